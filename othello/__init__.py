@@ -1,0 +1,1 @@
+"""The rules of Othello: bitboards, the helpers that programs call, openings and the referee."""
