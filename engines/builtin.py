@@ -1,0 +1,25 @@
+"""Seats one of our own `ai()` programs at the referee's table, in the referee's process."""
+
+import time
+
+from othello.position import Position
+from othello.program import seed_generators
+from othello.referee import Answer, Contestant
+from othello.types import T_PLAYER_FN
+
+
+class Builtin(Contestant):
+    """A yardstick. Only for code that we wrote: it is neither sandboxed nor stopped."""
+
+    timed = False
+
+    def __init__(self, ai: T_PLAYER_FN) -> None:
+        self._ai = ai
+
+    def start(self, position: Position, seed: int) -> None:
+        seed_generators(seed)
+
+    def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
+        began = time.perf_counter_ns()
+        square = self._ai(position.board(), position.player, (micros_left[0] // 1000, micros_left[1] // 1000))
+        return Answer(square, (time.perf_counter_ns() - began) // 1000)
