@@ -1,0 +1,8 @@
+"""Runs untrusted code in a process of its own, and talks to it in bytes."""
+
+from evolve.sandbox.cell import Cell, Died, Overtime
+from evolve.sandbox.channel import Channel
+from evolve.sandbox.local import SANDBOXES, Sandbox
+from evolve.sandbox.profile import Caps, Profile
+
+__all__ = ["SANDBOXES", "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox"]

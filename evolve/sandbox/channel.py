@@ -1,0 +1,28 @@
+"""Messages over a byte stream: four bytes of length, then the content."""
+
+import os
+
+HEADER = 4
+
+
+def frame(message: bytes) -> bytes:
+    return len(message).to_bytes(HEADER) + message
+
+
+class Channel:
+    """The candidate's end. The judge's end is `Cell`, which trusts nothing that arrives."""
+
+    def __init__(self, incoming: int, outgoing: int) -> None:
+        self._incoming = os.fdopen(incoming, "rb")
+        self._outgoing = outgoing
+
+    def receive(self) -> bytes:
+        header = self._incoming.read(HEADER)
+        if not header:
+            raise EOFError("the judge has gone")
+        return self._incoming.read(int.from_bytes(header))
+
+    def send(self, message: bytes) -> None:
+        rest = frame(message)
+        while rest:
+            rest = rest[os.write(self._outgoing, rest) :]

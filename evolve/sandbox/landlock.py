@@ -1,0 +1,91 @@
+"""Landlock: which files a process may open. The constants are those of the kernel's `linux/landlock.h`."""
+
+import os
+import site
+import stat
+import struct
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from evolve.sandbox import libc
+from evolve.sandbox.profile import Profile
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = (1 << bit for bit in range(6))
+_MAKE_DIR, _MAKE_REG, _REFER, _TRUNCATE = (1 << bit for bit in (7, 8, 13, 14))
+_READ = _EXECUTE | _READ_FILE | _READ_DIR
+_ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
+_WRITE = _READ | _ON_FILES | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_REG | _REFER  # no links, no devices
+_RIGHTS_KNOWN_TO_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_SCOPE_SOCKETS_AND_SIGNALS = 3
+SIGNALS_ABI = 6
+
+_SYSTEM = (
+    "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache",
+    "/proc/cpuinfo", "/sys/devices/system/cpu", "/dev/urandom", "/dev/zero",
+)  # fmt: skip
+_PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include")
+
+Grant = tuple[Path, int]
+
+
+@cache
+def abi() -> int:
+    """The kernel's Landlock version, or 0."""
+    try:
+        return libc.call("syscall", _CREATE_RULESET, 0, 0, 1)
+    except OSError:
+        return 0
+
+
+def grants_for(profile: Profile) -> list[Grant]:
+    """What every candidate of a profile may open. A package's folder is granted, never the checkout around it."""
+    libraries = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
+    roots = [*_SYSTEM, *libraries, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/{sys.platlibdir}"]
+    roots += [*_folders(profile.packages), *profile.readable]
+    if profile.subprocesses:
+        roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
+    hidden = [Path(folder).resolve() for folder in _folders(profile.hidden)]
+    paths = {Path(root).resolve() for root in roots}
+    return [(Path(os.devnull), _ON_FILES), *(grant for path in paths for grant in _all_but(path, hidden))]
+
+
+def restrict(grants: Iterable[Grant], scratch: Path) -> None:
+    """Confine this process, for good, to `grants` and its scratch folder."""
+    handled = (1 << _RIGHTS_KNOWN_TO_ABI.get(abi(), 16)) - 1
+    attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi() >= SIGNALS_ABI else 0)
+    ruleset = libc.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    for path, rights in (*grants, (scratch, _WRITE)):
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except (FileNotFoundError, PermissionError):
+            continue
+        if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            rights &= _ON_FILES
+        libc.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, descriptor), 0)
+        os.close(descriptor)
+    libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+
+
+def _folders(packages: Iterable[str]) -> list[str]:
+    specs = filter(None, map(find_spec, packages))
+    return [folder for spec in specs for folder in spec.submodule_search_locations or ()]
+
+
+def _all_but(path: Path, hidden: list[Path]) -> Iterator[Grant]:
+    """Landlock can only allow, so a folder above a hidden one is granted entry by entry."""
+    if path in hidden:
+        return
+    if any(secret.is_relative_to(path) for secret in hidden):
+        yield path, _READ_DIR
+        for entry in path.iterdir():
+            if not entry.is_symlink():
+                yield from _all_but(entry, hidden)
+    else:
+        yield path, _READ

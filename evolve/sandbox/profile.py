@@ -1,0 +1,34 @@
+"""What a task lets its candidates do."""
+
+from dataclasses import dataclass
+
+MB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Caps:
+    memory_mb: int = 512
+    """On top of what the preloaded modules take."""
+    processes: int = 16
+    """Processes and threads together."""
+    disk_mb: int = 64
+    output_mb: int = 16
+    """Standard output and error together, and also the largest message to the judge."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Python, its installed libraries and the system's shared libraries are always readable."""
+
+    entry: str
+    """`module:function`. The module is imported once, before any candidate; the function gets the `Channel`."""
+    warm_up: str = ""
+    """`module:function`, called once before any candidate, for preparation that all of them can inherit."""
+    packages: tuple[str, ...] = ()
+    """Packages that are readable even when they are installed from a checkout."""
+    hidden: tuple[str, ...] = ()
+    """Packages that are unreadable even when they are installed among the libraries."""
+    readable: tuple[str, ...] = ()
+    """More files and folders."""
+    subprocesses: bool = False
+    caps: Caps = Caps()

@@ -1,0 +1,113 @@
+"""seccomp: which system calls a process may make. Whatever is not listed here fails with EPERM.
+
+That covers what Landlock leaves open: sockets, io_uring, signals, ptrace, chmod, chown, times, extended attributes,
+shared memory, priorities, setsid and namespaces. The filter is assembled here because libseccomp is a system package.
+"""
+
+import ctypes
+import errno
+import fcntl
+import os
+import platform
+import socket
+import struct
+import termios
+
+from evolve.sandbox import libc
+
+MACHINES = {"x86_64": (0xC000003E, 1), "aarch64": (0xC00000B7, 2)}
+"""Each machine's audit code, and its column in the tables below: `name:x86_64:aarch64`."""
+
+_ALLOWED = """
+    read:0:63 write:1:64 readv:19:65 writev:20:66 pread64:17:67 pwrite64:18:68 lseek:8:62 sendfile:40:71
+    close:3:57 close_range:436:436 dup:32:23 dup2:33: dup3:292:24 stat:4: fstat:5:80 lstat:6: newfstatat:262:79
+    statx:332:291 statfs:137:43 fstatfs:138:44 access:21: faccessat:269:48 faccessat2:439:439 readlink:89:
+    readlinkat:267:78 getdents64:217:61 getcwd:79:17 chdir:80:49 fchdir:81:50 mkdir:83: mkdirat:258:34 rmdir:84:
+    unlink:87: unlinkat:263:35 rename:82: renameat:264:38 renameat2:316:276 ftruncate:77:46 fsync:74:82
+    fdatasync:75:83 flock:73:32 fadvise64:221:223 umask:95:166
+
+    brk:12:214 mmap:9:222 munmap:11:215 mremap:25:216 mprotect:10:226 madvise:28:233 msync:26:227 membarrier:324:283
+
+    pipe:22: pipe2:293:59 eventfd2:290:19 poll:7: ppoll:271:73 select:23: pselect6:270:72 epoll_create1:291:20
+    epoll_ctl:233:21 epoll_wait:232: epoll_pwait:281:22 sendto:44:206 recvfrom:45:207 shutdown:48:210
+    getsockname:51:204 futex:202:98 sched_yield:24:124 nanosleep:35:101 clock_nanosleep:230:115 pause:34:
+    wait4:61:260 waitid:247:95
+
+    rt_sigaction:13:134 rt_sigprocmask:14:135 rt_sigreturn:15:139 rt_sigpending:127:136 rt_sigsuspend:130:133
+    rt_sigtimedwait:128:137 sigaltstack:131:132 restart_syscall:219:128 alarm:37: getitimer:36:102
+    setitimer:38:103 set_tid_address:218:96 set_robust_list:273:99 rseq:334:293 arch_prctl:158: exit:60:93
+    exit_group:231:94 getrlimit:97:163 setrlimit:160:164
+
+    getpid:39:172 getppid:110:173 gettid:186:178 getpgrp:111: getuid:102:174 geteuid:107:175 getgid:104:176
+    getegid:108:177 getgroups:115:158 getrusage:98:165 times:100:153 sysinfo:99:179 uname:63:160 getcpu:309:168
+    sched_getaffinity:204:123 getrandom:318:278 time:201: gettimeofday:96:169 clock_gettime:228:113
+    clock_getres:229:114
+"""
+_DECIDED_BELOW = """
+    open:2: openat:257:56 clone:56:220 clone3:435:435 fork:57: vfork:58: execve:59:221 kill:62:129 tgkill:234:131
+    fcntl:72:25 ioctl:16:29 prlimit64:302:261 socketpair:53:199
+"""
+
+_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_KILL, _ERRNO, _ALLOW = 0x80000000, 0x00050000, 0x7FFF0000
+_DENY = _ERRNO | errno.EPERM
+_CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
+_THREAD = _CLONE_THREAD | _CLONE_FILES
+_ALL_BITS = 0xFFFFFFFF
+
+Code = list[bytes]
+
+
+def restrict(*, subprocesses: bool, signals_scoped: bool) -> None:
+    """Filter this process and all that it starts, for good. `signals_scoped`: Landlock already confines signals."""
+    audit_code, column = MACHINES[platform.machine()]
+    rules = {entry.split(":")[0]: _verdict(_ALLOW) for entry in _ALLOWED.split()} | _decide(
+        subprocesses, signals_scoped
+    )
+    code = [_op(_LOAD, 4), _op(_JUMP_IF_EQUAL, audit_code, 1), *_verdict(_KILL), _op(_LOAD, 0)]
+    for entry in (_ALLOWED + _DECIDED_BELOW).split():
+        fields = entry.split(":")
+        if fields[column] and (rule := rules.get(fields[0])):
+            code += [_op(_JUMP_IF_EQUAL, int(fields[column]), 0, len(rule)), *rule]
+    code += _verdict(_DENY)
+    program = ctypes.create_string_buffer(b"".join(code))
+    libc.prctl(libc.PR_SET_SECCOMP, 2, struct.pack("HP", len(code), ctypes.addressof(program)))
+
+
+def _decide(subprocesses: bool, signals_scoped: bool) -> dict[str, Code]:
+    def opening(flags: int) -> Code:  # before its third version, Landlock lets a read-only open truncate
+        truncating = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
+        return _match(flags, truncating, mask=os.O_TRUNC | os.O_ACCMODE, then=_DENY, otherwise=_ALLOW)
+
+    signalling = _verdict(_ALLOW) if signals_scoped else _match(0, [os.getpid()])
+    descriptors = [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL]
+    rules = {
+        "open": opening(1),
+        "openat": opening(2),
+        "clone": _match(0, [_THREAD], mask=_THREAD | _CLONE_PARENT | _CLONE_NAMESPACES),
+        "clone3": _verdict(_ERRNO | errno.ENOSYS),  # its flags are out of the filter's sight; libc falls back to clone
+        "kill": signalling,
+        "tgkill": signalling,
+        "fcntl": _match(1, [*descriptors, fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW]),
+        "ioctl": _match(1, [termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO], otherwise=_ERRNO | errno.ENOTTY),
+        "prlimit64": _match(0, [0]),
+        "socketpair": _match(1, [socket.SOCK_STREAM], mask=0xF),  # a datagram pair could send to any address
+    }
+    if subprocesses:
+        rules["clone"] = _match(0, [0], mask=_CLONE_PARENT | _CLONE_NAMESPACES)
+        rules |= dict.fromkeys(("fork", "vfork", "execve"), _verdict(_ALLOW))
+    return rules
+
+
+def _match(argument: int, values: list[int], mask: int = _ALL_BITS, then: int = _ALLOW, otherwise: int = _DENY) -> Code:
+    """Decide by whether the low half of an argument, masked, is one of `values`."""
+    tests = [_op(_JUMP_IF_EQUAL, value, len(values) - index) for index, value in enumerate(values)]
+    return [_op(_LOAD, 16 + 8 * argument), _op(_AND, mask), *tests, *_verdict(otherwise), *_verdict(then)]
+
+
+def _verdict(action: int) -> Code:
+    return [_op(_RETURN, action)]
+
+
+def _op(code: int, value: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
+    return struct.pack("HBBI", code, skip_if_true, skip_if_false, value)

@@ -1,0 +1,151 @@
+"""The fork server: imports a profile's modules once, then forks, watches and buries its candidates.
+
+Each candidate hangs on a lifeline, a socket whose other end the judge holds. When the judge lets go, or dies, the
+candidate's process group is killed and its files are removed. The server ends when its control socket closes.
+"""
+
+import gc
+import json
+import os
+import pkgutil
+import select
+import signal
+import socket
+import sys
+import tempfile
+import time
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from evolve.sandbox import landlock, libc, lockdown, watchdog
+from evolve.sandbox.channel import Channel
+from evolve.sandbox.profile import Caps, Profile
+
+_PATROL_SECONDS = 0.025
+_OUTPUT_KEPT = 2000
+
+
+@dataclass
+class Inmate:
+    lifeline: socket.socket
+    folder: Path
+    pid: int = 0
+
+    @property
+    def scratch(self) -> Path:
+        return self.folder / "scratch"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+
+class Server:
+    def __init__(self, profile: Profile, confined: bool) -> None:
+        self.profile = profile
+        self.grants = landlock.grants_for(profile) if confined else None
+        self.entry = pkgutil.resolve_name(profile.entry)
+        if profile.warm_up:
+            pkgutil.resolve_name(profile.warm_up)()
+        self.inmates: dict[socket.socket, Inmate] = {}
+
+    def serve(self, control: socket.socket) -> None:
+        libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+        gc.freeze()  # or a candidate's first collection would copy every preloaded page, on its clock
+        next_patrol = 0.0
+        try:
+            while True:
+                if not self.inmates:
+                    next_patrol = time.monotonic() + _PATROL_SECONDS
+                wait = max(next_patrol - time.monotonic(), 0) if self.inmates else None
+                for ready in select.select([*self.inmates, control], [], [], wait)[0]:
+                    if ready is not control:
+                        self.bury(self.inmates[ready])
+                    elif descriptors := socket.recv_fds(control, 16, 3)[1]:
+                        self.spawn(*descriptors)
+                    else:
+                        return
+                if time.monotonic() >= next_patrol:
+                    self.patrol()
+                    next_patrol = time.monotonic() + _PATROL_SECONDS
+        finally:
+            for inmate in list(self.inmates.values()):
+                self.bury(inmate)
+
+    def spawn(self, lifeline: int, incoming: int, outgoing: int) -> None:
+        inmate = Inmate(socket.socket(fileno=lifeline), Path(tempfile.mkdtemp(prefix="evolve-")).resolve())
+        inmate.scratch.mkdir()
+        inmate.output.touch()
+        server = os.getpid()
+        inmate.pid = os.fork()
+        if inmate.pid == 0:
+            self.become(inmate, incoming, outgoing, server)
+        os.close(incoming)
+        os.close(outgoing)
+        self.inmates[inmate.lifeline] = inmate
+
+    def become(self, inmate: Inmate, incoming: int, outgoing: int, server: int) -> NoReturn:
+        status = 1
+        try:
+            channel = Channel(incoming, outgoing)
+            try:
+                lockdown.isolate(inmate.scratch, inmate.output, (incoming, outgoing), server)
+                lockdown.limit(self.profile.caps)
+                if self.grants is not None:
+                    lockdown.confine(self.profile, self.grants, inmate.scratch)
+            except OSError as error:
+                channel.send(str(error).encode())
+                raise
+            channel.send(b"%d" % os.getpid())
+            self.entry(channel)
+            status = 0
+        except BaseException:  # noqa: BLE001 (whatever happens, this process must not go on as a server)
+            traceback.print_exc()
+        finally:
+            os._exit(status)
+
+    def patrol(self) -> None:
+        for inmate in list(self.inmates.values()):
+            exited = os.waitid(os.P_PID, inmate.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            if (cause := self.breach(inmate)) or exited:
+                self.bury(inmate, cause)
+
+    def breach(self, inmate: Inmate) -> str:
+        return watchdog.breach(self.profile.caps, inmate.pid, inmate.scratch, inmate.output)
+
+    def bury(self, inmate: Inmate, cause: str = "") -> None:
+        """Kill all of it, remove its files, and tell the judge how it ended."""
+        os.kill(inmate.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # it may not have made its group yet
+            os.killpg(inmate.pid, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(inmate.pid, 0)[1])
+        with suppress(ChildProcessError):
+            while True:
+                os.waitpid(-inmate.pid, 0)
+        if code == -signal.SIGXFSZ:
+            cause = cause or self.breach(inmate) or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
+        if not cause:
+            cause = f"it exited with status {code}" if code >= 0 else f"it died of a signal: {signal.strsignal(-code)}"
+        with inmate.output.open("rb") as output:
+            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_KEPT, 0))
+            report = json.dumps([cause, output.read().decode(errors="replace")])
+        watchdog.remove(inmate.folder)
+        del self.inmates[inmate.lifeline]
+        with inmate.lifeline, suppress(ConnectionError):
+            inmate.lifeline.send(report.encode())
+
+
+def main() -> None:
+    kind, fields = sys.argv[1], json.loads(sys.argv[2])
+    profile = Profile(**fields | {"caps": Caps(**fields["caps"])})
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        Server(profile, confined=kind != "none").serve(socket.socket(fileno=os.dup(0)))
+    os._exit(0)  # nothing is left to tidy, and unloading numba is slow
+
+
+if __name__ == "__main__":
+    main()
