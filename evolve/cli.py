@@ -1,0 +1,194 @@
+"""The `evolve` command."""
+
+import inspect
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from evolve import api, doctor
+from evolve.errors import Fault
+from evolve.progress import TerminalObserver
+from evolve.run import BEST, RunStatus
+from evolve.settings import parse_assignments
+from evolve.task import registered, task_class
+from evolve.terminal import (
+    err,
+    harmless,
+    json_option,
+    out,
+    run_command,
+    sandbox_option,
+    say,
+    show,
+    show_json,
+    workers_option,
+)
+
+_config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
+_set_option = click.option(
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting: task.games=50."
+)
+_seed_option = click.option("--seed", type=int, help="Fixes the evaluation cases and the random choices.  [default: 0]")
+
+_SETTING_OF_FLAG = {
+    "start": "starts",
+    "model": "model.names",
+    "base_url": "model.base_url",
+    "concurrency": "model.concurrency",
+    "search": "search.name",
+}
+
+
+@click.group(name="evolve", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="othello-arena")
+def cli() -> None:
+    """Evolve programs, by mutation or with a language model."""
+
+
+@cli.command()
+@click.argument("task")
+@click.option("--out", "folder", metavar="RUN", help="The run's folder.  [default: runs/TASK-DATE-TIME]")
+@click.option("--iterations", type=int, help="Stop after this many children.")
+@click.option("--minutes", type=float, help="Stop searching after this long.  [default: 4.5, with no --iterations]")
+@_seed_option
+@workers_option
+@click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID or named start. Repeatable.")
+@click.option("--model", multiple=True, metavar="NAME", help="A model to ask; without one, mutation. Repeatable.")
+@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
+@click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
+@click.option("--search", metavar="NAME", help="How parents are chosen.  [default: topk]")
+@sandbox_option
+@_config_option
+@_set_option
+@json_option
+def run(task: str, folder: str | None, config: str | None, as_json: bool, **flags: Any) -> None:
+    """Start a run of TASK."""
+    settings = _settings(**flags)
+    _watch(lambda observer: api.run(task, folder, config=config, settings=settings, observer=observer), as_json)
+
+
+@cli.command()
+@click.argument("folder", metavar="RUN")
+@click.option("--iterations", type=click.IntRange(0), help="This many more children.")
+@click.option("--minutes", type=click.FloatRange(0, 1e9, min_open=True), help="This many more minutes.")
+@workers_option
+@sandbox_option
+@json_option
+def resume(folder: str, as_json: bool, **flags: Any) -> None:
+    """Continue a run: for what is left of its budget, unless given more."""
+    _watch(lambda observer: api.resume(folder, observer=observer, **flags), as_json)
+
+
+@cli.command()
+@click.argument("folder", metavar="RUN")
+@json_option
+def status(folder: str, as_json: bool) -> None:
+    """Show how a run stands, also while it goes."""
+    (show_json if as_json else _show_status)(api.status(folder))
+
+
+@cli.command(name="eval")
+@click.argument("task")
+@click.argument("program")
+@click.option("--holdout", is_flag=True, help="Use the cases that selection never sees.")
+@_seed_option
+@sandbox_option
+@_config_option
+@_set_option
+@json_option
+def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
+    """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
+    settings, observer = _settings(**flags), TerminalObserver()
+    result = api.evaluate(task, program, holdout=holdout, config=config, settings=settings, observer=observer)
+    if as_json:
+        show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
+    else:
+        show(result.status if result.score is None else f"score {result.score:.4f}", "bold")
+        show(f"{result.message}\n{result.feedback}".strip())
+
+
+@cli.command()
+@click.argument("program", metavar="RUN[@ID]")
+@json_option
+def export(program: str, as_json: bool) -> None:
+    """Print a program's source: the run's best, unless an ID is given."""
+    source = api.export(program)
+    if as_json:
+        show_json({"source": source})
+    else:
+        sys.stdout.write(harmless(source) if sys.stdout.isatty() else source)
+
+
+@cli.command()
+@json_option
+def tasks(as_json: bool) -> None:
+    """List the installed tasks."""
+    rows = [
+        {"name": name, "description": (inspect.getdoc(task_class(name)) or "").split("\n")[0]} for name in registered()
+    ]
+    if as_json:
+        show_json(rows)
+    for row in () if as_json else rows:
+        show(f"{row['name']:18}{row['description']}")
+
+
+@cli.command(name="doctor")
+@json_option
+def examine(as_json: bool) -> None:
+    """Try the sandbox and the outside engines on this machine. Exits with 1 if one is broken."""
+    checks = []
+    for check in doctor.examine():
+        checks.append(check)
+        if not as_json:
+            mark, style = {True: ("ok", ""), None: ("absent", "dim"), False: ("FAILED", "red")}[check.ok]
+            show(f"{mark:8}{check.name:12}{check.detail}", style)
+    if as_json:
+        show_json(checks)
+    sys.exit(any(check.ok is False for check in checks))
+
+
+def _settings(assignments: tuple[str, ...], **flags: Any) -> dict[str, Any]:
+    given = {_SETTING_OF_FLAG.get(flag, flag): value for flag, value in flags.items() if value not in (None, ())}
+    return parse_assignments(assignments) | given
+
+
+def _watch(work: Callable[[TerminalObserver], RunStatus], as_json: bool) -> None:
+    observer = TerminalObserver()
+    try:
+        ended = work(observer)
+    except (KeyboardInterrupt, Fault):
+        if observer.run:
+            unprotected = ["--sandbox", "none"] if observer.run.settings.sandbox == "none" else []
+            command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected])
+            say(f"\nStopped, with every finished result saved. To go on: {command}")
+        raise
+    if observer.summary:
+        (err if as_json else out).print(observer.summary)
+    (show_json if as_json else _show_status)(ended)
+
+
+def _own_name() -> str:
+    """This command as the user can type it: `make` runs it from a virtual environment that is not on the PATH."""
+    return "evolve" if shutil.which("evolve") == sys.argv[0] else os.path.relpath(sys.argv[0])
+
+
+def _show_status(ended: RunStatus) -> None:
+    tokens = f", {ended.tokens:,} tokens" if ended.tokens else ""
+    counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{tokens}"
+    show(f"{ended.task}: {counts}, in {ended.seconds / 60:.1f} minutes")
+    for label, standing in (("start", ended.start), ("best", ended.best)):
+        if standing:
+            measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
+            score = "no score" if measure.score is None else f"{measure.score:.4f}"
+            show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
+    if ended.best:
+        show(f"The best program is in {ended.run}/{BEST}")
+
+
+def main() -> None:
+    run_command(cli)

@@ -1,0 +1,28 @@
+"""Reading the user's files, and writing ours."""
+
+from pathlib import Path
+
+from evolve.errors import UserError
+
+LARGEST_FILE = 1 << 20
+
+
+def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
+    """UTF-8, with or without a byte-order mark, and with any line ends."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = "" if path.stat().st_size > limit else file.read(limit + 1)
+            if len(text) > limit or path.stat().st_size > limit:
+                raise UserError(f"{path} is larger than the limit of {limit >> 20} MB")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    return text
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A reader, or a crash, sees the old file or the new one."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)

@@ -1,0 +1,1 @@
+"""Alembic migrations for the database of a run, applied when it is opened."""

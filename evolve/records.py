@@ -1,0 +1,88 @@
+"""The plain data that moves through the loop."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["ok", "invalid", "error", "timeout"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One evaluation, whole: any worker can do it from this alone."""
+
+    task: str
+    source: str
+    settings: dict[str, Any]
+    seed: int
+    holdout: bool = False
+    """Measure on cases that selection never sees."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """A failure is a state: only `ok` has a score, and that score is finite."""
+
+    status: Status
+    score: float | None = None
+    metrics: dict[str, Any] = field(default_factory=dict)
+    message: str = ""
+    """For people: the result in a line, or the cause of the failure."""
+    feedback: str = ""
+    """For the next prompt."""
+    attachments: dict[str, Any] = field(default_factory=dict)
+    """JSON that only the task understands."""
+
+    def __post_init__(self) -> None:
+        if (self.status == "ok") != (self.score is not None and math.isfinite(self.score)):
+            raise ValueError(f"a result with the status {self.status} cannot have the score {self.score}")
+
+    @classmethod
+    def failure(cls, status: Status, message: str) -> "Result":
+        return cls(status, message=message)
+
+
+@dataclass(frozen=True)
+class Program:
+    """A candidate and where it came from."""
+
+    source: str
+    origin: Literal["start", "mutation", "model"]
+    reasoning: str = ""
+    """What the model said, or what the mutation changed."""
+    parent_id: int | None = None
+    inspiration_ids: tuple[int, ...] = ()
+    draws: dict[str, str] = field(default_factory=dict)
+    """The random choices behind it, such as the operator or the model."""
+    id: int = 0
+    """Given when it is stored."""
+    result: Result | None = None
+    """None until it has been evaluated."""
+
+    @property
+    def score(self) -> float:
+        if self.result is None or self.result.score is None:
+            raise ValueError(f"program {self.id} has no score")
+        return self.result.score
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Sorts the best first. Of equal scores the shorter program wins, so that dead code is shed."""
+        return -self.score, len(self.source)
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A model's reply."""
+
+    text: str
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cut_off: bool = False
+    """The model was stopped by its limit on tokens."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str

@@ -1,0 +1,140 @@
+"""A run on disk: a folder with its settings, its database and its best program."""
+
+import fcntl
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from evolve.errors import UserError
+from evolve.inputs import read_text, write_whole
+from evolve.records import Program, Result
+from evolve.settings import Settings, dump_settings, load_settings
+from evolve.store import Store
+
+SETTINGS, DATABASE, BEST = "settings.yaml", "run.db", "best.py"
+
+
+@dataclass(frozen=True)
+class Measure:
+    score: float | None
+    metrics: dict[str, Any]
+    message: str
+
+    @classmethod
+    def of(cls, result: Result) -> "Measure":
+        return cls(result.score, result.metrics, result.message)
+
+
+@dataclass(frozen=True)
+class Standing(Measure):
+    """A program's result in selection, which flatters it, and on cases that selection never saw."""
+
+    id: int
+    holdout: Measure | None
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """The counts are of children. Those proposed but neither evaluated nor failed wait for a resumption."""
+
+    run: str
+    task: str
+    proposed: int
+    evaluated: int
+    failed: int
+    tokens: int
+    seconds: float
+    start: Standing | None
+    best: Standing | None
+
+
+class Run:
+    """Any number of readers, and one writer. The settings file is written first, and makes the folder a run."""
+
+    def __init__(self, path: Path, *, write: bool = False) -> None:
+        if not (path / SETTINGS).is_file():
+            raise UserError(f"{path} is not a run: it has no {SETTINGS}. Runs are under runs/ unless --out was given")
+        self.path = path
+        self.settings = load_settings(path / SETTINGS)
+        if "name" not in self.settings.task:
+            raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
+        self._lock = _lock(path) if write else None
+        try:
+            self.store = Store(path / DATABASE)
+        except BaseException:
+            self._unlock()
+            raise
+
+    @classmethod
+    def create(cls, path: Path, settings: Settings) -> Self:
+        if (path / SETTINGS).exists():
+            raise UserError(f"{path} already holds a run; continue it with `evolve resume`, or give another --out")
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            if any(not entry.name.startswith(".") for entry in path.iterdir()):
+                raise UserError(f"{path} is not empty; give a new folder as --out")
+            write_whole(path / SETTINGS, dump_settings(settings))
+        except OSError as error:
+            raise UserError(f"cannot make a run in {path}: {error.strerror}") from None
+        return cls(path, write=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.store.close()
+        self._unlock()
+
+    def name_of(self, program: Program) -> str:
+        return f"{self.path.resolve().name}@{program.id}"
+
+    def update(self, **changes: Any) -> None:
+        self.settings = self.settings.model_copy(update=changes)
+        write_whole(self.path / SETTINGS, dump_settings(self.settings))
+
+    def save_best(self, program: Program) -> None:
+        write_whole(self.path / BEST, program.source)
+
+    def status(self) -> RunStatus:
+        start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))
+        return RunStatus(
+            str(self.path), self.settings.task_name, *self.store.counts(), self.store.seconds(), start, best
+        )
+
+    def _standing(self, top: list[Program]) -> Standing | None:
+        if not (top and (result := top[0].result)):
+            return None
+        holdout = self.store.result(top[0].id, holdout=True)
+        return Standing(
+            result.score, result.metrics, result.message, top[0].id, Measure.of(holdout) if holdout else None
+        )
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+
+
+def read_program(text: str) -> tuple[str, str]:
+    """The name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
+    path, wanted = Path(text), None
+    if not path.exists() and (named := re.fullmatch(r"(.+)@#?([0-9]{1,15})", text)):
+        path, wanted = Path(named[1]), int(named[2])
+    elif not path.is_dir():
+        return text, read_text(path)
+    with Run(path) as run:
+        program = next(iter(run.store.top(1)), None) if wanted is None else run.store.program(wanted)
+        if program is None:
+            raise UserError(f"{path} has no program " + ("with a score yet" if wanted is None else f"{wanted}"))
+        return run.name_of(program), program.source
+
+
+def _lock(path: Path) -> int:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise UserError(f"another process is running {path}; wait for it, or stop it first") from None
+    return descriptor

@@ -1,0 +1,87 @@
+"""The tables of a run's database. A change here needs a migration in `evolve/migrations/versions`."""
+
+import zlib
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+REVISION = "0001"
+
+
+class Deflated(TypeDecorator[str]):
+    """Text kept as zlib bytes: a prompt quotes several near copies of one program."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
+        return None if value is None else zlib.compress(value.encode(errors="replace"))
+
+    def process_result_value(self, value: bytes | None, dialect: Any) -> str | None:
+        return None if value is None else zlib.decompress(value).decode()
+
+
+metadata = MetaData()
+
+programs = Table(
+    "programs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("origin", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("reasoning", Text, nullable=False),
+    Column("parent_id", ForeignKey("programs.id")),
+    Column("inspiration_ids", JSON, nullable=False),
+    Column("draws", JSON, nullable=False),
+    Column("at", Float, nullable=False),  # seconds into the run, not counting the time between resumptions
+)
+
+exchanges = Table(
+    "exchanges",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("program_id", ForeignKey("programs.id")),
+    Column("model", Text, nullable=False),
+    Column("system", Deflated, nullable=False),
+    Column("prompt", Deflated, nullable=False),
+    Column("reply", Deflated, nullable=False),
+    Column("prompt_tokens", Integer, nullable=False),
+    Column("completion_tokens", Integer, nullable=False),
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("id", Integer, primary_key=True),  # the order of arrival, in which selection is rebuilt
+    Column("program_id", ForeignKey("programs.id"), nullable=False),
+    Column("holdout", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("score", Float),
+    Column("metrics", JSON, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("feedback", Text, nullable=False),
+    Column("attachments", JSON, nullable=False),
+    Column("at", Float, nullable=False),
+    UniqueConstraint("program_id", "holdout"),
+)
+
+stops = Table(
+    "stops",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Float, nullable=False),
+    Column("cause", Text, nullable=False),
+)

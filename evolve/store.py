@@ -1,0 +1,172 @@
+"""A run's database. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from evolve.errors import Fault, UserError
+from evolve.records import Completion, Program, Prompt, Result
+from evolve.schema import REVISION, exchanges, programs, results, stops
+
+_RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
+_SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
+_PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
+
+
+class Exchange(NamedTuple):
+    model: str
+    prompt: Prompt
+    completion: Completion
+
+
+class Counts(NamedTuple):
+    """Of children: starting programs are not counted."""
+
+    proposed: int
+    evaluated: int
+    failed: int
+    tokens: int
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
+        sa.event.listen(self._engine, "connect", _configure)
+        sa.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        self._migrate()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def add(self, batch: Sequence[Program], at: float, sent: Sequence[Exchange] = ()) -> list[Program]:
+        """Store programs, with any result that they already have, and return them with their ids.
+
+        `sent` is what was said to get the last of them.
+        """
+        stored = []
+        with self._transaction() as connection:
+            for program in batch:
+                fields = {name: _storable(getattr(program, name)) for name in programs.c.keys()[1:-1]}
+                program_id = connection.execute(sa.insert(programs), fields | {"at": at}).lastrowid
+                if program.result:
+                    connection.execute(sa.insert(results), _result_row(program_id, program.result, at, holdout=False))
+                stored.append(replace(program, id=program_id))
+            for model, prompt, completion in sent:
+                texts = {"system": prompt.system, "prompt": prompt.user, "reply": completion.text}
+                tokens = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
+                connection.execute(sa.insert(exchanges), {"program_id": stored[-1].id, "model": model} | texts | tokens)
+        return stored
+
+    def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
+        with self._transaction() as connection:
+            connection.execute(sa.insert(results), _result_row(program_id, result, at, holdout))
+
+    def add_stop(self, at: float, cause: str) -> None:
+        with self._transaction() as connection:
+            connection.execute(sa.insert(stops), {"at": at, "cause": cause})
+
+    def programs(self) -> list[Program]:
+        """All of them, in the order in which their results arrived; then those still waiting."""
+        return self._programs(_PROGRAMS.order_by(results.c.id.nulls_last(), programs.c.id))
+
+    def program(self, program_id: int) -> Program | None:
+        return next(iter(self._programs(_PROGRAMS.where(programs.c.id == program_id))), None)
+
+    def top(self, count: int, *, starts_only: bool = False) -> list[Program]:
+        """In the order of `Program.rank`."""
+        query = _PROGRAMS.where(results.c.status == "ok", programs.c.origin == "start" if starts_only else sa.true())
+        order = (results.c.score.desc(), sa.func.length(programs.c.source), results.c.id)
+        return self._programs(query.order_by(*order).limit(count))
+
+    def result(self, program_id: int, *, holdout: bool = False) -> Result | None:
+        """With its attachments, which `Program.result` leaves in the database."""
+        query = sa.select(*results.c[(*_RESULT_FIELDS, "attachments")])
+        rows = self._rows(query.where(results.c.program_id == program_id, results.c.holdout == holdout))
+        return Result(*rows[0]) if rows else None
+
+    def exchanges(self, program_id: int) -> list[Exchange]:
+        rows = self._rows(sa.select(exchanges).where(exchanges.c.program_id == program_id).order_by(exchanges.c.id))
+        return [
+            Exchange(
+                row.model,
+                Prompt(row.system, row.prompt),
+                Completion(row.reply, row.prompt_tokens, row.completion_tokens),
+            )
+            for row in rows
+        ]
+
+    def counts(self) -> Counts:
+        tokens = sa.select(sa.func.total(exchanges.c.prompt_tokens + exchanges.c.completion_tokens)).scalar_subquery()
+        query = sa.select(sa.func.count(), sa.func.count(results.c.score), sa.func.count(results.c.status), tokens)
+        [(proposed, scored, finished, spent)] = self._rows(
+            query.select_from(programs).outerjoin(results, _SELECTION).where(programs.c.origin != "start")
+        )
+        return Counts(proposed, scored, finished - scored, int(spent))
+
+    def seconds(self) -> float:
+        """How long the search has run."""
+        latest = sa.union_all(*(sa.select(sa.func.max(table.c.at)) for table in (programs, results, stops)))
+        return max(float(row[0] or 0) for row in self._rows(latest))
+
+    def _programs(self, query: sa.Executable) -> list[Program]:
+        return [
+            Program(
+                row.source,
+                row.origin,
+                row.reasoning,
+                row.parent_id,
+                tuple(row.inspiration_ids),
+                row.draws,
+                row.id,
+                Result(*row[-len(_RESULT_FIELDS) :]) if row.status else None,
+            )
+            for row in self._rows(query)
+        ]
+
+    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self._transaction() as connection:
+            return connection.execute(query).all()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.begin() as connection:
+                yield connection
+        except sa.exc.DatabaseError as error:
+            raise Fault(f"the database {self._path} failed: {error.orig}") from None
+
+    def _migrate(self) -> None:
+        with self._transaction() as connection:
+            versioned = sa.inspect(connection).has_table("alembic_version")
+            if versioned and connection.scalar(sa.text("SELECT version_num FROM alembic_version")) == REVISION:
+                return
+            from alembic import command, config, util  # slow to import, and rarely needed
+
+            setup = config.Config(attributes={"connection": connection})
+            setup.set_main_option("script_location", "evolve:migrations")
+            try:
+                command.upgrade(setup, "head")
+            except util.CommandError:
+                raise UserError(f"{self._path} was written by a later release; upgrade othello-arena") from None
+
+
+def _configure(connection: sqlite3.Connection, record: Any) -> None:
+    connection.isolation_level = None  # we say BEGIN ourselves, so that a migration is atomic too
+    connection.execute("PRAGMA journal_mode = WAL")  # readers never wait for the writer
+    connection.execute("PRAGMA foreign_keys = ON")
+
+
+def _storable(value: Any) -> Any:
+    """JSON lets a model send half a surrogate pair, which SQLite refuses."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def _result_row(program_id: int, result: Result, at: float, holdout: bool) -> dict[str, Any]:
+    fields = {name: _storable(value) for name, value in vars(result).items()}
+    return fields | {"program_id": program_id, "holdout": holdout, "at": at}

@@ -1,0 +1,94 @@
+"""What a task brings to the loop, and how tasks are found."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+from rich.console import RenderableType
+
+from evolve.errors import UserError
+from evolve.grammar import Grammar
+from evolve.records import Job, Result
+from evolve.sandbox import Sandbox
+from evolve.settings import S, Section, validate
+
+if TYPE_CHECKING:
+    from evolve.executor import Executor
+    from evolve.run import Run
+
+
+@dataclass(frozen=True)
+class Check:
+    """A line of `evolve doctor`. `ok` is None for something optional that is absent."""
+
+    name: str
+    ok: bool | None
+    detail: str
+
+
+class Task(ABC, Generic[S]):
+    """Register a subclass under the entry-point group `evolve.tasks`. Its docstring's first line describes it."""
+
+    Settings: ClassVar[type[Section]] = Section
+    entry: ClassVar[str] = ""
+    """The function that every program defines."""
+    vocabulary: ClassVar[Grammar | None] = None
+    """The terms that mutation may write between a program's TERMS markers."""
+    template: ClassVar[str | None] = None
+    """A Jinja template for the prompt, in place of the general one."""
+    minutes: ClassVar[float] = 4.5
+    """The length of a run that is given no budget."""
+    checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
+    """What `evolve doctor` should try."""
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def starts(self) -> Mapping[str, str]:
+        """Starting programs by name. The first is the default."""
+
+    @abstractmethod
+    def brief(self) -> str:
+        """What a model is told about the task."""
+
+    @abstractmethod
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        """Judge a program, in a worker. Raise `Fault` for a failure that is not the program's."""
+
+    def prepare(self, say: Callable[[str], None]) -> S:
+        """Check what this machine has, before any work. Returns the settings with nothing left to depend on it."""
+        return self.settings
+
+    def complete(self, code: str) -> str:
+        """The whole program, given the code in a model's reply."""
+        return code
+
+    async def conclude(self, run: "Run", executor: "Executor") -> RenderableType | None:
+        """Any closing work of a run, and what to show of it."""
+        return None
+
+
+@cache
+def registered() -> dict[str, EntryPoint]:
+    return {point.name: point for point in sorted(entry_points(group="evolve.tasks"), key=lambda point: point.name)}
+
+
+def task_class(name: str) -> type[Task[Any]]:
+    if name not in registered():
+        raise UserError(f"there is no task {name!r}; choose from {', '.join(registered())}")
+    found: type[Task[Any]] = registered()[name].load()
+    return found
+
+
+def load_task(name: str, settings: Mapping[str, Any]) -> Task[Any]:
+    found = task_class(name)
+    return found(validate(found.Settings, settings, "task."))
+
+
+def do_job(sandbox: Sandbox, job: Job) -> Result:
+    """What a worker runs."""
+    return load_task(job.task, job.settings).evaluate(job, sandbox)

@@ -1,0 +1,70 @@
+"""What the commands share: text that stays text, JSON on standard output, and errors in one line."""
+
+import dataclasses
+import json
+import re
+import signal
+import sys
+from typing import Any, NoReturn
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from evolve.errors import Fault, UserError
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on standard output.")
+workers_option = click.option("--workers", type=click.IntRange(1, 1024), help="Processes to use.  [default: all cores]")
+sandbox_option = click.option("--sandbox", metavar="NAME", help="landlock, or none to run programs unprotected.")
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """With escapes and other control characters spelled out."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(harmless(text), style)
+
+
+def say(text: str, style: str = "") -> None:
+    """A line of progress or advice, on standard error."""
+    err.print(plain(text, style), soft_wrap=True)
+
+
+def show(text: str, style: str = "") -> None:
+    """A line of the result, on standard output."""
+    out.print(plain(text, style), soft_wrap=True)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=dataclasses.asdict))
+
+
+def run_command(command: click.Command) -> NoReturn:
+    """Exit with 0 when the command did its job, 2 for wrong usage or input, and 1 otherwise."""
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        sys.exit(command.main(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.UsageError as error:
+        _fail(2, f"{error.format_message()} See `{error.ctx.command_path if error.ctx else command.name} --help`.")
+    except UserError as error:
+        _fail(2, str(error))
+    except (Fault, OSError) as error:
+        _fail(1, str(error))
+    except click.Abort:
+        sys.exit(1)
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    say(f"error: {' '.join(message.split())}", "red")
+    sys.exit(status)
