@@ -1,0 +1,140 @@
+"""The `arena` commands as functions. Players are named as on the command line."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+from arena.games import RUN_GAMES, Game, GameFile, read_games
+from arena.leaderboard import Row, rate
+from arena.matches import MatchResult, Record, play_match, round_robin
+from arena.players import Entrant, resolve
+from arena.series import Conditions
+from evolve.errors import UserError
+from evolve.executor import Executor
+from othello.openings import Opening, openings
+from othello.position import Position
+from othello.referee import CLOCK_MS
+from othello.rules import SIZES
+
+__all__ = ["Game", "MatchResult", "Perft", "Row", "leaderboard", "match", "perft", "tournament"]
+
+AnyPath = str | PathLike[str]
+
+_MOST_GAMES = 1_000_000
+_LONGEST_CLOCK_MS = 86_400_000
+_DEEPEST_PERFT = 20
+
+
+@dataclass(frozen=True)
+class Perft:
+    leaves: int
+    seconds: float
+
+
+def match(
+    a: AnyPath,
+    b: AnyPath,
+    *,
+    games: int = 100,
+    clock_ms: int = CLOCK_MS,
+    size: int = 8,
+    seed: int = 0,
+    workers: int | None = None,
+    sandbox: str | None = None,
+    out: AnyPath | None = None,
+    on_games: Record | None = None,
+) -> MatchResult:
+    """Play varied openings, each with both colours. Games are appended to `out` as they finish."""
+    conditions = Conditions(size, clock_ms, seed)
+    lines, (first, second) = _openings(games, conditions), _entrants([a, b], size)
+    with _executor([first, second], workers, sandbox) as executor:
+        return asyncio.run(play_match(executor, first, second, lines, conditions, _recorder(out, on_games)))
+
+
+def tournament(
+    players: Sequence[AnyPath],
+    *,
+    games: int = 40,
+    clock_ms: int = CLOCK_MS,
+    size: int = 8,
+    seed: int = 0,
+    workers: int | None = None,
+    sandbox: str | None = None,
+    out: AnyPath | None = None,
+    on_games: Record | None = None,
+) -> list[Row]:
+    """A round robin of `games` for each pairing, rated."""
+    conditions, played = Conditions(size, clock_ms, seed), list[Game]()
+    lines, entrants = _openings(games, conditions), _entrants(players, size)
+    if len(entrants) < 2:
+        raise UserError("a tournament needs two players or more")
+    with _executor(entrants, workers, sandbox) as executor:
+        asyncio.run(
+            round_robin(executor, entrants, lambda a, b: lines, conditions, _recorder(out, on_games, played.extend))
+        )
+    return rate(played)
+
+
+def leaderboard(sources: Iterable[AnyPath]) -> list[Row]:
+    """Rate the games in game files and runs."""
+    games = []
+    for path in {Path(source).resolve(): Path(source) for source in sources}.values():
+        if path.is_dir() and not (path / RUN_GAMES).exists():
+            raise UserError(
+                f"{path} has no {RUN_GAMES}: a run plays its round robin when it ends, so `evolve resume` it"
+            )
+        games += read_games(path / RUN_GAMES if path.is_dir() else path)
+    return rate(games)
+
+
+def perft(depth: int, size: int = 8) -> Perft:
+    """Count the leaves of the game tree from the start, on one core, with no hashing or symmetry."""
+    _require("the depth", depth, range(_DEEPEST_PERFT + 1))
+    _require("the board's size", size, SIZES)
+    start, began = Position.after(size=size), time.perf_counter()
+    return Perft(start.rules.perft(start.me, start.opp, depth), time.perf_counter() - began)
+
+
+def _require(what: str, value: int, allowed: range) -> None:
+    if value not in allowed:
+        raise UserError(f"{what} must be from {allowed[0]} to {allowed[-1]:,}, not {value}")
+
+
+def _openings(games: int, conditions: Conditions) -> Sequence[Opening]:
+    _require("the board's size", conditions.size, SIZES)
+    _require("the clock, in milliseconds,", conditions.clock_ms, range(1, _LONGEST_CLOCK_MS + 1))
+    _require("the number of games", games, range(2, _MOST_GAMES + 1))
+    if games % 2:
+        raise UserError(f"each opening is played with both colours, so the number of games must be even, not {games}")
+    return openings(games // 2, conditions.seed, size=conditions.size)
+
+
+def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:
+    """A player that is entered twice gets a second name."""
+    entrants, seen = [], Counter[str]()
+    for entrant in (resolve(str(player), size) for player in players):
+        seen[entrant.name] += 1
+        entrants.append(
+            entrant if seen[entrant.name] == 1 else replace(entrant, name=f"{entrant.name}#{seen[entrant.name]}")
+        )
+    return entrants
+
+
+def _executor(entrants: Sequence[Entrant], workers: int | None, sandbox: str | None) -> Executor:
+    """Yardsticks alone need no sandbox, so they play on a machine that has none."""
+    needed = any(entrant.kind == "program" for entrant in entrants)
+    return Executor(workers, sandbox or ("auto" if needed else "none"))
+
+
+def _recorder(out: AnyPath | None, *others: Record | None) -> Record:
+    listeners = [GameFile(Path(out)).append if out else None, *others]
+
+    def record(games: Sequence[Game]) -> None:
+        for listener in filter(None, listeners):
+            listener(games)
+
+    return record

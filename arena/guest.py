@@ -1,0 +1,86 @@
+"""Runs inside the sandbox: loads an `ai()` program and relays its answers.
+
+The first message is the source; the reply is empty, or a failure. Each later one is a `REQUEST` followed by the
+board's bytes; the reply is two bytes, row and column, or a failure. A failure is text: a status, a space, a detail.
+"""
+
+import random
+import struct
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from evolve.sandbox import Channel
+from othello import bitboard, features, program
+from othello.types import Player
+
+REQUEST = struct.Struct("BBqqq")
+"""Size, colour, Black's milliseconds, White's, and a seed for the generators or `KEEP_SEED`."""
+KEEP_SEED = -1
+
+_FILE = "program.py"
+_PLAYERS = tuple(Player)
+
+
+def serve(channel: Channel) -> None:
+    path = Path(_FILE).absolute()
+    path.write_bytes(channel.receive())
+    program.seed_generators(0)
+    _seed_new_generators()
+    try:
+        ai = program.load(path)
+    except program.NotAProgram as error:
+        return channel.send(_failure("invalid", str(error)))
+    except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
+        return channel.send(_failure("error", _describe(error, path)))
+    channel.send(b"")
+
+    while True:
+        request = channel.receive()
+        size, colour, black_ms, white_ms, seed = REQUEST.unpack_from(request)
+        if seed != KEEP_SEED:
+            program.seed_generators(seed)
+        board = np.ndarray((size, size, 2), np.bool_, bytearray(request), REQUEST.size)
+        try:
+            answer = ai(board, _PLAYERS[colour], (black_ms, white_ms))
+        except BaseException as error:  # noqa: BLE001
+            reply = _failure("error", _describe(error, path))
+        else:
+            try:
+                reply = bytes(program.as_square(answer, size))
+            except ValueError as error:
+                reply = _failure("invalid", str(error))
+        channel.send(reply)
+
+
+def _failure(status: str, detail: str) -> bytes:
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    return f"{status} {detail}".encode(errors="replace")
+
+
+def _describe(error: BaseException, path: Path) -> str:
+    """The exception, then the program's own last frames."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    lines = [f"  line {frame.lineno}, in {frame.name}: {frame.line}" for frame in frames[-4:]]
+    return "\n".join([f"{type(error).__name__}: {error}"[:1000].replace(str(path), _FILE).strip(": \n"), *lines])
+
+
+def _seed_new_generators() -> None:
+    """Make an unseeded `np.random.default_rng()` follow the game's seed, not the system's entropy."""
+    make = np.random.default_rng
+
+    def default_rng(seed: Any = None) -> np.random.Generator:
+        return make(random.getrandbits(64) if seed is None else seed)
+
+    np.random.default_rng = default_rng
+
+
+def warm_compiler() -> None:
+    """numba's first compilation loads all its tables. Paid once in the fork server, no candidate pays it again."""
+    njit("float64(uint64)")(lambda discs: max(bitboard.count(features.around(discs)) / 2, 1))

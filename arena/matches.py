@@ -1,0 +1,107 @@
+"""Matches and round robins, spread over an executor's workers in small batches."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+
+from arena import elo
+from arena.games import Game
+from arena.players import Entrant, seat
+from arena.series import Conditions, Seat, Tally, play_pairs
+from evolve.executor import Executor, all_of
+from evolve.sandbox import Sandbox
+from othello.openings import Opening
+from othello.position import Position
+from othello.referee import Contestant, ContestantFault
+
+Record = Callable[[Sequence[Game]], None]
+"""Called with games as they finish, a whole number of pairs at a time."""
+
+_BATCH_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """From the first player's side."""
+
+    wins: int
+    draws: int
+    losses: int
+    distinct_games: int
+    reasons: dict[str, int]
+    elo: float
+    elo_low: float
+    elo_high: float
+    seconds: float
+    """The busiest worker's time in play, without starting up and first loading."""
+    details: dict[str, str]
+    """For each player that forfeited, the first cause."""
+
+
+async def play_match(
+    executor: Executor, a: Entrant, b: Entrant, openings: Sequence[Opening], conditions: Conditions, record: Record
+) -> MatchResult:
+    """Each worker takes pairs as it needs them, as many as it plays in a moment, so slow games are stored at once."""
+    waiting, games = list(openings), list[Game]()
+    busy: dict[int, float] = defaultdict(float)
+
+    async def feed_one_worker() -> None:
+        pairs = 1
+        while batch := waiting[:pairs]:
+            del waiting[:pairs]
+            played, worker, seconds = await executor.run(_play_batch, a, b, batch, conditions)
+            games.extend(played)
+            record(played)
+            busy[worker] += seconds
+            pairs = max(1, min(int(_BATCH_SECONDS * len(batch) / seconds), len(waiting) // executor.workers))
+
+    await all_of(feed_one_worker() for _ in range(executor.workers))
+    tally = Tally(games)
+    forfeits = [game.side(colour) for game in reversed(games) for colour in (0, 1) if game.forfeited_by(colour)]
+    return MatchResult(
+        tally.wins,
+        tally.draws,
+        tally.losses,
+        len({game.moves for game in games}),
+        tally.reasons,
+        *elo.estimate(tally.pentanomial),
+        seconds=max(busy.values()),
+        details={side.name: side.detail for side in forfeits},
+    )
+
+
+async def round_robin(
+    executor: Executor,
+    entrants: Sequence[Entrant],
+    openings: Callable[[Entrant, Entrant], Sequence[Opening]],
+    conditions: Conditions,
+    record: Record,
+) -> None:
+    """A match for every pairing that has `openings` left to play."""
+    for a, b in combinations(entrants, 2):
+        if left := openings(a, b):
+            await play_match(executor, a, b, left, conditions, record)
+
+
+_seated: dict[tuple[Entrant, int, Conditions], Contestant] = {}
+"""In a worker: the last batch's two contestants, so that the next batch need not load them again."""
+
+
+def _play_batch(
+    sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions
+) -> tuple[list[Game], int, float]:
+    keys = [(a, 0, conditions), (b, 1, conditions)]
+    for stale in _seated.keys() - keys:
+        _seated.pop(stale).close()
+    for key in keys:
+        if key not in _seated:
+            _seated[key] = seat(key[0], sandbox, conditions.clock_ms)
+            with suppress(ContestantFault):  # the first game meets it again, and knows what to do
+                _seated[key].start(Position.after(size=conditions.size), 0)
+    began = time.perf_counter()
+    games = list(play_pairs(Seat(a.name, _seated[keys[0]]), Seat(b.name, _seated[keys[1]]), openings, conditions))
+    return games, os.getpid(), time.perf_counter() - began

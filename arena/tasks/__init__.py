@@ -1,0 +1,1 @@
+"""The Othello tasks, as `evolve` finds them through its entry point."""

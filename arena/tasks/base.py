@@ -1,0 +1,112 @@
+"""What the Othello tasks share: the cascade as the judge, and a closing round robin."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from importlib.resources import files
+from typing import ClassVar, TypeVar
+
+from pydantic import Field
+from rich.console import RenderableType
+
+from arena import cascade, leaderboard
+from arena.games import RUN_GAMES, GameFile, read_games
+from arena.matches import round_robin
+from arena.players import BASELINES, Entrant, find_egaroucid, resolve
+from arena.series import Conditions
+from engines import egaroucid
+from evolve.errors import Fault, UserError
+from evolve.executor import Executor
+from evolve.records import Job, Result
+from evolve.run import Run
+from evolve.sandbox import Sandbox
+from evolve.task import Check, Task
+from othello.notation import format_moves
+from othello.openings import Opening, openings
+from othello.position import Position
+from othello.referee import ContestantFault
+
+_EGAROUCID_STAGES = tuple(f"egaroucid:{level}" for level in (1, 2, 4, 6, 8, 10))
+_SEARCH_STAGES = tuple(f"search:{depth}" for depth in (2, 4, 6))
+_NO_EGAROUCID = f"get it from {egaroucid.HOME} and set EGAROUCID to its path"
+
+
+class ArenaSettings(cascade.CascadeSettings):
+    finalists: int = Field(3, ge=0)
+    """How many of the top programs play in the closing round robin."""
+    final_games: int = Field(40, ge=0, le=100_000, multiple_of=2)
+    """For each of its pairings."""
+
+
+A = TypeVar("A", bound=ArenaSettings)
+
+
+def check_egaroucid() -> Check:
+    try:
+        binary = find_egaroucid()
+        if binary is None:
+            return Check("egaroucid", None, f"not found; {_NO_EGAROUCID}")
+        with closing(egaroucid.Console(binary, patience=60)) as console:
+            move = format_moves([console.move(Position.after(), 1)])
+    except (UserError, ContestantFault) as error:
+        return Check("egaroucid", False, str(error))
+    return Check("egaroucid", True, f"{binary}, version {console.version or 'unknown'}, opened with {move}")
+
+
+class CascadeTask(Task[A]):
+    entry = "ai"
+    checks = (check_egaroucid,)
+    start_file: ClassVar[str]
+
+    def starts(self) -> Mapping[str, str]:
+        baselines = {name: (files("engines.programs") / f"{name}.py").read_text() for name in BASELINES}
+        return {"default": (files("arena.tasks.starts") / self.start_file).read_text(), **baselines}
+
+    def prepare(self, say: Callable[[str], None]) -> A:
+        stages = self.settings.stages
+        if not stages and find_egaroucid():
+            stages = BASELINES + _EGAROUCID_STAGES
+        elif not stages:
+            stages = BASELINES + _SEARCH_STAGES
+            say(f"Egaroucid not found ({_NO_EGAROUCID}): the upper stages are {', '.join(_SEARCH_STAGES)}.")
+        if "egaroucid" in {resolve(stage).kind for stage in stages} and not (check := check_egaroucid()).ok:
+            raise Fault(f"{check.detail}; mend it, or unset EGAROUCID to do without")
+        return self.settings.model_copy(update={"stages": stages})
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        return cascade.climb(job, self.settings, sandbox)
+
+    async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
+        """The top programs, the start and the yardsticks, on fresh openings. Stored games are not played again."""
+        settings, file = self.settings, GameFile(run.path / RUN_GAMES)
+        lines = openings(settings.final_games // 2, f"{run.settings.seed} final", plies=settings.opening_plies)
+        stored = Counter((frozenset((g.black.name, g.white.name)), g.opening) for g in file.earlier)
+
+        def unplayed(a: Entrant, b: Entrant) -> list[Opening]:
+            return [line for line in lines if not stored[frozenset((a.name, b.name)), format_moves(line)]]
+
+        conditions = Conditions(clock_ms=settings.clock_ms, seed=run.settings.seed)
+        await round_robin(executor, self._finalists(run), unplayed, conditions, file.append)
+        return leaderboard.tables(leaderboard.rate(read_games(file.path)))
+
+    def rules(self) -> str:
+        """The part of the prompt that describes the judge."""
+        settings = self.settings
+        return (
+            f"The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves. Each"
+            f" side has {settings.clock_ms} ms for the whole game, and running out loses. `ai()` is called only when"
+            " there is a legal move. An exception or an illegal square is an illegal answer, and three lose the game."
+            f"\n\nThe program plays {settings.games} games from varied openings against each of these in turn, going"
+            f" on only while it wins {settings.win_rate:.0%}: {', '.join(settings.stages)}. Its score is the number of"
+            " stages passed, plus its wins less losses at the stage reached, as a fraction."
+            " Results read wins-draws-losses."
+        )
+
+    def _finalists(self, run: Run) -> list[Entrant]:
+        """Yardsticks are the stages up to one past the best program's: the rest would only win every game, slowly."""
+        best, *others = run.store.top(10 * self.settings.finalists + 1)
+        distinct = {program.score: program for program in reversed([best, *others])}  # equals played the same games
+        programs = sorted(distinct.values(), key=lambda program: program.rank)[: self.settings.finalists]
+        entrants = [Entrant(run.name_of(p), source=p.source) for p in programs + run.store.top(1, starts_only=True)]
+        reached = max(int(best.score) + 2, len(BASELINES))
+        return list(dict.fromkeys([*entrants, *map(resolve, self.settings.stages[:reached])]))
