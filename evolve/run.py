@@ -62,7 +62,10 @@ class Run:
             raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
         self._lock = _lock(path) if write else None
         try:
-            self.store = Store(path / DATABASE)
+            if write and not (path / DATABASE).exists():  # built aside, so that no reader meets half a schema
+                Store(draft := path / f".{DATABASE}.new").close()
+                draft.replace(path / DATABASE)
+            self.store = Store(path / DATABASE if (path / DATABASE).exists() else Path(":memory:"))
         except BaseException:
             self._unlock()
             raise

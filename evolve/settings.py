@@ -109,7 +109,7 @@ def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S
             f"the setting {key} cannot be {repr(first['input'])[:60]}: {first['msg'].removeprefix('Value error, ')}"
         )
     known = {name.rpartition(".")[2]: name for name in _keys(section, prefix)}
-    close = difflib.get_close_matches(str(first["loc"][-1]).lower(), known, n=1)
+    close = difflib.get_close_matches(str(first["loc"][-1]).lower(), known, n=1, cutoff=0.81)
     hint = f"did you mean {known[close[0]]}?" if close else "a task's own settings go under `task`, as in task.NAME"
     if prefix and not close:
         hint = f"choose from {', '.join(known)}"

@@ -60,6 +60,8 @@ class Sandbox:
 
     def spawn(self, profile: Profile) -> Cell:
         """A new process, locked down and running `profile.entry`."""
+        if profile in self._servers and self._servers[profile][0].poll() is not None:
+            self._stop_server(profile)
         if profile not in self._servers:
             self._servers[profile] = self._start_server(profile)
         lifeline, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -72,11 +74,7 @@ class Sandbox:
             far_end.close()
             os.close(their_incoming)
             os.close(their_outgoing)
-        try:
-            return Cell(lifeline, incoming, outgoing, profile.caps)
-        except Fault:
-            self._stop_server(profile)
-            raise
+        return Cell(lifeline, incoming, outgoing, profile.caps)
 
     def close(self) -> None:
         for profile in list(self._servers):

@@ -46,10 +46,10 @@ class Inmate:
 class Server:
     def __init__(self, profile: Profile, confined: bool) -> None:
         self.profile = profile
-        self.grants = landlock.grants_for(profile) if confined else None
         self.entry = pkgutil.resolve_name(profile.entry)
         if profile.warm_up:
             pkgutil.resolve_name(profile.warm_up)()
+        self.grants = landlock.grants_for(profile) if confined else None
         self.inmates: dict[socket.socket, Inmate] = {}
 
     def serve(self, control: socket.socket) -> None:
