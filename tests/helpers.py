@@ -1,0 +1,62 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).parent.parent
+FIRST = "return get_legal_squares(board, player)[0]"
+
+
+def program(body=FIRST, head=""):
+    return (
+        textwrap.dedent(head)
+        + "\ndef ai(board, player, clock):\n"
+        + textwrap.indent(textwrap.dedent(body), "    ")
+        + "\n"
+    )
+
+
+def argv(name, *arguments):
+    return [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
+
+
+def command(name, *arguments, status=0, **options):
+    done = subprocess.run(argv(name, *arguments), capture_output=True, text=True, timeout=240, **options)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def command_json(name, *arguments, **options):
+    return json.loads(command(name, *arguments, "--json", **options).stdout)
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def leftovers(own_tmp):
+    """The live processes that were started under the `own_tmp` fixture."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.pid != os.getpid() and process.environ().get("TMPDIR") == str(own_tmp):
+                found.append(process)
+    return found
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,60 @@
+import ast
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evolve.prompts import fenced
+from evolve.records import Completion
+from evolve.replies import Unusable, split_reply
+from evolve.task import load_task
+
+CODE = "def ai(board, player, clock):\n    return 1\n"
+DRAFT = CODE.replace("1", "0")
+
+
+@pytest.mark.parametrize(
+    ("reply", "reasoning"),
+    [
+        (f"Why.\n```python\n{CODE}```\nAnd more.", "Why.\nAnd more."),
+        (f"Why.\n```\n{CODE}```".replace("\n", "\r\n"), "Why."),
+        (
+            f"```python\n{DRAFT}```\nBetter:\n```py\n{CODE}```\n```\n{'ai(*example)' * 4}\n```",
+            "Better:",
+        ),
+        (f"Why.\n{CODE}", "Why."),
+        (f"Why.\n```python\n{CODE}", "Why."),
+        (f"<think>Hm.\n```python\n{DRAFT}```\n</think>Why.\n```python\n{CODE}```", "Why."),
+        ("1. Why.\n   ```python\n   def ai(board, player, clock):\n       return 1\n   ```", "1. Why."),
+    ],
+)
+def test_reply_shapes(reply, reasoning):
+    assert split_reply(Completion(reply), "ai") == (reasoning, CODE)
+
+
+@pytest.mark.parametrize(
+    ("completion", "cause"),
+    [
+        (Completion(""), "no code"),
+        (Completion("I would take corners."), "no code"),
+        (Completion(f"```python\n{CODE}", cut_off=True), "cut off"),
+        (Completion("x" * 300_000), "limit"),
+    ],
+)
+def test_unusable_replies_say_why(completion, cause):
+    with pytest.raises(Unusable, match=cause):
+        split_reply(completion, "ai")
+
+
+@given(st.text(alphabet="`~ \nab#", min_size=1).filter(str.strip))
+def test_any_code_survives_a_fence(code):
+    assert split_reply(Completion(fenced(code)), "ai").code == code.rstrip().strip("\n") + "\n"
+
+
+@pytest.mark.parametrize(
+    "code", ["x = 1\nreturn x\n", "    x = 1\n    return x\n", "\tx = 1\n\treturn x\n", "import math\n" + CODE]
+)
+def test_the_skeleton_takes_a_body_or_a_whole_function(code):
+    source, names = load_task("othello-skeleton", {}).complete(code), {}
+    exec(compile(ast.parse(source), "program", "exec"), names)
+    assert names["ai"](None, None, None) == 1

@@ -1,0 +1,56 @@
+import pytest
+
+from evolve.errors import UserError
+from evolve.inputs import read_text
+from evolve.settings import dump_settings, load_settings, parse_assignments
+from evolve.task import load_task
+
+
+def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
+    (path := tmp_path / "my config.yaml").write_bytes(
+        b"\xef\xbb\xbfseed: 3\r\n\r\nminutes: 2\r\nsearch:\r\ntask:\r\n  games: 10\r\n"
+    )
+    settings = load_settings(
+        path, parse_assignments(["seed = 4", "task.stages=random, search:2", "model.names=[a, b]"])
+    )
+    assert (settings.seed, settings.minutes, settings.model.names) == (4, 2, ("a", "b"))
+    task = load_task("othello", settings.task_settings).settings
+    assert (task.games, task.stages) == (10, ("random", "search:2"))
+    path.write_text(dump_settings(settings))
+    assert load_settings(path) == settings
+
+
+@pytest.mark.parametrize(
+    ("assignment", "cause"),
+    [
+        ("iteratons=3", "did you mean iterations"),
+        ("temperature=1", "did you mean model.temperature"),
+        ("task.gmes=3", "did you mean task.games"),
+        ("games=10", "under `task`"),
+        ("task.games=3", "task.games cannot be '3'.*multiple of 2"),
+        ("minutes=nan", "finite"),
+        ("search.name=best", "topk"),
+        ("model.base_url=localhost:80", "model.base_url"),
+        ("seed", "KEY=VALUE"),
+        ("task.stages=[a", "not valid YAML"),
+    ],
+)
+def test_mistakes_are_named(assignment, cause):
+    with pytest.raises(UserError, match=cause):
+        load_task("othello", load_settings(None, parse_assignments([assignment])).task_settings)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"- a", "must hold settings"), (b"format: 2", "upgrade"), (b"\xff\xfea", "UTF-8")]
+)
+def test_unreadable_files_are_named(tmp_path, content, cause):
+    (path := tmp_path / "config.yaml").write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        load_settings(path)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.py").open("wb") as file:
+        file.truncate(1 << 34)
+    with pytest.raises(UserError, match="limit of 1 MB"):
+        read_text(path)
