@@ -11,7 +11,6 @@ from arena.sandboxed import SandboxedProgram
 from engines import egaroucid
 from engines.builtin import Builtin
 from evolve.errors import UserError
-from evolve.run import read_program
 from evolve.sandbox import Sandbox
 from othello.referee import Contestant
 
@@ -45,8 +44,10 @@ def resolve(text: str, size: int = 8) -> Entrant:
         if kind == "egaroucid" and not find_egaroucid():
             raise UserError(f"{text} needs Egaroucid for Console: get it from {egaroucid.HOME} and set EGAROUCID")
         return Entrant(f"{kind}:{int(level)}", kind, int(level))
-    if not (text.endswith(".py") or Path(text).exists() or Path(text.rpartition("@")[0] or text).exists()):
+    if not (text.endswith(".py") or Path(text).exists() or Path(text.rpartition("@")[0] or text).is_dir()):
         raise UserError(f"there is no player {text!r}; give {_CHOICES}")
+    from evolve.run import read_program  # brings SQLAlchemy, which a worker seldom needs
+
     name, source = read_program(text)
     return Entrant(name, source=source)
 

@@ -1,5 +1,6 @@
 """A worker process: runs whole jobs, judge included, one at a time."""
 
+import gc
 import os
 import pickle
 import signal
@@ -46,10 +47,14 @@ def serve(channel: Channel, sandbox: Sandbox) -> None:
 def main() -> None:
     parent, descriptor, sandbox_name = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
     libc.die_with(parent)
+    gc.set_threshold(50_000)  # importing a task makes many objects and little garbage
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     _claim = claim_core()
     with Sandbox(sandbox_name) as sandbox, suppress(EOFError, ConnectionError):
-        serve(Channel(descriptor, descriptor), sandbox)
+        try:
+            serve(Channel(descriptor, descriptor), sandbox)
+        finally:
+            gc.freeze()  # spares the exit a walk over everything that was imported
 
 
 if __name__ == "__main__":

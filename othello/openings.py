@@ -6,9 +6,10 @@ measurement on the other, so a program is never measured on an opening that shap
 
 import hashlib
 import random
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
+import numpy.typing as npt
 
 from othello.position import Position
 from othello.types import T_SQUARE
@@ -55,6 +56,11 @@ def random_position(rng: random.Random, plies: int, size: int) -> Position:
 
 def fingerprint(position: Position) -> bytes:
     """The same for a position and its seven mirror images."""
-    board = position.board()
-    images = (np.rot90(side, turns).tobytes() for side in (board, board[::-1]) for turns in range(4))
-    return hashlib.sha256(min(images)).digest()
+    images = position.board().ravel()[_symmetries(position.rules.size)]
+    return hashlib.sha256(min(map(bytes, images))).digest()
+
+
+@cache
+def _symmetries(size: int) -> npt.NDArray[np.intp]:
+    cells = np.arange(size * size * 2).reshape(size, size, 2)
+    return np.array([np.rot90(side, turns).ravel() for side in (cells, cells[::-1]) for turns in range(4)])

@@ -55,6 +55,7 @@ class Server:
     def serve(self, control: socket.socket) -> None:
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
         gc.freeze()  # or a candidate's first collection would copy every preloaded page, on its clock
+        gc.enable()
         next_patrol = 0.0
         try:
             while True:
@@ -139,6 +140,7 @@ class Server:
 
 
 def main() -> None:
+    gc.disable()  # while preloading, when there is nothing to collect
     kind, fields = sys.argv[1], json.loads(sys.argv[2])
     profile = Profile(**fields | {"caps": Caps(**fields["caps"])})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
