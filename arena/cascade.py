@@ -1,16 +1,17 @@
 """The cascade: a candidate meets rising opponents for as long as it keeps winning."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from statistics import fmean
 
 from pydantic import Field
 
+from arena import feedback
 from arena.games import Game
 from arena.players import resolve, seat
 from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
 from arena.series import Conditions, Seat, Tally, play_pairs
+from arena.stopping import likely_to_pass, unlikely_to_pass, unlikely_to_score
 from evolve.records import Job, Result
 from evolve.sandbox import Caps, Sandbox
 from evolve.settings import Section
@@ -26,6 +27,8 @@ class CascadeSettings(Section):
     games: int = Field(100, ge=2, le=100_000, multiple_of=2)
     win_rate: float = Field(0.9, ge=0, le=1)
     """The share of a stage's games that must be won to open the next."""
+    early_stopping: bool = True
+    """Stop playing a candidate once it is clear that it will not be the best. Off: the full protocol for all."""
     clock_ms: int = Field(CLOCK_MS, ge=1, le=86_400_000)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     forfeits: int = Field(3, ge=1)
@@ -34,45 +37,77 @@ class CascadeSettings(Section):
     memory_mb: int = Field(Caps.memory_mb, ge=64)
 
 
-@dataclass(frozen=True)
+class _Forfeited(Exception):
+    """The candidate forfeited its first games."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+
+
 class Stage:
-    opponent: str
-    tally: Tally
-    passed: bool
+    """The games against one opponent, played only as far as they are asked for."""
+
+    def __init__(self, opponent: str, games: Iterator[Game], settings: CascadeSettings, first: bool) -> None:
+        self.opponent, self.tally = opponent, Tally([])
+        self._games, self._settings = games, settings
+        self._forfeits = min(settings.forfeits, settings.games) if first else 0
+
+    def play(self, until: Callable[[Tally], bool] = lambda tally: False) -> None:
+        """Whole pairs, to the stage's end or until the rule holds."""
+        played = list(self.tally.games)
+        for game in self._games:
+            played.append(game)
+            if len(played) == self._forfeits and all(each.forfeited_by(n % 2) for n, each in enumerate(played)):
+                raise _Forfeited(Tally(played))
+            if len(played) % 2 == 0 and len(played) > self._forfeits and until(Tally(played)):
+                break
+        self.tally = Tally(played)
 
     @property
     def win_rate(self) -> float:
         return self.tally.wins / len(self.tally.games)
 
+    @property
+    def passed(self) -> bool:
+        return self.win_rate >= self._settings.win_rate
+
+    @property
+    def points(self) -> int:
+        """Wins less losses, floored at 0, and scaled up if the stage was cut short."""
+        return round(max(self.tally.wins - self.tally.losses, 0) * self._settings.games / len(self.tally.games))
+
 
 def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
-    """Every candidate of a run meets the same openings, so a difference in score is the program's."""
+    """Every candidate of a run meets the same openings, so a difference in score is the program's.
+
+    With early stopping, a score below `job.to_beat` may be an estimate. Any other comes from the full protocol.
+    """
     caps = Caps(memory_mb=settings.memory_mb)
     program = SandboxedProgram(job.source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
-    conditions, stages = Conditions(clock_ms=settings.clock_ms, seed=job.seed), list[Stage]()
-    with closing(program):
+
+    def games_against(index: int, name: str) -> Iterator[Game]:
+        lines = openings(settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout)
+        opponent = Seat(name, stack.enter_context(closing(seat(resolve(name), sandbox, settings.clock_ms))))
+        conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
+        yield from play_pairs(Seat("candidate", program), opponent, lines, conditions)
+
+    stages = [
+        Stage(name, games_against(index, name), settings, not index) for index, name in enumerate(settings.stages)
+    ]
+    with closing(program), ExitStack() as stack:
         program.load()
         if program.load_failure:
             return program.load_failure
-        for index, name in enumerate(settings.stages):
-            lines = openings(
-                settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout
-            )
-            games: list[Game] = []
-            with closing(seat(resolve(name), sandbox, settings.clock_ms)) as opponent:
-                for game in play_pairs(Seat("candidate", program), Seat(name, opponent), lines, conditions):
-                    games.append(game)
-                    if not index and len(games) == min(settings.forfeits, settings.games) and _all_forfeited(games):
-                        status = "timeout" if game.reason == "time_limit" else program.last_failure
-                        detail = Tally(games).sides[-1].detail
-                        return Result.failure(
-                            status, f"forfeited its first {len(games)} games ({game.reason}): {detail}"
-                        )
-            tally = Tally(games)
-            stages.append(Stage(name, tally, passed=tally.wins / len(games) >= settings.win_rate))
-            if not stages[-1].passed:
-                break
-    return _result(stages, settings)
+        try:
+            if settings.early_stopping and job.to_beat is not None:
+                reached = _screen(stages, job.to_beat, settings)
+                if _score(reached, settings) < job.to_beat:
+                    return _result(reached, settings)
+            return _result(_play_out(stages), settings)
+        except _Forfeited as forfeited:
+            games, detail = forfeited.tally.games, forfeited.tally.sides[-1].detail
+            status = "timeout" if games[-1].reason == "time_limit" else program.last_failure
+            return Result.failure(status, f"forfeited its first {len(games)} games ({games[-1].reason}): {detail}")
 
 
 def rank(passed: int, points: int, margin: float, games: int) -> float:
@@ -80,31 +115,61 @@ def rank(passed: int, points: int, margin: float, games: int) -> float:
     return passed + (points + (margin + _WHOLE_BOARD) / (2 * _WHOLE_BOARD + 1)) / (games + 1)
 
 
-def _all_forfeited(games: Sequence[Game]) -> bool:
-    return all(game.forfeited_by(index % 2) for index, game in enumerate(games))
+def _play_out(stages: list[Stage]) -> list[Stage]:
+    for index, stage in enumerate(stages):
+        stage.play()
+        if not stage.passed:
+            return stages[: index + 1]
+    return stages
 
 
-def _result(stages: list[Stage], settings: CascadeSettings) -> Result:
-    last, passed = stages[-1].tally, sum(stage.passed for stage in stages)
-    points, margin = max(last.wins - last.losses, 0), fmean(last.margins)
-    sides = [side for stage in stages for side in stage.tally.sides]
+def _screen(stages: list[Stage], to_beat: float, settings: CascadeSettings) -> list[Stage]:
+    """Hurry through the stages that the best program passed, and play its last one for as long as there is hope."""
+    games, win_rate = settings.games, settings.win_rate
+    rivalled, points = min(int(to_beat), len(stages) - 1), int(to_beat % 1 * (games + 1))
+
+    def settled(tally: Tally) -> bool:
+        return (likely_to_pass(tally, win_rate) and tally.wins >= win_rate * len(tally.games)) or fails(tally)
+
+    def fails(tally: Tally) -> bool:
+        return unlikely_to_pass(tally, games, win_rate) and tally.wins < win_rate * len(tally.games)
+
+    for index, stage in enumerate(stages[:rivalled]):
+        stage.play(until=settled)
+        if not stage.passed:
+            return stages[: index + 1]
+    must_pass = to_beat >= len(stages)
+    stages[rivalled].play(until=lambda tally: (must_pass and fails(tally)) or unlikely_to_score(tally, games, points))
+    return stages[: rivalled + 1]
+
+
+def _score(reached: list[Stage], settings: CascadeSettings) -> float:
+    last = reached[-1]
+    return rank(sum(stage.passed for stage in reached), last.points, fmean(last.tally.margins), settings.games)
+
+
+def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
+    last, passed = reached[-1].tally, sum(stage.passed for stage in reached)
+    sides = [side for stage in reached for side in stage.tally.sides]
     metrics = {
         "stages_passed": passed,
-        "stage_score": points,
-        "margin": margin,
-        **{f"win_rate:{stage.opponent}": stage.win_rate for stage in stages},
+        "stage_score": reached[-1].points,
+        "margin": fmean(last.margins),
+        **{f"win_rate:{stage.opponent}": stage.win_rate for stage in reached},
         "games": len(sides),
+        "stopped_early": len(sides) < settings.games * len(reached),
         "ms_per_game": fmean(side.micros for side in sides) / 1000,
         "clock_ms": settings.clock_ms,
     }
-    clock = f"{settings.clock_ms} ms clock" + (f", capped from {CLOCK_MS}" if settings.clock_ms < CLOCK_MS else "")
-    records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in stages)
+    notes = f"{settings.clock_ms} ms clock" + (f", capped from {CLOCK_MS}" if settings.clock_ms < CLOCK_MS else "")
+    notes += "; stopped early" if metrics["stopped_early"] else ""
+    records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in reached)
     telling = (last.games[last.margins.index(extreme(last.margins))] for extreme in (min, max))
     return Result(
         "ok",
-        rank(passed, points, margin, settings.games),
+        _score(reached, settings),
         metrics,
-        message=f"passed {passed} of {len(settings.stages)} stages: {records} ({clock})",
-        feedback=next((f"A mistake it made: {side.detail}" for side in sides if side.detail), ""),
+        message=f"passed {passed} of {len(settings.stages)} stages: {records} ({notes})",
+        feedback=feedback.describe([(stage.opponent, stage.tally) for stage in reached], settings.clock_ms),
         attachments={"games": [game.to_json() for game in telling]},
     )

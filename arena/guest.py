@@ -83,4 +83,9 @@ def _seed_new_generators() -> None:
 
 def warm_compiler() -> None:
     """numba's first compilation loads all its tables. Paid once in the fork server, no candidate pays it again."""
-    njit("float64(uint64)")(lambda discs: max(bitboard.count(features.around(discs)) / 2, 1))
+
+    def sample(discs: int) -> float:
+        whole, part = bitboard.count(features.around(discs)), bitboard.count(discs) / 2
+        return max(min(whole, 1), -whole) + max(min(part, 1.0), -part)
+
+    njit("float64(uint64)")(sample)

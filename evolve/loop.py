@@ -1,6 +1,7 @@
 """The loop: sample, prompt, generate, evaluate, add."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Sequence
@@ -119,7 +120,11 @@ class DiscoveryController:
 
     async def _judge(self, program: Program, *, holdout: bool = False) -> Result:
         settings = self.settings
-        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout)
+        to_beat = None
+        if self.best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
+            shorter = len(program.source) < len(self.best.source)
+            to_beat = self.best.score if shorter else math.nextafter(self.best.score, math.inf)
+        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat)
         return await self.executor.run(do_job, job)
 
     def _add(self, program: Program) -> None:

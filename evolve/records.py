@@ -17,6 +17,8 @@ class Job:
     seed: int
     holdout: bool = False
     """Measure on cases that selection never sees."""
+    to_beat: float | None = None
+    """The score that would make it the best. Once that is out of reach, a task may stop early and estimate."""
 
 
 @dataclass(frozen=True)

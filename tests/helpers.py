@@ -26,8 +26,8 @@ def argv(name, *arguments):
     return [str(Path(sys.executable).with_name(name)), *map(str, arguments)]
 
 
-def command(name, *arguments, status=0, **options):
-    done = subprocess.run(argv(name, *arguments), capture_output=True, text=True, timeout=240, **options)
+def command(name, *arguments, status=0, timeout=240, **options):
+    done = subprocess.run(argv(name, *arguments), capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done

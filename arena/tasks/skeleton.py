@@ -39,6 +39,7 @@ VOCABULARY = Grammar(
 
 
 class SkeletonSettings(ArenaSettings):
+    early_stopping: bool = False
     final_games: int = Field(10, ge=0, le=100_000, multiple_of=2)
 
 

@@ -2,14 +2,16 @@
 
 import sys
 
-from tests.perf import games
+from tests.perf import early_stopping, games
 
-MEASUREMENTS = {measure.__name__: measure for measure in (games.perft, games.sandboxed_games, games.memory)}
+QUICK = [games.perft, games.sandboxed_games, games.memory]
+SLOW = [early_stopping.early_stopping]  # half an hour, so only when named
+MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):
     sys.exit(f"there is no measurement {unknown.pop()}; choose from {', '.join(MEASUREMENTS)}")
 missed = False
-for name in sys.argv[1:] or MEASUREMENTS:
+for name in sys.argv[1:] or [measure.__name__ for measure in QUICK]:
     for figure in MEASUREMENTS[name]():
         verdict = f"target {figure.target}: {'met' if figure.met else 'MISSED'}" if figure.target else ""
         print(f"{figure.name:40}{figure.value:34}{verdict}".rstrip(), flush=True)

@@ -1,0 +1,70 @@
+"""What the next prompt is told about a candidate's games."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from arena.games import Game
+from arena.series import Tally
+from engines.programs import search
+from othello.notation import format_moves, parse_moves
+from othello.position import Position
+from othello.types import T_SQUARE
+
+_DEPTH = 5
+_UNBOUNDED = 100 * search.WIN
+
+
+def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
+    """Losses by stage and reason, time used, the first fault, and a lost game at the last stage."""
+    lines = []
+    for opponent, tally in stages:
+        lost = Counter(game.reason for game, margin in zip(tally.games, tally.margins, strict=True) if margin < 0)
+        if lost:
+            lines.append(f"Losses to {opponent}: {', '.join(f'{n} by {reason}' for reason, n in lost.items())}.")
+    sides = [side for _, tally in stages for side in tally.sides]
+    times = [side.micros / 1000 for side in sides]
+    lines.append(
+        f"Time used in a game: {sum(times) / len(times):.1f} ms on average, {max(times):.1f} at most, of {clock_ms}."
+    )
+    lines += [f"A fault: {side.detail}" for side in sides if side.detail][:1]
+    opponent, tally = stages[-1]
+    played_out = [index for index, game in enumerate(tally.games) if not game.forfeited_by(index % 2)]
+    worst = min(played_out, key=tally.margins.__getitem__, default=None)
+    if worst is not None and tally.margins[worst] < 0:
+        lines.append(_post_mortem(tally.games[worst], worst % 2, opponent))
+    return "\n".join(lines)
+
+
+def worst_move(game: Game, colour: int) -> tuple[Position, T_SQUARE, T_SQUARE] | None:
+    """The position where `colour` gave away most by a short search's measure, its move there, and the best one."""
+    moves, start = parse_moves(game.moves), len(parse_moves(game.opening))
+    position, found, most = Position.after(moves[:start]), None, 0
+    for move in moves[start:]:
+        if position.player.value == colour:
+            value = partial(_value, position)
+            best = max(position.legal_squares(), key=value)
+            if (loss := value(best) - value(move)) > most:
+                found, most = (position, move, best), loss
+        position = position.play(move)
+    return found
+
+
+def _value(position: Position, move: T_SQUARE) -> int:
+    """Clipped, so that the size of a decided game does not outweigh the move that decided it."""
+    after = position.play(move)
+    value = search.search(after.me, after.opp, _DEPTH - 1, -_UNBOUNDED, _UNBOUNDED)[0]
+    return max(-100, min(value if after.player is position.player else -value, 100))
+
+
+def _post_mortem(game: Game, colour: int, opponent: str) -> str:
+    text = f"It lost this game to {opponent} by {-game.margin_for(colour)} discs, as {'XO'[colour]}: {game.moves}"
+    if found := worst_move(game, colour):
+        position, move, best = found
+        cells = position.text()
+        rows = "\n".join(f"{row + 1} {' '.join(cells[8 * row : 8 * row + 8])}" for row in range(8))
+        text += (
+            f"\nIts worst move, by a {_DEPTH}-ply search, was move {len(position.moves) + 1}:"
+            f" {format_moves([move])} in place of {format_moves([best])}, here.\n  a b c d e f g h\n{rows}"
+        )
+    return text
