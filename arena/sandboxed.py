@@ -61,7 +61,7 @@ class SandboxedProgram(Contestant):
         except Overtime:
             self.load_failure = Result.failure("timeout", f"loading and warming up took over {self._load_seconds:g} s")
         except Died as death:
-            self.load_failure = Result.failure("error", _obituary(death, cell))
+            self.load_failure = Result.failure("error", cell.obituary(death))
         if self.load_failure:
             cell.close()
         else:
@@ -86,7 +86,7 @@ class SandboxedProgram(Contestant):
             self._cell = None
             return Answer(None, cell.used - before)
         except Died as death:
-            self._cell, self._death, self.last_failure = None, _obituary(death, cell), "error"
+            self._cell, self._death, self.last_failure = None, cell.obituary(death), "error"
             return Answer(None, 0, self._death)
         if len(reply) == 2:
             self.last_failure = "invalid"
@@ -109,10 +109,6 @@ def _request(position: Position, micros_left: tuple[int, int], seed: int) -> byt
 def _read_failure(reply: bytes) -> tuple[Status, str]:
     status, _, detail = reply[:_LONGEST_DETAIL].decode(errors="replace").partition(" ")
     return "invalid" if status == "invalid" else "error", detail or "it sent nonsense to the referee"
-
-
-def _obituary(death: Died, cell: Cell) -> str:
-    return f"{death}\nIts output ended: {cell.output[-300:]}" if cell.output.strip() else str(death)
 
 
 @cache

@@ -204,11 +204,25 @@ def test_the_end_of_a_candidate_is_named(sandbox, code, cause):
 
 def test_descendants_cannot_leave_and_die_with_the_cell(sandbox):
     with sandbox.spawn(FAMILY) as cell:
-        assert run(cell, "subprocess.Popen(['sleep', '60'], start_new_session=True)").startswith("PermissionError")
-        assert run(cell, "subprocess.Popen(['sleep', '60'], process_group=0)").startswith("PermissionError")
-        orphan = int(run(cell, "result = subprocess.getoutput('sleep 60 >/dev/null 2>&1 & echo $!')"))
-        assert not gone(orphan)
-    assert gone(orphan)
+        starts = [
+            "subprocess.Popen(['sleep', '60'], start_new_session=True).pid",
+            "subprocess.Popen(['sleep', '60'], process_group=0).pid",
+            "subprocess.getoutput('sleep 60 >/dev/null 2>&1 & echo $!')",
+        ]
+        descendants = [int(run(cell, f"result = {start}")) for start in starts]
+        assert not any(map(gone, descendants))
+    assert all(map(gone, descendants))
+
+
+def test_a_family_sets_modes_in_its_scratch_folder_alone(sandbox, tmp_path):
+    (data := tmp_path / "data").write_text("dummy")
+    before = data.stat().st_mode
+    with sandbox.spawn(replace(FAMILY, readable=(str(tmp_path),), mirrored=(str(tmp_path),))) as cell:
+        copying = "import shutil; shutil.copy2('data', 'own'); os.chmod('own', 0o4751); result = os.stat('own').st_mode"
+        assert int(run(cell, copying)) & 0o7777 == 0o751
+        for code in ("os.chmod('data', 0)", "os.fchmod(os.open('data', 0), 0)", "os.chmod('..', 0)", "os.fchmod(1, 0)"):
+            assert run(cell, code).startswith("PermissionError")
+    assert data.stat().st_mode == before
 
 
 @pytest.mark.parametrize("code", ["while True: pass", "time.sleep(60)", "os.kill(os.getpid(), 19)"])

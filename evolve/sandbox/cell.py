@@ -76,6 +76,9 @@ class Cell:
                 self.close()
                 raise Overtime
 
+    def obituary(self, death: Died) -> str:
+        return f"{death}\nIts output ended: {self.output[-300:]}" if self.output.strip() else str(death)
+
     def close(self) -> None:
         if self._ending is not None:
             return

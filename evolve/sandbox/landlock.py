@@ -29,7 +29,7 @@ _SYSTEM = (
     "/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache",
     "/proc/cpuinfo", "/sys/devices/system/cpu", "/dev/urandom", "/dev/zero",
 )  # fmt: skip
-_PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include")
+_PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include", "/usr/local/bin", "/usr/local/include", "/usr/share")
 
 Grant = tuple[Path, int]
 
@@ -50,7 +50,7 @@ def grants_for(profile: Profile) -> list[Grant]:
     roots += [*_folders(profile.packages), *profile.readable]
     if profile.subprocesses:
         roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
-    hidden = [Path(folder).resolve() for folder in _folders(profile.hidden)]
+    hidden = [*(Path(folder).resolve() for folder in _folders(profile.hidden)), *map(Path, profile.private)]
     paths = {Path(root).resolve() for root in roots}
     return [(Path(os.devnull), _ON_FILES), *(grant for path in paths for grant in _all_but(path, hidden))]
 

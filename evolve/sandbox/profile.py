@@ -24,11 +24,17 @@ class Profile:
     """`module:function`. The module is imported once, before any candidate; the function gets the `Channel`."""
     warm_up: str = ""
     """`module:function`, called once before any candidate, for preparation that all of them can inherit."""
+    preloaded: tuple[str, ...] = ()
+    """More modules to import once, if they are installed."""
     packages: tuple[str, ...] = ()
     """Packages that are readable even when they are installed from a checkout."""
     hidden: tuple[str, ...] = ()
     """Packages that are unreadable even when they are installed among the libraries."""
     readable: tuple[str, ...] = ()
     """More files and folders."""
+    private: tuple[str, ...] = ()
+    """Files and folders that are unreadable although they lie in those."""
+    mirrored: tuple[str, ...] = ()
+    """A folder, and any folders within it, that the scratch folder imitates with links to their entries."""
     subprocesses: bool = False
     caps: Caps = Caps()

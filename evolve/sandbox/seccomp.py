@@ -12,6 +12,7 @@ import platform
 import socket
 import struct
 import termios
+from functools import cache
 
 from evolve.sandbox import libc
 
@@ -41,15 +42,19 @@ _ALLOWED = """
     getpid:39:172 getppid:110:173 gettid:186:178 getpgrp:111: getuid:102:174 geteuid:107:175 getgid:104:176
     getegid:108:177 getgroups:115:158 getrusage:98:165 times:100:153 sysinfo:99:179 uname:63:160 getcpu:309:168
     sched_getaffinity:204:123 getrandom:318:278 time:201: gettimeofday:96:169 clock_gettime:228:113
-    clock_getres:229:114
+    clock_getres:229:114 getpgid:121:155
 """
 _DECIDED_BELOW = """
     open:2: openat:257:56 clone:56:220 clone3:435:435 fork:57: vfork:58: execve:59:221 kill:62:129 tgkill:234:131
-    fcntl:72:25 ioctl:16:29 prlimit64:302:261 socketpair:53:199
+    fcntl:72:25 ioctl:16:29 prlimit64:302:261 socketpair:53:199 setsid:112:157 setpgid:109:154
+    listxattr:194:11 llistxattr:195:12 flistxattr:196:13
 """
+_REFERRED = " chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88"
+_SECCOMP = "seccomp:317:277"
 
 _LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
-_KILL, _ERRNO, _ALLOW = 0x80000000, 0x00050000, 0x7FFF0000
+_KILL, _ERRNO, _REFER, _ALLOW = 0x80000000, 0x00050000, 0x7FC00000, 0x7FFF0000
+_SET_FILTER, _NEW_LISTENER = 1, 8
 _DENY = _ERRNO | errno.EPERM
 _CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
 _THREAD = _CLONE_THREAD | _CLONE_FILES
@@ -58,28 +63,57 @@ _ALL_BITS = 0xFFFFFFFF
 Code = list[bytes]
 
 
-def restrict(*, subprocesses: bool, signals_scoped: bool) -> None:
-    """Filter this process and all that it starts, for good. `signals_scoped`: Landlock already confines signals."""
-    audit_code, column = MACHINES[platform.machine()]
-    rules = {entry.split(":")[0]: _verdict(_ALLOW) for entry in _ALLOWED.split()} | _decide(
-        subprocesses, signals_scoped
-    )
-    code = [_op(_LOAD, 4), _op(_JUMP_IF_EQUAL, audit_code, 1), *_verdict(_KILL), _op(_LOAD, 0)]
-    for entry in (_ALLOWED + _DECIDED_BELOW).split():
-        fields = entry.split(":")
-        if fields[column] and (rule := rules.get(fields[0])):
-            code += [_op(_JUMP_IF_EQUAL, int(fields[column]), 0, len(rule)), *rule]
-    code += _verdict(_DENY)
-    program = ctypes.create_string_buffer(b"".join(code))
-    libc.prctl(libc.PR_SET_SECCOMP, 2, struct.pack("HP", len(code), ctypes.addressof(program)))
+def restrict(*, subprocesses: bool, signals_scoped: bool, referring: bool) -> None:
+    """Filter this process and all that it starts, for good.
+
+    `signals_scoped`: Landlock already confines signals. `referring`: `refer_modes` has taken over those calls.
+    """
+    code = assemble(subprocesses, None if signals_scoped else os.getpid(), referring)
+    libc.prctl(libc.PR_SET_SECCOMP, 2, _header(code))
 
 
-def _decide(subprocesses: bool, signals_scoped: bool) -> dict[str, Code]:
+def refer_modes() -> int:
+    """From now on, calls that change a file's mode or times wait for whoever holds the returned descriptor."""
+    code = _program(dict.fromkeys(_numbers(_REFERRED), _verdict(_REFER)), _REFERRED, _ALLOW)
+    return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(code))
+
+
+def referred_name(number: int) -> str:
+    return next(name for name, known in _numbers(_REFERRED).items() if known == number)
+
+
+@cache
+def assemble(subprocesses: bool, only_signal: int | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
+    rules = dict.fromkeys(_numbers(_ALLOWED + _REFERRED * referring), _verdict(_ALLOW))
+    return _program(rules | _decide(subprocesses, only_signal), _ALLOWED + _DECIDED_BELOW + _REFERRED, _DENY)
+
+
+@cache
+def _numbers(table: str) -> dict[str, int]:
+    column = MACHINES[platform.machine()][1]
+    return {fields[0]: int(fields[column]) for entry in table.split() if (fields := entry.split(":"))[column]}
+
+
+def _program(rules: dict[str, Code], table: str, otherwise: int) -> "ctypes.Array[ctypes.c_char]":
+    code = [_op(_LOAD, 4), _op(_JUMP_IF_EQUAL, MACHINES[platform.machine()][0], 1), *_verdict(_KILL), _op(_LOAD, 0)]
+    for name, number in _numbers(table).items():
+        if rule := rules.get(name):
+            code += [_op(_JUMP_IF_EQUAL, number, 0, len(rule)), *rule]
+    return ctypes.create_string_buffer(b"".join([*code, *_verdict(otherwise)]))
+
+
+def _header(code: "ctypes.Array[ctypes.c_char]") -> bytes:
+    return struct.pack("HP", len(code) // 8, ctypes.addressof(code))
+
+
+def _decide(subprocesses: bool, only_signal: int | None) -> dict[str, Code]:
+    """`only_signal` is the one process that may be signalled, where Landlock does not see to that."""
+
     def opening(flags: int) -> Code:  # before its third version, Landlock lets a read-only open truncate
         truncating = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
         return _match(flags, truncating, mask=os.O_TRUNC | os.O_ACCMODE, then=_DENY, otherwise=_ALLOW)
 
-    signalling = _verdict(_ALLOW) if signals_scoped else _match(0, [os.getpid()])
+    signalling = _match(0, [only_signal]) if only_signal else _verdict(_ALLOW)
     descriptors = [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL]
     rules = {
         "open": opening(1),
@@ -96,6 +130,10 @@ def _decide(subprocesses: bool, signals_scoped: bool) -> dict[str, Code]:
     if subprocesses:
         rules["clone"] = _match(0, [0], mask=_CLONE_PARENT | _CLONE_NAMESPACES)
         rules |= dict.fromkeys(("fork", "vfork", "execve"), _verdict(_ALLOW))
+        rules |= dict.fromkeys(
+            ("setsid", "setpgid"), _verdict(_ERRNO)
+        )  # they seem to succeed, and it stays in its group
+        rules |= dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), _verdict(_ERRNO | errno.ENOTSUP))
     return rules
 
 

@@ -5,6 +5,7 @@ candidate's process group is killed and its files are removed. The server ends w
 """
 
 import gc
+import importlib
 import json
 import os
 import pkgutil
@@ -18,9 +19,9 @@ import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from evolve.sandbox import landlock, libc, lockdown, watchdog
+from evolve.sandbox import landlock, libc, lockdown, modes, seccomp, watchdog
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.profile import Caps, Profile
 
@@ -47,10 +48,17 @@ class Server:
     def __init__(self, profile: Profile, confined: bool) -> None:
         self.profile = profile
         self.entry = pkgutil.resolve_name(profile.entry)
+        for name in profile.preloaded:
+            with suppress(ImportError):
+                importlib.import_module(name)
         if profile.warm_up:
             pkgutil.resolve_name(profile.warm_up)()
         self.grants = landlock.grants_for(profile) if confined else None
         self.inmates: dict[socket.socket, Inmate] = {}
+        self.listeners: dict[int, Inmate] = {}
+        self.door, self.far_door = socket.socketpair(type=socket.SOCK_SEQPACKET)  # new listeners come through it
+        if confined:
+            seccomp.assemble(profile.subprocesses, None, profile.subprocesses)
 
     def serve(self, control: socket.socket) -> None:
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
@@ -62,8 +70,14 @@ class Server:
                 if not self.inmates:
                     next_patrol = time.monotonic() + _PATROL_SECONDS
                 wait = max(next_patrol - time.monotonic(), 0) if self.inmates else None
-                for ready in select.select([*self.inmates, control], [], [], wait)[0]:
-                    if ready is not control:
+                waiting: list[Any] = [self.door, *self.inmates, control, *self.listeners]
+                for ready in select.select(waiting, [], [], wait)[0][:1]:
+                    if ready is self.door:
+                        self.admit_listener()
+                    elif ready in self.listeners:
+                        if not modes.decide(ready, self.listeners[ready].scratch):
+                            self.drop_listener(ready)
+                    elif ready is not control:
                         self.bury(self.inmates[ready])
                     elif descriptors := socket.recv_fds(control, 16, 3)[1]:
                         self.spawn(*descriptors)
@@ -80,6 +94,7 @@ class Server:
         inmate = Inmate(socket.socket(fileno=lifeline), Path(tempfile.mkdtemp(prefix="evolve-")).resolve())
         inmate.scratch.mkdir()
         inmate.output.touch()
+        self.mirror(inmate.scratch)
         server = os.getpid()
         inmate.pid = os.fork()
         if inmate.pid == 0:
@@ -88,15 +103,36 @@ class Server:
         os.close(outgoing)
         self.inmates[inmate.lifeline] = inmate
 
+    def mirror(self, scratch: Path) -> None:
+        """So that what is read beside the evaluator is the task's, and what is written there is the candidate's."""
+        profile = self.profile
+        for folder in profile.mirrored:
+            (inside := scratch / os.path.relpath(folder, profile.mirrored[0])).mkdir(exist_ok=True)
+            for entry in os.scandir(folder):
+                if entry.path not in (*profile.mirrored, *profile.private) and entry.name != "__pycache__":
+                    os.symlink(entry.path, f"{inside}/{entry.name}")  # noqa: PTH211 (a hot path)
+
+    def admit_listener(self) -> None:
+        pid, [listener], _, _ = socket.recv_fds(self.door, 16, 1)
+        if inmate := next((inmate for inmate in self.inmates.values() if inmate.pid == int(pid)), None):
+            self.listeners[listener] = inmate
+        else:
+            os.close(listener)
+
+    def drop_listener(self, listener: int) -> None:
+        del self.listeners[listener]
+        os.close(listener)
+
     def become(self, inmate: Inmate, incoming: int, outgoing: int, server: int) -> NoReturn:
         status = 1
         try:
             channel = Channel(incoming, outgoing)
             try:
-                lockdown.isolate(inmate.scratch, inmate.output, (incoming, outgoing), server)
-                lockdown.limit(self.profile.caps)
+                lockdown.isolate(inmate.scratch, inmate.output, (incoming, outgoing, self.far_door.fileno()), server)
+                lockdown.limit(self.profile)
                 if self.grants is not None:
-                    lockdown.confine(self.profile, self.grants, inmate.scratch)
+                    lockdown.confine(self.profile, self.grants, inmate.scratch, self.far_door)
+                self.far_door.close()
             except OSError as error:
                 channel.send(str(error).encode())
                 raise
@@ -115,7 +151,7 @@ class Server:
                 self.bury(inmate, cause)
 
     def breach(self, inmate: Inmate) -> str:
-        return watchdog.breach(self.profile.caps, inmate.pid, inmate.scratch, inmate.output)
+        return watchdog.breach(self.profile, inmate.pid, inmate.scratch, inmate.output)
 
     def bury(self, inmate: Inmate, cause: str = "") -> None:
         """Kill all of it, remove its files, and tell the judge how it ended."""
@@ -135,6 +171,8 @@ class Server:
             report = json.dumps([cause, output.read().decode(errors="replace")])
         watchdog.remove(inmate.folder)
         del self.inmates[inmate.lifeline]
+        for listener in [listener for listener, owner in self.listeners.items() if owner is inmate]:
+            self.drop_listener(listener)
         with inmate.lifeline, suppress(ConnectionError):
             inmate.lifeline.send(report.encode())
 

@@ -5,13 +5,14 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from evolve.sandbox.profile import MB, Caps
+from evolve.sandbox.profile import MB, Profile
 
 _BLOCK = 4096
 
 
-def breach(caps: Caps, pid: int, scratch: Path, output: Path) -> str:
+def breach(profile: Profile, pid: int, scratch: Path, output: Path) -> str:
     """The cap that the process tree under `pid` has passed, or an empty string."""
+    caps = profile.caps
     tree = _tree(pid, caps.processes)
     if sum(tree.values()) > caps.processes:
         return f"it passed the cap of {caps.processes} processes and threads"
@@ -20,9 +21,9 @@ def breach(caps: Caps, pid: int, scratch: Path, output: Path) -> str:
     disk = caps.disk_mb * MB
     if _holds_more_than(scratch, disk) or any(_hides_more_than(member, scratch, disk) for member in tree):
         return f"it passed the cap of {caps.disk_mb} MB of disk"
-    # One process is held by its address-space limit. Several could each stay under it.
+    # A lone process is held by its address-space limit. Several could each stay under theirs.
     if (
-        len(tree) > 1
+        profile.subprocesses
         and sum(_total(member, "smaps_rollup", "Pss_(?:Anon|Shmem)") for member in tree) > caps.memory_mb << 10
     ):
         return f"it passed the cap of {caps.memory_mb} MB of memory"

@@ -1,0 +1,61 @@
+"""Lets a candidate change the modes of its own files, as a linker or `shutil.copy` must, and of no others.
+
+Landlock does not cover these calls and seccomp cannot see a path, so the kernel hands each one to the fork server,
+which opens the file itself and looks where it is. Times are not kept: setting them just succeeds.
+"""
+
+import errno
+import fcntl
+import os
+import select
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+from evolve.sandbox import seccomp
+
+_RECEIVE, _SEND = 0xC0502100, 0xC0182101
+_NOTICE, _VERDICT = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
+_WORKING_FOLDER = -100
+
+
+def decide(listener: int, scratch: Path) -> bool:
+    """Answer the call that is waiting, if one is. Returns whether anybody is left to make another."""
+    (poll := select.poll()).register(listener, select.POLLIN)
+    events = sum(event for _, event in poll.poll(0))
+    if not events & select.POLLIN:
+        return not events
+    with suppress(OSError):  # the caller has been killed meanwhile
+        ticket, thread, _, number, _, _, *arguments = _NOTICE.unpack(
+            fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))
+        )
+        try:
+            code = _change(thread, seccomp.referred_name(number), arguments, scratch)
+        except OSError as error:
+            code = error.errno or errno.EPERM
+        fcntl.ioctl(listener, _SEND, _VERDICT.pack(ticket, 0, -code, 0))
+    return True
+
+
+def _change(thread: int, call: str, arguments: list[int], scratch: Path) -> int:
+    if call == "utimensat" and not arguments[1]:
+        return 0
+    at, name, mode = {
+        "chmod": (_WORKING_FOLDER, arguments[0], arguments[1]),
+        "fchmod": (arguments[0], 0, arguments[1]),
+    }.get(call, (arguments[0], arguments[1], arguments[2]))
+    at = struct.unpack("i", struct.pack("I", at & 0xFFFFFFFF))[0]
+    path = Path(f"/proc/{thread}", "cwd" if at == _WORKING_FOLDER else f"fd/{at}")
+    if name:
+        with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+            path /= os.fsdecode(os.pread(memory.fileno(), 4096, name % (1 << 62)).partition(b"\0")[0])
+    held = os.open(path, os.O_PATH)  # from here on it is this file, whatever the candidate renames
+    try:
+        handle = Path(f"/proc/self/fd/{held}")
+        if not handle.readlink().is_relative_to(scratch):
+            return errno.EPERM
+        if call != "utimensat":
+            handle.chmod(mode & 0o777 | (0o700 if handle.is_dir() else 0))
+        return 0
+    finally:
+        os.close(held)
