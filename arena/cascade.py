@@ -11,7 +11,7 @@ from arena.games import Game
 from arena.players import resolve, seat
 from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
 from arena.series import Conditions, Seat, Tally, play_pairs
-from arena.stopping import likely_to_pass, unlikely_to_pass, unlikely_to_score
+from arena.stopping import GLANCE, LOOK, PROOF, likely_to_pass, unlikely_to_pass, unlikely_to_score
 from evolve.records import Job, Result
 from evolve.sandbox import Caps, Sandbox
 from evolve.settings import Section
@@ -63,6 +63,20 @@ class Stage:
                 break
         self.tally = Tally(played)
 
+    def settle(self, evidence: float) -> bool:
+        """Play until it is clear whether the stage is passed, and say whether it is."""
+        rate = self._settings.win_rate
+        self.play(
+            lambda tally: (
+                (likely_to_pass(tally, rate, evidence) and tally.wins >= rate * len(tally.games)) or self.lost(tally)
+            )
+        )
+        return self.passed
+
+    def lost(self, tally: Tally) -> bool:
+        games, rate = self._settings.games, self._settings.win_rate
+        return unlikely_to_pass(tally, games, rate) and tally.wins < rate * len(tally.games)
+
     @property
     def win_rate(self) -> float:
         return self.tally.wins / len(self.tally.games)
@@ -80,7 +94,8 @@ class Stage:
 def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
     """Every candidate of a run meets the same openings, so a difference in score is the program's.
 
-    With early stopping, a score below `job.to_beat` may be an estimate. Any other comes from the full protocol.
+    With early stopping, a score below `job.to_beat` may be an estimate. Any other has played in full the stage that
+    it reached and the one before.
     """
     caps = Caps(memory_mb=settings.memory_mb)
     program = SandboxedProgram(job.source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
@@ -100,9 +115,7 @@ def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
             return program.load_failure
         try:
             if settings.early_stopping and job.to_beat is not None:
-                reached = _screen(stages, job.to_beat, settings)
-                if _score(reached, settings) < job.to_beat:
-                    return _result(reached, settings)
+                return _result(_race(stages, job.to_beat, settings), settings)
             return _result(_play_out(stages), settings)
         except _Forfeited as forfeited:
             games, detail = forfeited.tally.games, forfeited.tally.sides[-1].detail
@@ -115,32 +128,32 @@ def rank(passed: int, points: int, margin: float, games: int) -> float:
     return passed + (points + (margin + _WHOLE_BOARD) / (2 * _WHOLE_BOARD + 1)) / (games + 1)
 
 
-def _play_out(stages: list[Stage]) -> list[Stage]:
+def _play_out(stages: list[Stage], easy: int = 0) -> list[Stage]:
+    """The first `easy` stages are played only until they are settled beyond much doubt."""
     for index, stage in enumerate(stages):
-        stage.play()
+        if index < easy:
+            stage.settle(PROOF)
+        else:
+            stage.play()
         if not stage.passed:
             return stages[: index + 1]
     return stages
 
 
-def _screen(stages: list[Stage], to_beat: float, settings: CascadeSettings) -> list[Stage]:
-    """Hurry through the stages that the best program passed, and play its last one for as long as there is hope."""
-    games, win_rate = settings.games, settings.win_rate
-    rivalled, points = min(int(to_beat), len(stages) - 1), int(to_beat % 1 * (games + 1))
+def _race(stages: list[Stage], to_beat: float, settings: CascadeSettings) -> list[Stage]:
+    """Hurry through the stages that the best program passed, and play its last one for as long as there is hope.
 
-    def settled(tally: Tally) -> bool:
-        return (likely_to_pass(tally, win_rate) and tally.wins >= win_rate * len(tally.games)) or fails(tally)
-
-    def fails(tally: Tally) -> bool:
-        return unlikely_to_pass(tally, games, win_rate) and tally.wins < win_rate * len(tally.games)
-
+    The haste is safe, because a candidate that then rivals the best goes back and plays on.
+    """
+    rivalled, points = min(int(to_beat), len(stages) - 1), int(to_beat % 1 * (settings.games + 1))
     for index, stage in enumerate(stages[:rivalled]):
-        stage.play(until=settled)
-        if not stage.passed:
+        if not stage.settle(LOOK if index == rivalled - 1 else GLANCE):
             return stages[: index + 1]
-    must_pass = to_beat >= len(stages)
-    stages[rivalled].play(until=lambda tally: (must_pass and fails(tally)) or unlikely_to_score(tally, games, points))
-    return stages[: rivalled + 1]
+    last, must_pass = stages[rivalled], to_beat >= len(stages)
+    last.play(lambda tally: (must_pass and last.lost(tally)) or unlikely_to_score(tally, settings.games, points))
+    if _score(stages[: rivalled + 1], settings) < to_beat:
+        return stages[: rivalled + 1]
+    return _play_out(stages, easy=rivalled - 1)
 
 
 def _score(reached: list[Stage], settings: CascadeSettings) -> float:

@@ -4,18 +4,16 @@ import math
 
 from arena.series import Tally
 
-_PASS_EVIDENCE = 2.0
+GLANCE, LOOK, PROOF = 0.5, 2.0, 4.5
+"""Amounts of evidence, as log-likelihood ratios: two, eight and eighteen straight wins, for a 90% gate."""
 _SIGMAS = 2.2
 
 
-def likely_to_pass(tally: Tally, win_rate: float) -> bool:
-    """Wald's test of a rate well above the gate against one well below it: eight straight wins, for a 90% gate.
-
-    It can be this hasty because a candidate that goes on to rival the best plays the stage out after all.
-    """
+def likely_to_pass(tally: Tally, win_rate: float, evidence: float) -> bool:
+    """Wald's test of a rate well above the gate against one well below it."""
     high, low = min(win_rate + 0.07, 0.995), max(win_rate - 0.15, 0.005)
     others = len(tally.games) - tally.wins
-    return tally.wins * math.log(high / low) + others * math.log((1 - high) / (1 - low)) >= _PASS_EVIDENCE
+    return tally.wins * math.log(high / low) + others * math.log((1 - high) / (1 - low)) >= evidence
 
 
 def unlikely_to_pass(tally: Tally, games: int, win_rate: float) -> bool:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from arena.cascade import rank
-from arena.stopping import likely_to_pass, unlikely_to_score
+from arena.stopping import LOOK, likely_to_pass, unlikely_to_score
 from evolve.records import Job
 from evolve.task import load_task
 from othello.notation import parse_moves
@@ -90,14 +90,15 @@ def test_a_failure_has_a_cause_and_no_score(sandbox, source, status, cause):
 
 
 @pytest.mark.parametrize("stages", [STAGES, STAGES[:2]], ids=["stopped by a stage", "past them all"])
-def test_early_stopping_saves_games_but_a_new_best_plays_them_all(sandbox, stages):
+def test_early_stopping_saves_games_but_a_new_best_gets_its_full_score(sandbox, stages):
     def against(to_beat, source=SEARCH, **more):
         return judge(sandbox, source, to_beat=to_beat, stages=stages, games=60, **more)
 
     full = against(None)
     assert not full.metrics["stopped_early"]
     for to_beat in (0.5, full.score):
-        assert against(to_beat).message == full.message
+        assert against(to_beat).score == full.score
+        assert against(to_beat).message.split(", ")[-3:-1] == full.message.split(", ")[-3:-1]
     assert against(9.9, early_stopping=False).message == full.message
     for weaker in (program(), SEARCH.replace("DEPTH = 4", "DEPTH = 1")):
         estimate, exact = against(full.score, weaker), against(None, weaker)
@@ -120,7 +121,7 @@ def test_the_stopping_rules_seldom_drop_a_winner():
     winners = [stopped for stopped, wins in runs if wins >= 70]
     assert 0 < sum(winners) < 0.12 * len(winners)
     assert all(stopped for stopped, wins in runs if wins < 66)
-    assert sum(simulate(lambda tally: likely_to_pass(tally, 0.9), 0.6, seed)[0] for seed in range(200)) < 10
+    assert sum(simulate(lambda tally: likely_to_pass(tally, 0.9, LOOK), 0.6, seed)[0] for seed in range(200)) < 10
 
 
 def test_feedback_shows_losses_time_and_a_lost_games_worst_move(sandbox):

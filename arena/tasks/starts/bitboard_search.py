@@ -6,7 +6,7 @@ from othello.bitboard import count, legal_moves, lowest, pack, play, square_of
 from othello.features import C_SQUARES, CENTRE, CORNERS, EDGES, RING, X_SQUARES, around, odd_quadrants, stable
 from othello.types import T_BOARD, T_CLOCK, T_SQUARE, Player
 
-DEPTH = 2  # tune 1..6: plies searched
+DEPTH = 2  # tune 1..5: plies searched
 ENDGAME = 0  # tune 0..12: empty squares from which it searches to the end
 FINAL_DISC = 0  # tune 0..1000: what a disc is worth once the game is over
 
