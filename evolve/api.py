@@ -1,4 +1,4 @@
-"""The `evolve` commands as functions, and what a task needs. Bad input raises `UserError`; a breakdown, `Fault`."""
+"""The `evolve` commands as functions, and what extensions need. Bad input raises `UserError`; a breakdown, `Fault`."""
 
 import asyncio
 import time
@@ -7,24 +7,33 @@ from contextlib import AsyncExitStack
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from evolve.errors import Fault, UserError
+from evolve.configure import configure, pin
+from evolve.controllers import combine
+from evolve.edits import blocks
+from evolve.errors import Fault, Unusable, UserError
 from evolve.executor import Executor
 from evolve.grammar import Form, Grammar, Range
+from evolve.languages import Language
 from evolve.loop import DiscoveryController
-from evolve.models import LLMInterface, OpenAIModel
+from evolve.models import LLMInterface, open_models
 from evolve.mutation import mutable
+from evolve.plugins import load_class, look_in
 from evolve.progress import Observer
-from evolve.records import Job, Program, Result
+from evolve.prompts import ContextBuilder, Plan
+from evolve.proposer import context_builder
+from evolve.records import Completion, Job, Program, Prompt, Result
 from evolve.run import Run, RunStatus, read_program
 from evolve.sandbox import Caps, Profile, Sandbox
-from evolve.settings import Section, Settings, load_settings
+from evolve.selection import SELECTORS, ProgramDatabase, Sample
+from evolve.settings import Section, Settings, dotted, load_settings
 from evolve.task import Task, do_job, load_task
 
 __all__ = [
-    "Caps", "Fault", "Form", "Grammar", "Job", "Observer", "Profile", "Program", "Range", "Result", "RunStatus",
-    "Sandbox", "Section", "Task", "UserError", "evaluate", "export", "resume", "run", "status",
+    "Caps", "Completion", "ContextBuilder", "DiscoveryController", "Fault", "Form", "Grammar", "Job", "LLMInterface",
+    "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range", "Result", "RunStatus",
+    "Sample", "Sandbox", "Section", "Task", "UserError", "evaluate", "export", "resume", "run", "status",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -33,7 +42,7 @@ _SILENT = Observer()
 
 
 def run(
-    task: str,
+    task: AnyPath,
     out: AnyPath | None = None,
     *,
     config: AnyPath | None = None,
@@ -41,13 +50,14 @@ def run(
     observer: Observer = _SILENT,
 ) -> RunStatus:
     """Start a run. `settings` has dotted keys, as in `{"iterations": 50, "task.games": 20}`, and wins over `config`."""
-    chosen, loaded = _prepare(_load(task, config, settings), observer)
-    if chosen.iterations is None and chosen.minutes is None:
+    chosen, loaded = _prepare(_configure(task, config, settings, observer), observer)
+    if not any(limit is not None for limit in _budgets(chosen)):
         chosen = chosen.model_copy(update={"minutes": loaded.minutes})
-    starts, models = _read_starts(chosen, loaded), _open_models(chosen)
+    parts = _assemble(chosen, loaded)
+    starts = _read_starts(chosen, loaded)
     with Executor(chosen.workers, chosen.sandbox) as executor, Run.create(_folder(task, out), chosen) as created:
         created.store.add(starts, 0)
-        return asyncio.run(_drive(created, loaded, executor, models, observer))
+        return asyncio.run(_drive(created, loaded, executor, parts, observer))
 
 
 def resume(
@@ -57,25 +67,32 @@ def resume(
     minutes: float | None = None,
     workers: int | None = None,
     sandbox: str | None = None,
+    settings: Mapping[str, Any] | None = None,
     observer: Observer = _SILENT,
 ) -> RunStatus:
-    """Go on for that many more iterations or minutes; given neither, for what is left of the run's budget."""
+    """Go on for that many more iterations or minutes; given neither, for what is left of the run's budget.
+
+    `settings` changes how the search goes on, but not how programs are judged.
+    """
+    changes = dotted(settings or {})
+    if fixed := [key for key in changes if key.partition(".")[0] in ("task", "seed", "starts", "sandbox")]:
+        raise UserError(f"{fixed[0]} cannot be set on resuming; start a new run from this one, with --start {path}")
     with Run(Path(path), write=True) as opened:
-        chosen, loaded = _prepare(opened.settings, observer)
+        chosen, loaded = _prepare(pin(load_settings(opened.settings.model_dump(), changes)), observer)
         if chosen.sandbox == "none" and sandbox is None:  # a run folder may be somebody else's
             raise UserError(f"{path} ran with no sandbox; say again which to use, with --sandbox none or landlock")
-        models = _open_models(chosen)
+        parts = _assemble(chosen, loaded)
         with Executor(workers or chosen.workers, sandbox or chosen.sandbox) as executor:
             if opened.store.program(1) is None:
                 opened.store.add(_read_starts(chosen, loaded), 0)
-            opened.update(task=chosen.task, sandbox=sandbox or chosen.sandbox)
+            opened.update(**dict(chosen) | {"sandbox": sandbox or chosen.sandbox})
             proposed, spent = opened.store.counts().proposed, opened.store.seconds() / 60
             if iterations is not None or minutes is not None:
                 total = None if iterations is None else proposed + iterations
                 opened.update(iterations=total, minutes=minutes and spent + minutes)
             elif proposed == chosen.iterations or (chosen.minutes and spent >= chosen.minutes):
                 observer.note("The run's budget is spent. To search on, add --minutes or --iterations.")
-            return asyncio.run(_drive(opened, loaded, executor, models, observer))
+            return asyncio.run(_drive(opened, loaded, executor, parts, observer))
 
 
 def status(path: AnyPath) -> RunStatus:
@@ -84,7 +101,7 @@ def status(path: AnyPath) -> RunStatus:
 
 
 def evaluate(
-    task: str,
+    task: AnyPath,
     program: AnyPath,
     *,
     holdout: bool = False,
@@ -93,8 +110,10 @@ def evaluate(
     observer: Observer = _SILENT,
 ) -> Result:
     """Judge a file, `RUN`, `RUN@ID` or one of the task's starting programs, as a run with these settings would."""
-    chosen, loaded = _prepare(_load(task, config, settings), observer)
-    job = Job(task, _read_source(str(program), loaded), chosen.task_settings, chosen.seed, holdout)
+    chosen, loaded = _prepare(_configure(task, config, settings, observer), observer)
+    if holdout and not loaded.holds_out:
+        raise UserError(f"{task} has no held-out cases; leave out --holdout")
+    job = Job(chosen.task_name, _read_source(str(program), loaded), chosen.task_settings, chosen.seed, holdout)
     with Executor(1, chosen.sandbox) as executor:
         return asyncio.run(executor.run(do_job, job))
 
@@ -104,30 +123,49 @@ def export(program: AnyPath) -> str:
     return read_program(str(program))[1]
 
 
-async def _drive(
-    opened: Run, task: Task[Any], executor: Executor, models: list[LLMInterface], observer: Observer
-) -> RunStatus:
-    source = ", ".join(model.name for model in models) or "mutation (no model named)"
+class _Parts(NamedTuple):
+    controller: type[DiscoveryController]
+    database: ProgramDatabase
+    models: dict[str, LLMInterface]
+
+
+def _assemble(settings: Settings, task: Task[Any]) -> _Parts:
+    """Before any folder is made, so that a mistake in the settings leaves nothing behind."""
+    model = settings.model
+    if strays := (model.weights.keys() | model.prices.keys()) - set(model.names) if model.names else ():
+        raise UserError(f"{min(strays)} has a weight or a price, but the models are {', '.join(model.names)}")
+    if model.cost_budget and (unpriced := [name for name in model.paid_names if name not in model.prices]):
+        raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")
+    look_in(settings.import_path)
+    context_builder(task, settings)
+    database = load_class(settings.search.name, ProgramDatabase, SELECTORS)(settings.search)  # type: ignore[type-abstract]
+    return _Parts(combine(settings.search.controller, database), database, open_models(model))
+
+
+async def _drive(opened: Run, task: Task[Any], executor: Executor, parts: _Parts, observer: Observer) -> RunStatus:
+    source = ", ".join(opened.settings.model.names) or "mutation (no model named)"
     observer.note(f"Evolving {opened.settings.task_name} by {source} on {executor.workers} workers, in {opened.path}")
-    controller = DiscoveryController(opened, task, executor, models, observer)
+    controller = parts.controller(opened, task, parts.database, executor, parts.models, observer)
     async with AsyncExitStack() as stack:
-        for model in models:
+        for model in parts.models.values():
             stack.push_async_callback(model.close)
         with observer.watching(opened):
             await controller.search()
-    if controller.best:
+    if controller.history.best and task.holds_out:
         observer.note("Measuring the best program on cases that selection never saw.")
         await controller.hold_out()
-        if summary := await task.conclude(opened, executor):
-            observer.concluded(summary)
+    if controller.history.best and (summary := await task.conclude(opened, executor)):
+        observer.concluded(summary)
     return opened.status()
 
 
-def _load(task: str, config: AnyPath | None, settings: Mapping[str, Any] | None) -> Settings:
-    chosen = load_settings(Path(config) if config else None, {**(settings or {}), "task.name": task})
-    if chosen.sandbox == "none" and "sandbox" not in (settings or {}):
-        raise UserError(f"{config} turns the sandbox off, which a file may not do; pass --sandbox none yourself")
-    return chosen
+def _configure(task: AnyPath, config: AnyPath | None, flags: Mapping[str, Any] | None, observer: Observer) -> Settings:
+    return configure(str(task), Path(config) if config else None, flags or {}, observer.note)
+
+
+def _budgets(settings: Settings) -> list[float | None]:
+    spending = [settings.model.token_budget, settings.model.cost_budget] if settings.model.paid_names else []
+    return [settings.iterations, settings.minutes, *spending]
 
 
 def _prepare(settings: Settings, observer: Observer) -> tuple[Settings, Task[Any]]:
@@ -142,22 +180,27 @@ def _read_source(text: str, task: Task[Any]) -> str:
 
 
 def _read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
-    names = settings.starts or list(task.starts())[:1]
-    starts = [Program(_read_source(name, task), "start", f"the starting program {name}") for name in names]
-    searching = settings.iterations != 0 and not settings.model.names
-    if searching and not any(mutable(start.source, task.vocabulary) for start in starts):
+    starts: dict[str, Program] = {}
+    for name in [name for name in settings.starts or list(task.starts())[:1] if name != "none"]:
+        source = _read_source(name, task)
+        try:
+            blocks.split(source)
+        except Unusable as error:
+            raise UserError(f"in {name}, {error}") from None
+        key = task.language.fingerprint(source)
+        starts.setdefault(key, Program(source, "start", f"the starting program {name}", fingerprint=key))
+    searching = settings.iterations != 0 and not settings.model.paid_names
+    if searching and not starts:
+        raise UserError("with no starting program there is nothing to mutate; give a --start, or name a --model")
+    if searching and not any(mutable(start.source, task.vocabulary, task.language) for start in starts.values()):
         raise UserError(
-            f"{names[0]} has nothing for mutation to change; mark a constant with `# tune 1..9`, or name a --model"
+            "the start has nothing for mutation to change; mark a constant with `# tune 1..9`, or name a --model"
         )
-    return starts
+    return list(starts.values())
 
 
-def _open_models(settings: Settings) -> list[LLMInterface]:
-    return [OpenAIModel(name, settings.model) for name in settings.model.names]
-
-
-def _folder(task: str, out: AnyPath | None) -> Path:
+def _folder(task: AnyPath, out: AnyPath | None) -> Path:
     if out:
         return Path(out)
-    stem = f"runs/{task}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = f"runs/{Path(task).resolve().name}-{time.strftime('%Y%m%d-%H%M%S')}"
     return next(path for n in count(1) if not (path := Path(stem if n == 1 else f"{stem}-{n}")).exists())

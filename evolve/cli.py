@@ -6,13 +6,15 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from evolve import api, doctor
 from evolve.errors import Fault
-from evolve.progress import TerminalObserver
+from evolve.progress import TerminalObserver, format_score, format_spending
+from evolve.requests import NoPromptFits
 from evolve.run import BEST, RunStatus
 from evolve.settings import parse_assignments
 from evolve.task import registered, task_class
@@ -57,17 +59,24 @@ def cli() -> None:
 @click.option("--minutes", type=float, help="Stop searching after this long.  [default: 4.5, with no --iterations]")
 @_seed_option
 @workers_option
-@click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID or named start. Repeatable.")
-@click.option("--model", multiple=True, metavar="NAME", help="A model to ask; without one, mutation. Repeatable.")
+@click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID, named start or none. Repeatable.")
+@click.option(
+    "--model",
+    multiple=True,
+    metavar="NAME",
+    help="A model's name, command:CMD, inbox:DIR, or mutation, which is the default. Repeatable.",
+)
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
 @click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
-@click.option("--search", metavar="NAME", help="How parents are chosen.  [default: topk]")
+@click.option(
+    "--search", metavar="NAME", help="topk, best_of_n, beam, islands, map_elites or module:Class.  [default: topk]"
+)
 @sandbox_option
 @_config_option
 @_set_option
 @json_option
 def run(task: str, folder: str | None, config: str | None, as_json: bool, **flags: Any) -> None:
-    """Start a run of TASK."""
+    """Start a run of TASK: one of `evolve tasks`, or a folder with an evaluator.py."""
     settings = _settings(**flags)
     _watch(lambda observer: api.run(task, folder, config=config, settings=settings, observer=observer), as_json)
 
@@ -78,10 +87,12 @@ def run(task: str, folder: str | None, config: str | None, as_json: bool, **flag
 @click.option("--minutes", type=click.FloatRange(0, 1e9, min_open=True), help="This many more minutes.")
 @workers_option
 @sandbox_option
+@_set_option
 @json_option
-def resume(folder: str, as_json: bool, **flags: Any) -> None:
+def resume(folder: str, assignments: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Continue a run: for what is left of its budget, unless given more."""
-    _watch(lambda observer: api.resume(folder, observer=observer, **flags), as_json)
+    settings = parse_assignments(assignments)
+    _watch(lambda observer: api.resume(folder, settings=settings, observer=observer, **flags), as_json)
 
 
 @cli.command()
@@ -108,7 +119,7 @@ def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json
     if as_json:
         show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
     else:
-        show(result.status if result.score is None else f"score {result.score:.4f}", "bold")
+        show(result.status if result.score is None else f"score {format_score(result.score)}", "bold")
         show(f"{result.message}\n{result.feedback}".strip())
 
 
@@ -161,7 +172,7 @@ def _watch(work: Callable[[TerminalObserver], RunStatus], as_json: bool) -> None
     observer = TerminalObserver()
     try:
         ended = work(observer)
-    except (KeyboardInterrupt, Fault):
+    except (KeyboardInterrupt, Fault, NoPromptFits):
         if observer.run:
             unprotected = ["--sandbox", "none"] if observer.run.settings.sandbox == "none" else []
             command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected])
@@ -178,16 +189,16 @@ def _own_name() -> str:
 
 
 def _show_status(ended: RunStatus) -> None:
-    tokens = f", {ended.tokens:,} tokens" if ended.tokens else ""
+    tokens = format_spending(ended.tokens, ended.cost)
     counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{tokens}"
     show(f"{ended.task}: {counts}, in {ended.seconds / 60:.1f} minutes")
     for label, standing in (("start", ended.start), ("best", ended.best)):
         if standing:
             measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
-            score = "no score" if measure.score is None else f"{measure.score:.4f}"
+            score = "no score" if measure.score is None else format_score(measure.score)
             show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
-    if ended.best:
-        show(f"The best program is in {ended.run}/{BEST}")
+    for path in Path(ended.run).glob(f"{BEST}.*"):
+        show(f"The best program is in {path}")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The two ways a command can fail. A bad candidate is neither: it is a `Result`."""
+"""The ways in which a command, or a reply, can fail. A bad candidate is none of them: it is a `Result`."""
 
 
 class UserError(ValueError):
@@ -7,3 +7,7 @@ class UserError(ValueError):
 
 class Fault(RuntimeError):
     """Something that we rely on broke: a worker, an engine, a model server. No candidate is charged for it."""
+
+
+class Unusable(ValueError):
+    """A model's reply that gives no new program. The message says why, in words fit for the next prompt."""

@@ -24,5 +24,5 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
 def write_whole(path: Path, text: str) -> None:
     """A reader, or a crash, sees the old file or the new one."""
     draft = path.with_name(f".{path.name}.new")
-    draft.write_text(text, encoding="utf-8")
+    draft.write_text(text, encoding="utf-8", errors="replace")
     draft.replace(path)

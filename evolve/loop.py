@@ -3,69 +3,88 @@
 import asyncio
 import math
 import random
-import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from evolve.errors import UserError
+from evolve.errors import Fault, UserError
 from evolve.executor import Executor, all_of
+from evolve.history import History
 from evolve.models import LLMInterface
-from evolve.mutation import mutate
 from evolve.progress import Observer
-from evolve.prompts import ContextBuilder
+from evolve.prompts import Plan
+from evolve.proposer import Proposer
 from evolve.records import Job, Program, Result
-from evolve.replies import Unusable, split_reply
 from evolve.run import Run
-from evolve.selection import Sample, TopK
-from evolve.store import Exchange
+from evolve.selection import ProgramDatabase
 from evolve.task import Task, do_job
+
+_BARREN = 20
+"""After so many parents in a row with no new mutant, there is none to be found."""
 
 
 class DiscoveryController:
-    """Lanes run the loop side by side. A child is committed before it is evaluated, and its result as it arrives."""
+    """Lanes run the loop side by side. A child is committed before it is evaluated, and its result as it arrives.
+
+    A subclass overrides `plan`, `accept` and `observe`, and calls `super()` so that it combines with others. On
+    resuming, every stored result passes through `accept` and `observe` again, which rebuilds their state.
+    """
 
     def __init__(
-        self, run: Run, task: Task[Any], executor: Executor, models: Sequence[LLMInterface], observer: Observer
+        self,
+        run: Run,
+        task: Task[Any],
+        database: ProgramDatabase,
+        executor: Executor,
+        models: Mapping[str, LLMInterface],
+        observer: Observer,
     ) -> None:
-        self.run, self.task, self.executor, self.models, self.observer = run, task, executor, models, observer
-        self.settings = run.settings
-        self.database = TopK(self.settings.search)
-        self.context = ContextBuilder(task)
-        self.best: Program | None = None
-        self._requests = asyncio.Semaphore(self.settings.model.concurrency)
-        self._origin = time.monotonic() - run.store.seconds()
-        self._iteration = run.store.counts().proposed
-        stored = run.store.programs()
-        self._seen = {program.source for program in stored}
-        self._waiting = [program for program in stored if not program.result]
-        for program in stored:
-            self._add(program)
-        if self.best:
-            run.save_best(self.best)
+        self.settings, self.task, self.database = run.settings, task, database
+        self.history = History(task.language)
+        self._run, self._executor, self._observer = run, executor, observer
+        self._proposer = Proposer(run, task, models, self.history, observer)
+        self._in_flight = self.settings.model.concurrency if models else 0
+        self._slots = asyncio.Semaphore(self._in_flight or executor.workers)
+        self._proposed = self._attempts = run.store.counts().proposed
+        self._accepted = self._barren = 0
+        self._fault: Fault | UserError | None = None
 
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._origin
+    def plan(self, rng: random.Random) -> Plan:
+        """Decide the next child: its parent, its inspirations, and what is asked of whom."""
+        return self._proposer.plan(self.database.sample(rng) if self._accepted else None, rng)
+
+    def accept(self, program: Program) -> bool:
+        """Whether a child with a score may become a parent. It is stored, and can be the best, either way."""
+        return True
+
+    def observe(self, program: Program, improved: bool) -> None:
+        """Called for every result, failures too. `improved`: it raised the best score."""
 
     async def search(self) -> None:
-        """Until the budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
-        cause = "interrupted"
+        """Until a budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
+        waiting, minutes, cause = self._replay(), self.settings.minutes, "interrupted"
         try:
-            async with asyncio.timeout(self.settings.minutes and self.settings.minutes * 60 - self.seconds):
-                await all_of(map(self._evaluate, self._waiting))
-                self._require_a_parent()
-                lanes = self.executor.workers + (self.settings.model.concurrency if self.models else 0)
+            async with asyncio.timeout(minutes and minutes * 60 - self._run.seconds):
+                await all_of(map(self._evaluate, waiting))
+                self._require_a_working_start()
+                # A lane holds its child until it is judged, so the spare lanes bound the replies that can pile up.
+                lanes = self._in_flight + max(self._executor.workers, self._in_flight // 2)
                 await all_of(self._lane() for _ in range(lanes))
-            cause = "iterations"
+            cause = self._stop_cause()
         except TimeoutError:
             cause = "minutes"
         finally:
-            self.run.store.add_stop(self.seconds, cause)
+            self._run.store.add_stop(self._run.seconds, cause)
+        if self._fault:
+            raise self._fault
+        if cause == "barren":
+            self._observer.note("Mutation finds no new child, so the search ends here.")
+        elif cause.endswith("budget"):
+            self._observer.note(f"model.{cause} is spent. To search on, resume with a larger --set model.{cause}=")
 
     async def hold_out(self) -> None:
         """Measure the start and the best on cases that selection never saw."""
-        store, at = self.run.store, self.run.store.seconds()
+        store, at = self._run.store, self._run.store.seconds()
 
         async def measure(program: Program) -> None:
             store.add_result(program.id, await self._judge(program, holdout=True), at, holdout=True)
@@ -74,68 +93,74 @@ class DiscoveryController:
         await all_of(measure(program) for program in chosen.values() if not store.result(program.id, holdout=True))
 
     async def _lane(self) -> None:
-        while self.settings.iterations is None or self._iteration < self.settings.iterations:
-            self._iteration += 1
-            rng = random.Random(f"{self.settings.seed} {self._iteration}")
-            child, sent = await self._ask_model(rng) if self.models else (self._mutate(rng), [])
-            if child is None:
-                self.observer.note("Mutation finds no new child of the best program, so the search ends here.")
-                return
-            self._seen.add(child.source)
-            [child] = self.run.store.add([child], self.seconds, sent)
-            await self._evaluate(child)
-
-    def _mutate(self, rng: random.Random) -> Program | None:
-        return mutate(*self.database.sample(rng), self.task.vocabulary, rng, self._seen)
-
-    async def _ask_model(self, rng: random.Random) -> tuple[Program, list[Exchange]]:
-        async with self._requests:  # sample only once a slot is free, from the newest results
-            sample, model = self.database.sample(rng), rng.choice(self.models)
-            prompt = self.context.build(sample)
-            exchange = Exchange(model.name, prompt, await model.complete(prompt))
-        self.observer.spent(exchange.completion.prompt_tokens + exchange.completion.completion_tokens)
-        return self._child_from(exchange, sample), [exchange]
-
-    def _child_from(self, exchange: Exchange, sample: Sample) -> Program:
-        inspirations = tuple(program.id for program in sample.inspirations)
-        child = Program("", "model", "", sample.parent.id, inspirations, {"model": exchange.model})
+        """After a fault no lane starts anything, and each finishes what it has: those replies are paid for."""
         try:
-            reasoning, code = split_reply(exchange.completion, self.task.entry)
-        except Unusable as error:
-            return replace(child, result=Result.failure("invalid", str(error)))
-        return replace(child, source=self.task.complete(code), reasoning=reasoning)
+            while not self._stop_cause():
+                if child := await self._propose():
+                    await self._evaluate(child)
+        except (Fault, UserError) as error:
+            self._fault = self._fault or error
+
+    async def _propose(self) -> Program | None:
+        async with self._slots:  # plan only once a slot is free, from the newest results
+            await asyncio.sleep(0)  # a child may need no waiting at all, and the time limit must get its turn
+            if self._stop_cause():
+                return None
+            self._proposed += 1
+            self._attempts += 1
+            rng = random.Random(f"{self.settings.seed} {self._attempts}")
+            child = await self._proposer.propose(self.plan(rng), rng)
+        self._proposed -= child is None
+        self._barren = 0 if child else self._barren + 1
+        return child
+
+    def _stop_cause(self) -> str:
+        if self._fault:
+            return "fault"
+        if self.settings.iterations is not None and self._proposed >= self.settings.iterations:
+            return "iterations"
+        return "barren" if self._barren >= _BARREN and not self._in_flight else self._proposer.requests.spent_budget
 
     async def _evaluate(self, program: Program) -> None:
         if not program.result:
             result = await self._judge(program)
-            self.run.store.add_result(program.id, result, self.seconds)
+            self._run.store.add_result(program.id, result, self._run.seconds)
             program = replace(program, result=replace(result, attachments={}))
-        previous = self.best
-        self._add(program)
-        if self.best is program:
-            self.run.save_best(program)
-        self.observer.finished(
-            program, improved=self.best is program and not (previous and previous.score == program.score)
-        )
+        improved = self._add(program)
+        if self.history.best is program:
+            self._run.save_best(program, self.task.language)
+        self._observer.finished(program, improved)
 
     async def _judge(self, program: Program, *, holdout: bool = False) -> Result:
-        settings = self.settings
-        to_beat = None
-        if self.best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
-            shorter = len(program.source) < len(self.best.source)
-            to_beat = self.best.score if shorter else math.nextafter(self.best.score, math.inf)
+        settings, best, to_beat = self.settings, self.history.best, None
+        if best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
+            to_beat = best.score if len(program.source) < len(best.source) else math.nextafter(best.score, math.inf)
         job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat)
-        return await self.executor.run(do_job, job)
+        return await self._executor.run(do_job, job)
 
-    def _add(self, program: Program) -> None:
-        if program.result and program.result.status == "ok":
+    def _add(self, program: Program) -> bool:
+        improved = self.history.add(program)
+        self._proposer.observe(program)
+        if program.scored and (program.origin == "start" or self.accept(program)):
             self.database.add(program)
-            if self.best is None or program.rank < self.best.rank:
-                self.best = program
+            self._accepted += 1
+        self.observe(program, improved)
+        return improved
 
-    def _require_a_parent(self) -> None:
-        if self.best is None:
-            failure = self.run.store.programs()[0].result
-            raise UserError(
-                f"no starting program has a score, so there is nothing to evolve: {failure and failure.message}"
-            )
+    def _replay(self) -> list[Program]:
+        """Rebuild everything in memory from the stored rows. Returns the programs that wait for a result."""
+        stored = self._run.store.programs()
+        for program in sorted(stored, key=lambda program: program.id):
+            self.history.note_stored(program)
+        for program in stored:
+            if program.result:
+                self._add(program)
+        if self.history.best:
+            self._run.save_best(self.history.best, self.task.language)
+        return [program for program in stored if not program.result]
+
+    def _require_a_working_start(self) -> None:
+        """A start that fails usually means a broken set-up, on which no token should be spent."""
+        first = self.history.programs.get(1)
+        if first and first.origin == "start" and first.result and not self.history.best:
+            raise UserError(f"no starting program has a score; mend it, or use --start none: {first.result.message}")

@@ -1,11 +1,12 @@
 """Genetic programming on the source, for runs with no model. Each operator says in words what it changed."""
 
 import random
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from evolve.genome import Genome
 from evolve.grammar import NUMBER, Grammar, Range, Tree, number
+from evolve.languages import PYTHON, Language
 from evolve.records import Program
 
 OPERATORS = {"add": 4.0, "constant": 2.0, "weight": 2.0, "vary": 1.5, "recombine": 1.0, "cross": 1.5, "drop": 1.0}
@@ -101,24 +102,29 @@ class _Breeding:
         return ""
 
 
-def mutable(source: str, grammar: Grammar | None) -> bool:
-    genome = Genome(source, grammar)
+def mutable(source: str, grammar: Grammar | None, language: Language) -> bool:
+    genome = Genome(source, grammar, language)
     return bool(genome.constants) or genome.takes_terms
 
 
 def mutate(
-    parent: Program, mates: Sequence[Program], grammar: Grammar | None, rng: random.Random, seen: Container[str]
+    parent: Program,
+    mates: Sequence[Program],
+    grammar: Grammar | None,
+    rng: random.Random,
+    seen: Container[str],
+    operators: Mapping[str, float] = OPERATORS,
+    language: Language = PYTHON,
 ) -> Program | None:
     """A child whose source is not in `seen`, or None if many tries found none. A child is one step or a few."""
-    for _ in range(_TRIES):
+    for _ in range(_TRIES if mutable(parent.source, grammar, language) else 0):
         mate = rng.choice(mates or [parent])
-        breeding = _Breeding(
-            Genome(parent.source, grammar), Genome(mate.source, grammar), mate.id, grammar or Grammar({}), rng
-        )
+        ours, theirs = (Genome(program.source, grammar, language) for program in (parent, mate))
+        breeding = _Breeding(ours, theirs, mate.id, grammar or Grammar({}), rng)
         steps: list[tuple[str, str]] = []
         repeats = breeding.repeats()
         while True:
-            [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+            [operator] = rng.choices(list(operators), list(operators.values()))
             if change := getattr(breeding, operator)():
                 steps.append((operator, change))
             if rng.random() >= _ANOTHER_STEP:

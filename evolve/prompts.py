@@ -1,34 +1,104 @@
 """What the model is told."""
 
+import difflib
 import re
-from importlib.resources import files
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
 
-from evolve.records import Prompt
-from evolve.selection import Sample
+from evolve.edits.blocks import has_blocks
+from evolve.edits.replies import fenced
+from evolve.errors import UserError
+from evolve.inputs import read_text
+from evolve.records import Program, Prompt
+from evolve.settings import MUTATION, Settings
 from evolve.task import Task
 
-_SYSTEM = "You are an expert programmer, improving a program step by step. A judge runs and scores each version."
+TEMPLATES = Path(__file__).parent / "templates"
 
 
-def fenced(code: str, language: str = "python") -> str:
-    """A code block that the code cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
+@dataclass(frozen=True)
+class Plan:
+    """All that decides one child. A controller may change any of it with `dataclasses.replace`."""
+
+    parent: Program | None
+    """None until some program has a score."""
+    inspirations: Sequence[Program] = ()
+    draws: Mapping[str, str] = field(default_factory=dict)
+    """`model`, and for a prompt `edit`, `imperative`, `variation` and `advice`. They are stored with the child."""
+    note: str = ""
+    """A word from the controller, which the prompt quotes."""
+    lineage: Sequence[Program] = ()
+    setbacks: Sequence[Program] = ()
+    advice: str = ""
+
+    def shorter(self) -> Iterator["Plan"]:
+        """Itself, and then with ever less of what a prompt can do without."""
+        yield (plan := self)
+        while len(plan.inspirations) > 1:
+            yield (plan := replace(plan, inspirations=plan.inspirations[:-1]))
+        yield (plan := replace(plan, lineage=(), setbacks=plan.setbacks[-1:]))
+        draws = {**plan.draws, **({"edit": "rewrite"} if plan.draws.get("edit") == "crossover" else {})}
+        yield (plan := replace(plan, inspirations=(), draws=draws))
+        draws = {kind: choice for kind, choice in draws.items() if kind != "advice"}
+        yield (plan := replace(plan, setbacks=(), advice="", draws=draws))
+        if plan.parent and plan.parent.result:
+            yield replace(plan, parent=replace(plan.parent, result=replace(plan.parent.result, feedback="")))
 
 
 class ContextBuilder:
-    """Fills a Jinja template with `brief`, `task`, `parent` and `inspirations`."""
+    """Fills Jinja templates. A file in `prompt.templates` replaces ours, or the task's, of the same name."""
 
-    def __init__(self, task: Task[Any]) -> None:
-        environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
-        environment.filters["fenced"] = fenced
-        self.task = task
-        self.template = environment.from_string(
-            task.template or (files("evolve") / "templates/rewrite.jinja").read_text()
+    def __init__(self, task: Task[Any], settings: Settings) -> None:
+        self.task, self.settings = task, settings
+        folders = [TEMPLATES, *filter(None, [task.templates]), *map(Path, filter(None, [settings.prompt.templates]))]
+        sources = {path.name: read_text(path) for folder in folders for path in folder.glob("*.jinja")}
+        if settings.prompt.templates and not any(folders[-1].glob("*.jinja")):
+            raise UserError(f"prompt.templates must be a folder of .jinja files, and {folders[-1]} has none")
+        self._environment = SandboxedEnvironment(
+            loader=jinja2.DictLoader(sources), undefined=jinja2.StrictUndefined, trim_blocks=True, auto_reload=False
         )
+        self._environment.filters |= {
+            "fenced": lambda code, language=task.language.name: fenced(code, language),
+            "score": lambda program: f"{program.score:.6g}",
+            "gist": _gist,
+            "changes_from": _changes,
+            "has_blocks": has_blocks,
+        }
+        self._environment.globals |= {
+            "task": task,
+            "brief": task.brief(),
+            "settings": settings.prompt,
+            "tuned": MUTATION in settings.model.names,
+        }
+        for kind in ("imperatives", "variations"):
+            offered = re.findall(r"{%-? *macro (\w+)", sources[f"{kind}.jinja"])
+            if unknown := [name for name in getattr(settings.prompt, kind) if name not in offered]:
+                raise UserError(f"prompt.{kind} names {unknown[0]}; {kind}.jinja has {', '.join(offered)}")
 
-    def build(self, sample: Sample) -> Prompt:
-        return Prompt(_SYSTEM, self.template.render(brief=self.task.brief(), task=self.task, **sample._asdict()))
+    def build(self, plan: Plan) -> Prompt:
+        return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **vars(plan)))
+
+    def repair(self, prompt: Prompt, reply: str, reason: str) -> Prompt:
+        """It begins as the first prompt did, which a server may have cached."""
+        return replace(prompt, user=self.render("repair.jinja", prompt=prompt.user, reply=reply, reason=reason))
+
+    def render(self, template: str, **values: Any) -> str:
+        try:
+            return self._environment.get_template(template).render(values).strip()
+        except (jinja2.TemplateError, TypeError) as error:
+            raise UserError(f"the template {template} failed: {error}") from None
+
+
+def _gist(text: str, length: int = 400) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[:length]}…"
+
+
+def _changes(program: Program, parent: Program) -> str:
+    lines = difflib.unified_diff(parent.source.splitlines(), program.source.splitlines(), n=1, lineterm="")
+    return "\n".join("..." if line.startswith("@@") else line for line in list(lines)[3:])

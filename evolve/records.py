@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Status = Literal["ok", "invalid", "error", "timeout"]
 
@@ -60,6 +60,12 @@ class Program:
     """Given when it is stored."""
     result: Result | None = None
     """None until it has been evaluated."""
+    fingerprint: str = ""
+    """Shared by sources that differ only in comments and layout."""
+
+    @property
+    def scored(self) -> bool:
+        return self.result is not None and self.result.status == "ok"
 
     @property
     def score(self) -> float:
@@ -88,3 +94,25 @@ class Completion:
 class Prompt:
     system: str
     user: str
+
+    @property
+    def text(self) -> str:
+        """For a model that takes one text."""
+        return f"{self.system}\n\n{self.user}\n"
+
+
+class Exchange(NamedTuple):
+    model: str
+    prompt: Prompt
+    completion: Completion
+    purpose: str = "child"
+    """`child`, `repair` or `advice`."""
+    cost: float | None = None
+
+
+class Page(NamedTuple):
+    """Advice for prompts, written once models had made `after` children."""
+
+    text: str
+    after: int
+    id: int = 0

@@ -3,17 +3,19 @@
 import fcntl
 import os
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from evolve.errors import UserError
 from evolve.inputs import read_text, write_whole
+from evolve.languages import Language
 from evolve.records import Program, Result
-from evolve.settings import Settings, dump_settings, load_settings
+from evolve.settings import Settings, dump_settings, load_settings, read_config
 from evolve.store import Store
 
-SETTINGS, DATABASE, BEST = "settings.yaml", "run.db", "best.py"
+SETTINGS, DATABASE, BEST = "settings.yaml", "run.db", "best"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class RunStatus:
     evaluated: int
     failed: int
     tokens: int
+    cost: float | None
     seconds: float
     start: Standing | None
     best: Standing | None
@@ -57,7 +60,7 @@ class Run:
         if not (path / SETTINGS).is_file():
             raise UserError(f"{path} is not a run: it has no {SETTINGS}. Runs are under runs/ unless --out was given")
         self.path = path
-        self.settings = load_settings(path / SETTINGS)
+        self.settings = load_settings(read_config(path / SETTINGS))
         if "name" not in self.settings.task:
             raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
         self._lock = _lock(path) if write else None
@@ -69,6 +72,7 @@ class Run:
         except BaseException:
             self._unlock()
             raise
+        self._origin: float | None = None
 
     @classmethod
     def create(cls, path: Path, settings: Settings) -> Self:
@@ -90,6 +94,12 @@ class Run:
         self.store.close()
         self._unlock()
 
+    @property
+    def seconds(self) -> float:
+        """For the writer: how long the search has run, counting on from the first time that it asks."""
+        self._origin = self._origin or time.monotonic() - self.store.seconds()
+        return time.monotonic() - self._origin
+
     def name_of(self, program: Program) -> str:
         return f"{self.path.resolve().name}@{program.id}"
 
@@ -97,8 +107,8 @@ class Run:
         self.settings = self.settings.model_copy(update=changes)
         write_whole(self.path / SETTINGS, dump_settings(self.settings))
 
-    def save_best(self, program: Program) -> None:
-        write_whole(self.path / BEST, program.source)
+    def save_best(self, program: Program, language: Language) -> None:
+        write_whole(self.path / (BEST + language.extension), program.source)
 
     def status(self) -> RunStatus:
         start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))

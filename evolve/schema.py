@@ -46,6 +46,7 @@ programs = Table(
     Column("parent_id", ForeignKey("programs.id")),
     Column("inspiration_ids", JSON, nullable=False),
     Column("draws", JSON, nullable=False),
+    Column("fingerprint", Text, nullable=False),
     Column("at", Float, nullable=False),  # seconds into the run, not counting the time between resumptions
 )
 
@@ -53,13 +54,24 @@ exchanges = Table(
     "exchanges",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("program_id", ForeignKey("programs.id")),
+    Column("program_id", ForeignKey("programs.id"), index=True),
     Column("model", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
     Column("system", Deflated, nullable=False),
     Column("prompt", Deflated, nullable=False),
     Column("reply", Deflated, nullable=False),
     Column("prompt_tokens", Integer, nullable=False),
     Column("completion_tokens", Integer, nullable=False),
+    Column("cost", Float),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("after", Integer, nullable=False),
+    Column("exchange_id", ForeignKey("exchanges.id"), nullable=False),
 )
 
 results = Table(

@@ -1,17 +1,31 @@
-"""A run's settings: defaults, then a YAML file, then `--set` and flags. Unknown keys are errors."""
+"""A run's settings: what there is, and how layers of them combine. Unknown keys are errors."""
 
+import copy
 import difflib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from evolve.errors import UserError
-from evolve.inputs import read_text
+from evolve.inputs import LARGEST_FILE, read_text
 
 FORMAT = 1
+MUTATION = "mutation"
+"""As a model's name, it lets mutation share a run with models."""
+
+_GROUPS = ("search", "prompt", "model", "task")
 
 
 class Section(BaseModel):
@@ -30,19 +44,69 @@ class Section(BaseModel):
 S = TypeVar("S", bound=Section)
 
 
+Operator = Literal["add", "constant", "weight", "vary", "recombine", "cross", "drop"]
+Edit = Literal["diff", "rewrite", "crossover"]
+
+
 class SearchSettings(Section):
-    name: Literal["topk"] = "topk"
+    name: str = "topk"
+    controller: tuple[str, ...] = ()
     inspirations: int = Field(3, ge=0, le=20)
+    bandit: bool = True
+    operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
+    best_of_n: int = Field(5, ge=1)
+    beam_width: int = Field(5, ge=1, le=100)
+    beam_selection_strategy: Literal["best", "stochastic", "round_robin", "diversity_weighted"] = "diversity_weighted"
+    beam_diversity_weight: float = Field(0.3, ge=0, le=1)
+    beam_temperature: float = Field(0.3, gt=0)
+    beam_depth_penalty: float = Field(0, ge=0)
+    islands: int = Field(4, ge=1, le=1000)
+    island_size: int = Field(40, ge=1)
+    migration_interval: int = Field(40, ge=1)
+    reseed_interval: int = Field(150, ge=1)
+    features: tuple[str, ...] = ("size", "diversity")
+    feature_bins: int = Field(6, ge=1)
+    patience: int = Field(25, ge=1)
+    rotation_patience: int = Field(5, ge=1)
+    options: dict[str, Any] = {}
+    """For the user's own classes."""
+
+
+class PromptSettings(Section):
+    builder: str = "templates"
+    templates: str | None = None
+    system: str | None = None
+    edits: tuple[Edit, ...] = Field(get_args(Edit), min_length=1)
+    imperatives: tuple[str, ...] = Field(
+        ("tweak", "explore", "simplify", "optimise", "fix", "refactor", "plan"), min_length=1
+    )
+    variations: tuple[str, ...] = Field(("programs", "differences", "ideas"), min_length=1)
+    reasoning: bool = True
+    advice_every: int = Field(25, ge=0)
+    repair: bool = True
+    max_tokens: int = Field(32_000, ge=100)
 
 
 class ModelSettings(Section):
     names: tuple[str, ...] = ()
     """None given: children come from mutation, and no request is made."""
+    weights: dict[str, PositiveFloat] = {}
     base_url: str | None = Field(None, pattern=r"^https?://")
-    concurrency: int = Field(4, ge=1, le=1024)
+    concurrency: int = Field(4, ge=1, le=1000)
     temperature: float | None = Field(None, ge=0)
     max_tokens: int | None = Field(None, ge=1)
+    extra: dict[str, Any] = {}
+    """More fields for each request, such as `reasoning_effort`."""
     timeout: float = Field(600, gt=0)
+    retries: int = Field(6, ge=0)
+    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    """For a million tokens of prompt, and of reply."""
+    token_budget: int | None = Field(None, ge=1)
+    cost_budget: float | None = Field(None, gt=0)
+
+    @property
+    def paid_names(self) -> list[str]:
+        return [name for name in self.names if name != MUTATION]
 
 
 class Settings(Section):
@@ -53,7 +117,12 @@ class Settings(Section):
     workers: int | None = Field(None, ge=1, le=1024)
     sandbox: str = "auto"
     starts: tuple[str, ...] = ()
+    longest_program: int = Field(60_000, ge=1, le=LARGEST_FILE)
+    """In characters."""
+    import_path: tuple[str, ...] = ()
+    """Folders that hold the modules of the user's own classes."""
     search: SearchSettings = SearchSettings()
+    prompt: PromptSettings = PromptSettings()
     model: ModelSettings = ModelSettings()
     task: dict[str, Any] = {}
     """`name`, and the task's own settings."""
@@ -67,22 +136,38 @@ class Settings(Section):
         return {key: value for key, value in self.task.items() if key != "name"}
 
 
-def load_settings(config: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
-    """`overrides` has dotted keys, such as `task.games`."""
-    values = _read_yaml(config) if config else {}
+def load_settings(*layers: Mapping[str, Any]) -> Settings:
+    """Later layers win. A layer has dotted keys, such as `task.games`, or groups, or both."""
+    values: dict[str, Any] = {}
+    for key, value in (item for layer in layers for item in dotted(layer).items()):
+        *groups, last = key.split(".", 2)
+        target = values
+        for group in groups:
+            target = target.setdefault(group, {})
+            if not isinstance(target, dict):
+                raise UserError(f"{key} cannot be set, because {group} is not a group of settings")
+        target[last] = copy.deepcopy(value)
+    return validate(Settings, values)
+
+
+def dotted(layer: Mapping[str, Any]) -> dict[str, Any]:
+    """With its groups spelled out, as `group.key`."""
+    flat: dict[str, Any] = {}
+    for key, value in layer.items():
+        is_group = key in _GROUPS and isinstance(value, Mapping)
+        flat |= {f"{key}.{inner}": item for inner, item in value.items()} if is_group else {str(key): value}
+    return flat
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    values = _parse_yaml(read_text(path), str(path)) or {}
+    if not isinstance(values, dict):
+        raise UserError(f"{path} must hold settings, one `key: value` a line")
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
         raise UserError(
-            f"{config} is in format {values['format']}, and this release reads {FORMAT}; upgrade othello-arena"
+            f"{path} is in format {values['format']}, and this release reads {FORMAT}; upgrade othello-arena"
         )
-    for key, value in (overrides or {}).items():
-        *sections, last = key.split(".")
-        target = values
-        for section in sections:
-            target = target.setdefault(section, {})
-            if not isinstance(target, dict):
-                raise UserError(f"{key} cannot be set, because {section} is not a group of settings")
-        target[last] = value
-    return validate(Settings, values)
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -108,11 +193,13 @@ def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S
         raise UserError(
             f"the setting {key} cannot be {repr(first['input'])[:60]}: {first['msg'].removeprefix('Value error, ')}"
         )
-    known = {name.rpartition(".")[2]: name for name in _keys(section, prefix)}
+    group = key.rpartition(".")[0]
+    keys = sorted(_keys(section, prefix), key=lambda name: name.rpartition(".")[0] == group)  # its own group wins
+    known = {name.rpartition(".")[2]: name for name in keys}
     close = difflib.get_close_matches(str(first["loc"][-1]).lower(), known, n=1, cutoff=0.81)
     hint = f"did you mean {known[close[0]]}?" if close else "a task's own settings go under `task`, as in task.NAME"
-    if prefix and not close:
-        hint = f"choose from {', '.join(known)}"
+    if group and not close:
+        hint = f"choose from {', '.join(name for name in keys if name.startswith(f'{group}.'))}"
     raise UserError(f"there is no setting {key}; {hint}")
 
 
@@ -125,13 +212,6 @@ def _keys(section: type[BaseModel], prefix: str) -> Iterable[str]:
         yield prefix + name
         if isinstance(field.default, BaseModel):
             yield from _keys(type(field.default), f"{prefix}{name}.")
-
-
-def _read_yaml(path: Path) -> dict[str, Any]:
-    values = _parse_yaml(read_text(path), str(path)) or {}
-    if not isinstance(values, dict):
-        raise UserError(f"{path} must hold settings, one `key: value` a line")
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _parse_yaml(text: str, where: str) -> Any:

@@ -10,18 +10,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from evolve.errors import Fault, UserError
-from evolve.records import Completion, Program, Prompt, Result
-from evolve.schema import REVISION, exchanges, programs, results, stops
+from evolve.records import Completion, Exchange, Page, Program, Prompt, Result
+from evolve.schema import REVISION, exchanges, pages, programs, results, stops
 
+_PROGRAM_FIELDS = ("source", "origin", "reasoning", "parent_id", "inspiration_ids", "draws", "fingerprint")
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
-
-
-class Exchange(NamedTuple):
-    model: str
-    prompt: Prompt
-    completion: Completion
 
 
 class Counts(NamedTuple):
@@ -31,6 +26,8 @@ class Counts(NamedTuple):
     evaluated: int
     failed: int
     tokens: int
+    cost: float | None
+    """None unless a model had a price."""
 
 
 class Store:
@@ -44,24 +41,43 @@ class Store:
     def close(self) -> None:
         self._engine.dispose()
 
-    def add(self, batch: Sequence[Program], at: float, sent: Sequence[Exchange] = ()) -> list[Program]:
+    def add(
+        self, batch: Sequence[Program], at: float, exchange: Exchange | None = None, earlier: int | None = None
+    ) -> list[Program]:
         """Store programs, with any result that they already have, and return them with their ids.
 
-        `sent` is what was said to get the last of them.
+        `exchange`, and the stored one with the id `earlier`, are what was said to get the last of them.
         """
         stored = []
         with self._transaction() as connection:
             for program in batch:
-                fields = {name: _storable(getattr(program, name)) for name in programs.c.keys()[1:-1]}
+                fields = {name: _storable(getattr(program, name)) for name in _PROGRAM_FIELDS}
                 program_id = connection.execute(sa.insert(programs), fields | {"at": at}).lastrowid
                 if program.result:
                     connection.execute(sa.insert(results), _result_row(program_id, program.result, at, holdout=False))
                 stored.append(replace(program, id=program_id))
-            for model, prompt, completion in sent:
-                texts = {"system": prompt.system, "prompt": prompt.user, "reply": completion.text}
-                tokens = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
-                connection.execute(sa.insert(exchanges), {"program_id": stored[-1].id, "model": model} | texts | tokens)
+            if earlier:
+                connection.execute(sa.update(exchanges).where(exchanges.c.id == earlier).values(program_id=program_id))
+            if exchange:
+                _insert_exchange(connection, exchange, program_id)
         return stored
+
+    def add_exchange(self, exchange: Exchange) -> int:
+        """One that has no program yet."""
+        with self._transaction() as connection:
+            return _insert_exchange(connection, exchange)
+
+    def add_page(self, page: Page, exchange: Exchange) -> Page:
+        with self._transaction() as connection:
+            row = {
+                "text": _storable(page.text),
+                "after": page.after,
+                "exchange_id": _insert_exchange(connection, exchange),
+            }
+            return page._replace(id=connection.execute(sa.insert(pages), row).lastrowid)
+
+    def pages(self) -> list[Page]:
+        return [Page(*row) for row in self._rows(sa.select(*pages.c[Page._fields]).order_by(pages.c.id))]
 
     def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
         with self._transaction() as connection:
@@ -97,17 +113,22 @@ class Store:
                 row.model,
                 Prompt(row.system, row.prompt),
                 Completion(row.reply, row.prompt_tokens, row.completion_tokens),
+                row.purpose,
+                row.cost,
             )
             for row in rows
         ]
 
     def counts(self) -> Counts:
         tokens = sa.select(sa.func.total(exchanges.c.prompt_tokens + exchanges.c.completion_tokens)).scalar_subquery()
-        query = sa.select(sa.func.count(), sa.func.count(results.c.score), sa.func.count(results.c.status), tokens)
-        [(proposed, scored, finished, spent)] = self._rows(
+        cost = sa.select(sa.func.sum(exchanges.c.cost)).scalar_subquery()
+        query = sa.select(
+            sa.func.count(), sa.func.count(results.c.score), sa.func.count(results.c.status), tokens, cost
+        )
+        [(proposed, scored, finished, spent, paid)] = self._rows(
             query.select_from(programs).outerjoin(results, _SELECTION).where(programs.c.origin != "start")
         )
-        return Counts(proposed, scored, finished - scored, int(spent))
+        return Counts(proposed, scored, finished - scored, int(spent), paid)
 
     def seconds(self) -> float:
         """How long the search has run."""
@@ -125,6 +146,7 @@ class Store:
                 row.draws,
                 row.id,
                 Result(*row[-len(_RESULT_FIELDS) :]) if row.status else None,
+                row.fingerprint,
             )
             for row in self._rows(query)
         ]
@@ -170,3 +192,11 @@ def _storable(value: Any) -> Any:
 def _result_row(program_id: int, result: Result, at: float, holdout: bool) -> dict[str, Any]:
     fields = {name: _storable(value) for name, value in vars(result).items()}
     return fields | {"program_id": program_id, "holdout": holdout, "at": at}
+
+
+def _insert_exchange(connection: sa.Connection, exchange: Exchange, program_id: int | None = None) -> int:
+    model, prompt, completion, purpose, cost = exchange
+    row = {"program_id": program_id, "model": model, "purpose": purpose, "cost": cost}
+    texts = {"system": prompt.system, "prompt": prompt.user, "reply": completion.text}
+    tokens = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
+    return connection.execute(sa.insert(exchanges), row | texts | tokens).lastrowid

@@ -1,16 +1,19 @@
 """What a task brings to the loop, and how tasks are found."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from rich.console import RenderableType
 
 from evolve.errors import UserError
 from evolve.grammar import Grammar
+from evolve.languages import PYTHON, Language
 from evolve.records import Job, Result
 from evolve.sandbox import Sandbox
 from evolve.settings import S, Section, validate
@@ -37,8 +40,13 @@ class Task(ABC, Generic[S]):
     """The function that every program defines."""
     vocabulary: ClassVar[Grammar | None] = None
     """The terms that mutation may write between a program's TERMS markers."""
-    template: ClassVar[str | None] = None
-    """A Jinja template for the prompt, in place of the general one."""
+    language: Language = PYTHON
+    templates: ClassVar[Path | None] = None
+    """A folder of Jinja templates that replace the general ones of the same names."""
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Settings of the run, under dotted keys, that suit this task."""
+    holds_out: ClassVar[bool] = True
+    """Whether it has cases that selection never sees, for a job with `holdout`."""
     minutes: ClassVar[float] = 4.5
     """The length of a run that is given no budget."""
     checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
@@ -79,16 +87,29 @@ def registered() -> dict[str, EntryPoint]:
 
 def task_class(name: str) -> type[Task[Any]]:
     if name not in registered():
-        raise UserError(f"there is no task {name!r}; choose from {', '.join(registered())}")
+        raise UserError(f"there is no task {name!r}; choose from {', '.join(registered())}, or give a task's folder")
     found: type[Task[Any]] = registered()[name].load()
     return found
 
 
+def is_folder(name: str) -> bool:
+    return name not in registered() and Path(name).is_dir()
+
+
 def load_task(name: str, settings: Mapping[str, Any]) -> Task[Any]:
+    if is_folder(name):
+        from evolve.folders.task import FolderSettings, FolderTask
+
+        return FolderTask(validate(FolderSettings, settings, "task."), Path(name))
     found = task_class(name)
     return found(validate(found.Settings, settings, "task."))
 
 
 def do_job(sandbox: Sandbox, job: Job) -> Result:
     """What a worker runs."""
-    return load_task(job.task, job.settings).evaluate(job, sandbox)
+    return _loaded(job.task, json.dumps(job.settings)).evaluate(job, sandbox)
+
+
+@lru_cache(maxsize=4)
+def _loaded(name: str, settings: str) -> Task[Any]:
+    return load_task(name, json.loads(settings))

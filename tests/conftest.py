@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from evolve import api
+from evolve.run import Run
 from evolve.sandbox import Sandbox
+from tests.helpers import task_folder
 from tests.mock_model import MockModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -36,3 +39,35 @@ def own_tmp(monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("TMPDIR", folder)
         yield Path(folder)
+
+
+class Lab:
+    """Runs of a small task folder against the mock model, one request at a time."""
+
+    def __init__(self, root, model):
+        self.task, self.path, self.model = task_folder(root / "my task"), root / "run", model
+        self.settings = {"model.names": "m", "model.base_url": model.url, "model.concurrency": 1, "workers": 1}
+
+    def run(self, *replies, **settings):
+        """One iteration for each reply, unless told otherwise. `a__b` stands for the key `a.b`."""
+        if replies:
+            self.model.reply_with(*replies)
+        settings = {key.replace("__", "."): value for key, value in settings.items()}
+        return api.run(self.task, self.path, settings=self.settings | {"iterations": len(replies)} | settings)
+
+    def step(self, *replies):
+        """More iterations, each of which sees the result of the one before."""
+        for reply in replies:
+            self.model.reply_with(reply)
+            status = api.resume(self.path, iterations=1)
+        return status
+
+    @property
+    def programs(self):
+        with Run(self.path) as run:
+            return sorted(run.store.programs(), key=lambda program: program.id)
+
+
+@pytest.fixture
+def lab(tmp_path, model):
+    return Lab(tmp_path, model)

@@ -60,3 +60,29 @@ def gone(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def diff(search, replace):
+    return f"<<<<<<< SEARCH\n{search}\n=======\n{replace}\n>>>>>>> REPLACE\n"
+
+
+def rewrite(source, reasoning="A change."):
+    return f"{reasoning}\n```python\n{source}\n```"
+
+
+EVALUATOR = """
+import runpy
+
+def evaluate(program_path):
+    return {"combined_score": runpy.run_path(program_path)["x"]}
+"""
+
+
+def task_folder(path, evaluator=EVALUATOR, start="x = 1\n", **others):
+    """A task whose score is the program's `x`. Other files are named with `_` for the last dot."""
+    files = {"evaluator.py": evaluator, "initial_program.py": start}
+    for name, text in (files | {".".join(name.rsplit("_", 1)): text for name, text in others.items()}).items():
+        if text is not None:
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_text(textwrap.dedent(text))
+    return path

@@ -21,7 +21,7 @@ def completion(text, finish_reason="stop", usage=(100, 20)):
 
 
 class MockModel(ThreadingHTTPServer):
-    """`answer` takes the request and its number, and returns a reply's text or a `Raw` response."""
+    """`answer` takes the request and its number, and returns a reply's text, a `Raw` response, or None to hang up."""
 
     request_queue_size = 128
 
@@ -62,6 +62,9 @@ class _Handler(BaseHTTPRequestHandler):
             number = len(self.server.requests)
             self.server.requests.append(request | {"authorization": self.headers["Authorization"]})
         reply = self.server.answer(request, number)
+        if reply is None:
+            self.close_connection = True
+            return
         reply = reply if isinstance(reply, Raw) else completion(reply)
         self.send_response(reply.status)
         self.send_header("Content-Type", reply.content_type)

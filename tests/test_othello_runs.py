@@ -53,7 +53,11 @@ def test_make_evolves_through_the_real_client_past_bad_replies(model, tmp_path, 
     good = (ROOT / "engines/programs/search.py").read_text()
     hostile = program("import os; os._exit(0)")
     model.reply_with(
-        "No code.", f"```python\n{hostile}```", f"Search deeper.\n```python\n{good}```", f"```\n{FIRST}\n```"
+        "No code.",
+        "Still none.",
+        f"```python\n{hostile}```",
+        f"Search deeper.\n```python\n{good}```",
+        f"```\n{FIRST}\n```",
     )
     arguments = shlex.join(
         ["--iterations", "4", "--concurrency", "1", "--out", str(tmp_path / "run"), "--json", *SMALL]
@@ -70,7 +74,7 @@ def test_make_evolves_through_the_real_client_past_bad_replies(model, tmp_path, 
     done = subprocess.run([*make, "MODEL=my model", f"BASE_URL={model.url}"], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     status = json.loads(done.stdout)
-    assert (status["proposed"], status["evaluated"], status["failed"], status["tokens"]) == (4, 1, 3, 480)
+    assert (status["proposed"], status["evaluated"], status["failed"], status["tokens"]) == (4, 1, 3, 720)
     assert {(request["model"], request["authorization"]) for request in model.requests} == {
         ("my model", "Bearer dummy-key-123")
     }
@@ -78,7 +82,7 @@ def test_make_evolves_through_the_real_client_past_bad_replies(model, tmp_path, 
         [best] = run.store.top(1)
         [exchange] = run.store.exchanges(best.id)
     assert (best.source, best.reasoning, best.parent_id) == (good, "Search deeper.", 1)
-    assert exchange.prompt.user == model.prompts[2]
+    assert exchange.prompt.user == model.prompts[3]
     assert not any(b"dummy-key-123" in file.read_bytes() for file in (tmp_path / "run").iterdir())
 
 

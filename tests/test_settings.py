@@ -2,7 +2,7 @@ import pytest
 
 from evolve.errors import UserError
 from evolve.inputs import read_text
-from evolve.settings import dump_settings, load_settings, parse_assignments
+from evolve.settings import dump_settings, load_settings, parse_assignments, read_config
 from evolve.task import load_task
 
 
@@ -11,13 +11,13 @@ def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
         b"\xef\xbb\xbfseed: 3\r\n\r\nminutes: 2\r\nsearch:\r\ntask:\r\n  games: 10\r\n"
     )
     settings = load_settings(
-        path, parse_assignments(["seed = 4", "task.stages=random, search:2", "model.names=[a, b]"])
+        read_config(path), parse_assignments(["seed = 4", "task.stages=random, search:2", "model.names=[a, b]"])
     )
     assert (settings.seed, settings.minutes, settings.model.names) == (4, 2, ("a", "b"))
     task = load_task("othello", settings.task_settings).settings
     assert (task.games, task.stages) == (10, ("random", "search:2"))
     path.write_text(dump_settings(settings))
-    assert load_settings(path) == settings
+    assert load_settings(read_config(path)) == settings
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,9 @@ def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
         ("games=10", "under `task`"),
         ("task.games=3", "task.games cannot be '3'.*multiple of 2"),
         ("minutes=nan", "finite"),
-        ("search.name=best", "topk"),
+        ("search.beam_with=3", "did you mean search.beam_width"),
+        ("prompt.max_token=3", "did you mean prompt.max_tokens"),
+        ("prompt.edits=patch", "'diff'"),
         ("model.base_url=localhost:80", "model.base_url"),
         ("seed", "KEY=VALUE"),
         ("task.stages=[a", "not valid YAML"),
@@ -37,7 +39,7 @@ def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
 )
 def test_mistakes_are_named(assignment, cause):
     with pytest.raises(UserError, match=cause):
-        load_task("othello", load_settings(None, parse_assignments([assignment])).task_settings)
+        load_task("othello", load_settings(parse_assignments([assignment])).task_settings)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,7 @@ def test_mistakes_are_named(assignment, cause):
 def test_unreadable_files_are_named(tmp_path, content, cause):
     (path := tmp_path / "config.yaml").write_bytes(content)
     with pytest.raises(UserError, match=cause):
-        load_settings(path)
+        load_settings(read_config(path))
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 
 from evolve import schema
 from evolve.errors import Fault, UserError
-from evolve.records import Completion, Program, Prompt, Result
-from evolve.store import Exchange, Store
+from evolve.records import Completion, Exchange, Program, Prompt, Result
+from evolve.store import Store
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_migrations_build_the_declared_schema(store, tmp_path):
 def test_everything_comes_back_in_order_of_arrival(store):
     [start] = store.add([Program("a", "start")], 0)
     sent = Exchange("m", Prompt("system", "é'); DROP TABLE programs;"), Completion("reply", 7, 3))
-    [child] = store.add([Program("b\0", "model", "why", start.id, (start.id,), {"model": "m"})], 1, [sent])
+    [child] = store.add([Program("b\0", "model", "why", start.id, (start.id,), {"model": "m"})], 1, sent)
     [failed, waiting] = store.add(
         [Program("", "model", result=Result.failure("invalid", "no")), Program("c", "model")], 2
     )
@@ -40,7 +40,7 @@ def test_everything_comes_back_in_order_of_arrival(store):
     assert [program.id for program in store.programs()] == [failed.id, child.id, start.id, waiting.id]
     assert store.top(1) == [replace(child, result=replace(result, attachments={}))]
     assert (store.result(child.id), store.exchanges(child.id)) == (result, [sent])
-    assert (store.counts(), store.seconds()) == ((3, 1, 1, 10), 4)
+    assert (store.counts(), store.seconds()) == ((3, 1, 1, 10, None), 4)
     with pytest.raises(Fault, match="UNIQUE"):
         store.add_result(child.id, result, 5)
 

@@ -2,7 +2,8 @@
 
 import re
 import textwrap
-from importlib.resources import files
+from pathlib import Path
+from types import MappingProxyType
 
 from pydantic import Field
 
@@ -48,7 +49,15 @@ class SkeletonTask(CascadeTask[SkeletonSettings]):
 
     Settings = SkeletonSettings
     vocabulary = VOCABULARY
-    template = (files("arena.tasks") / "skeleton.jinja").read_text()
+    templates = Path(__file__).parent / "skeleton_templates"
+    defaults = MappingProxyType(
+        {
+            "prompt.edits": "rewrite",
+            "prompt.imperatives": "tweak",
+            "prompt.variations": "programs",
+            "prompt.advice_every": 0,
+        }
+    )
     start_file = "one_ply.py"
 
     def brief(self) -> str:

@@ -3,16 +3,12 @@
 import re
 from typing import NamedTuple
 
-from evolve.records import Completion
+from evolve.errors import Unusable
 
-LONGEST_REPLY = 200_000
-
-_FENCE = re.compile(r"(?P<indent> *)(?P<fence>`{3,}|~{3,})[ \t]*[\w+#-]*[ \t]*")
-_CODE_START = re.compile(r"^(?:def |class |import \w|from [\w.]+ import |@\w| {2,}\S|\t)", re.MULTILINE)
-
-
-class Unusable(ValueError):
-    """A reply that holds no program. The message says why, in words fit for the next prompt."""
+_FENCE = re.compile(r"(?P<indent> *)(?P<fence>`{3,}|~{3,})[ \t]*[\w+#.:/-]*[ \t]*")
+_CODE_START = re.compile(
+    r"^(?:def |class |#include\b|\W*EVOLVE-BLOCK-START|import \w|from [\w.]+ import |@\w| {2,}\S|\t)", re.MULTILINE
+)
 
 
 class Parts(NamedTuple):
@@ -20,25 +16,33 @@ class Parts(NamedTuple):
     code: str
 
 
-def split_reply(completion: Completion, entry: str) -> Parts:
+def split_reply(answer: str, entry: str = "", *, cut_off: bool = False) -> Parts:
     """The code is the last whole block that defines `entry`, or else the longest one. The rest is reasoning."""
-    if len(completion.text) > LONGEST_REPLY:
-        raise Unusable(f"the reply is longer than the limit of {LONGEST_REPLY:,} characters")
-    text = completion.text.replace("\r\n", "\n")
-    thoughts, _, answer = text.rpartition("</think>")
     prose, blocks, unclosed = _blocks(answer)
+    if cut_off and (unclosed or not blocks):
+        raise Unusable("the reply was cut off before its code ended; be brief")
+    if unclosed.strip():
+        blocks.append(unclosed)
     if not blocks:
-        if completion.cut_off:
-            raise Unusable("the reply was cut off before its code ended")
-        if unclosed:
-            blocks = [unclosed]
-        elif bare := _CODE_START.search(answer):
-            prose, blocks = answer[: bare.start()], [answer[bare.start() :]]
-        else:
+        if not (bare := _CODE_START.search(answer)):
             raise Unusable("the reply holds no code block")
-    defining = [block for block in blocks if re.search(rf"^def {entry}\b", block, re.MULTILINE)]
-    code = defining[-1] if defining else max(blocks, key=len)
-    return Parts(prose.strip() or thoughts.removeprefix("<think>").strip(), code.strip("\n") + "\n")
+        prose, blocks = answer[: bare.start()], [answer[bare.start() :]]
+    defining = [block for block in blocks if entry and re.search(rf"^\w+ {entry}\(", block, re.MULTILINE)]
+    return Parts(prose.strip(), (defining[-1] if defining else max(blocks, key=len)).strip("\n") + "\n")
+
+
+def split_thoughts(reply: str) -> tuple[str, str]:
+    """What a reasoning model thought aloud, and its answer."""
+    thoughts, _, answer = reply.replace("\r\n", "\n").rpartition("</think>")
+    if answer.lstrip().startswith("<think>"):  # it never finished thinking
+        thoughts, answer = answer, ""
+    return thoughts.strip().removeprefix("<think>").strip(), answer
+
+
+def fenced(code: str, language: str = "python") -> str:
+    """A code block that the code cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code.rstrip()}\n{fence}"
 
 
 def _blocks(text: str) -> tuple[str, list[str], str]:

@@ -2,9 +2,9 @@
 
 import sys
 
-from tests.perf import early_stopping, games
+from tests.perf import early_stopping, games, loop
 
-QUICK = [games.perft, games.sandboxed_games, games.memory]
+QUICK = [games.perft, games.sandboxed_games, games.memory, loop.iterations, loop.slots]
 SLOW = [early_stopping.early_stopping]  # half an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
 

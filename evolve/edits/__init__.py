@@ -1,0 +1,1 @@
+"""Turning replies into programs: diffs, rewrites, and the blocks that confine both."""

@@ -1,0 +1,1 @@
+"""Tasks that are folders, as OpenEvolve, SkyDiscover and ShinkaEvolve lay them out."""

@@ -1,0 +1,49 @@
+"""What is where in a task's folder."""
+
+import re
+from pathlib import Path
+
+from evolve.errors import UserError
+from evolve.inputs import read_text
+
+_EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
+_START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
+_KEY = re.compile(rb"api_key[\"']?\s*:\s*[\"']?[\w-]{8}")
+_SHARED_LIBRARIES = ("numpy.random", "scipy.optimize", "pandas", "networkx", "sympy", "numba")
+_SHARED_STANDARD = ("concurrent.futures.thread", "subprocess", "multiprocessing", "asyncio", "logging", "statistics")
+
+
+def find_evaluator(folder: Path) -> Path:
+    for name in _EVALUATORS:
+        if (folder / name).is_file():
+            return folder / name
+    raise UserError(f"{folder} is not a task: it has no evaluator.py or evaluate.py")
+
+
+def find_config(folder: Path) -> Path | None:
+    return next((path for path in (folder / "config.yaml", folder / "config.yml") if path.is_file()), None)
+
+
+def find_starts(folder: Path) -> list[Path]:
+    """`initial_program.py` comes before `initial_program_naive.py`."""
+    found = [path for path in folder.iterdir() if _START.fullmatch(path.name) and path.is_file()]
+    return sorted(found, key=lambda path: (len(path.stem), path.name))
+
+
+def private_entries(folder: Path) -> list[Path]:
+    """What a candidate has no business reading: dot files, runs, and a config that holds a key."""
+    return [
+        path
+        for path in folder.iterdir()
+        if path.name.startswith(".")
+        or path.name == "runs"
+        or (path.is_dir() and (path / "run.db").exists())
+        or (path.suffix in (".yaml", ".yml") and path.is_file() and _KEY.search(path.read_bytes()))
+    ]
+
+
+def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
+    """The slow imports of these files that are safe to make once, before forking."""
+    source = "\n".join(map(read_text, paths))
+    imported = set(re.findall(r"^\s*(?:import|from) +(\w+)", source, re.MULTILINE))
+    return tuple(name for name in _SHARED_LIBRARIES + _SHARED_STANDARD if name.partition(".")[0] in imported)

@@ -1,0 +1,60 @@
+"""What a run has found so far, in memory."""
+
+from collections import defaultdict, deque
+
+from evolve.languages import Language
+from evolve.records import Program
+
+_ANCESTORS = 3
+_SETBACKS = 2
+
+
+class History:
+    """`source in history` tells whether a program has been seen, comments and layout aside."""
+
+    def __init__(self, language: Language) -> None:
+        self.programs: dict[int, Program] = {}
+        """Those with a result, by id, in the order of their results."""
+        self.best: Program | None = None
+        self._language = language
+        self._first_seen: dict[str, int] = {}
+        self._failures: deque[Program] = deque(maxlen=_SETBACKS)
+        self._disappointments: dict[int | None, deque[Program]] = defaultdict(lambda: deque(maxlen=_SETBACKS + 1))
+
+    def __contains__(self, source: object) -> bool:
+        return isinstance(source, str) and self._language.fingerprint(source) in self._first_seen
+
+    def twin_of(self, program: Program) -> int | None:
+        return self._first_seen.get(program.fingerprint)
+
+    def note_stored(self, program: Program) -> None:
+        if program.fingerprint:
+            self._first_seen.setdefault(program.fingerprint, program.id)
+
+    def add(self, program: Program) -> bool:
+        """Returns whether it raises the best score."""
+        self.programs[program.id], previous = program, self.best
+        if program.origin == "model" and not self.beats_parent(program):
+            (self._disappointments[program.parent_id] if program.scored else self._failures).append(program)
+        if program.scored and (previous is None or program.rank < previous.rank):
+            self.best = program
+        return program.scored and (previous is None or program.score > previous.score)
+
+    def parent_of(self, program: Program) -> Program | None:
+        return self.programs.get(program.parent_id or 0)
+
+    def beats_parent(self, program: Program) -> bool:
+        parent = self.parent_of(program)
+        return program.scored and (parent is None or program.score > parent.score)
+
+    def lineage(self, program: Program | None) -> list[Program]:
+        """The last few steps that led to a program, ending with its own."""
+        steps: list[Program] = []
+        while program and program.origin != "start" and len(steps) < _ANCESTORS:
+            steps.insert(0, program)
+            program = self.parent_of(program)
+        return steps
+
+    def setbacks(self, parent: Program | None) -> list[Program]:
+        """A model's latest children of this parent that did no better, and its latest failures."""
+        return [*self._disappointments.get(parent.id if parent else None, ()), *self._failures]

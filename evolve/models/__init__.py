@@ -1,0 +1,28 @@
+"""Where completions come from."""
+
+from evolve.models.base import KEY_VARIABLE, LLMInterface, PromptTooLong, redact
+from evolve.models.chat import ChatModel
+from evolve.models.command import CommandModel
+from evolve.models.inbox import InboxModel
+from evolve.plugins import CLASS_NAME, is_plugin, load_class
+from evolve.settings import MUTATION, ModelSettings
+
+__all__ = ["KEY_VARIABLE", "LLMInterface", "PromptTooLong", "is_local", "open_models", "redact"]
+
+_PREFIXED: dict[str, type[LLMInterface]] = {"command": CommandModel, "inbox": InboxModel}
+
+
+def open_models(settings: ModelSettings) -> dict[str, LLMInterface]:
+    return {name: _class_for(name)(name, settings) for name in settings.names if name != MUTATION}
+
+
+def is_local(name: str) -> bool:
+    """Whether using it could run code, or write files, on this machine."""
+    return name.partition(":")[0] in _PREFIXED or bool(CLASS_NAME.fullmatch(name))
+
+
+def _class_for(name: str) -> type[LLMInterface]:
+    prefix, colon, _ = name.partition(":")
+    if colon and prefix in _PREFIXED:
+        return _PREFIXED[prefix]
+    return load_class(name, LLMInterface, {}) if is_plugin(name) else ChatModel  # type: ignore[type-abstract]

@@ -1,0 +1,72 @@
+"""Asking models: within the budget for a prompt, within the budget for a run, and never giving away the key."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from evolve.errors import UserError
+from evolve.models import LLMInterface, PromptTooLong, redact
+from evolve.progress import Observer
+from evolve.records import Exchange, Prompt
+from evolve.settings import Settings
+from evolve.store import Counts
+
+T = TypeVar("T")
+
+CHARACTERS_PER_TOKEN = 3
+"""Code runs at three to four, so estimates err on the high side."""
+
+
+class NoPromptFits(UserError):
+    """Even the shortest form of a prompt is over the budget."""
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
+
+
+class Requests:
+    def __init__(
+        self, models: Mapping[str, LLMInterface], settings: Settings, spent: Counts, observer: Observer
+    ) -> None:
+        self._models, self._settings, self._observer = models, settings.model, observer
+        self._room = dict.fromkeys(models, settings.prompt.max_tokens)
+        self._tokens, self._cost = spent.tokens, spent.cost or 0.0
+
+    @property
+    def spent_budget(self) -> str:
+        """The name of the budget that is used up, if one is."""
+        limits = (("token_budget", self._tokens), ("cost_budget", self._cost))
+        return next((name for name, used in limits if used >= (getattr(self._settings, name) or float("inf"))), "")
+
+    async def ask(self, model: str, purpose: str, options: Iterable[tuple[T, Prompt]]) -> tuple[T, Exchange]:
+        """Send the first prompt that fits. A model that finds one too long gets shorter ones from then on."""
+        size, refusal = 0, None
+        for label, prompt in options:
+            if (size := estimate_tokens(prompt.text)) > self._room[model]:
+                continue
+            try:
+                return label, await self._exchange(model, purpose, prompt)
+            except PromptTooLong as error:
+                self._room[model], refusal = min(self._room[model], size - 1), error
+        if refusal:
+            raise NoPromptFits(f"{refusal}. Give it a longer context, or lower model.max_tokens")
+        raise NoPromptFits(
+            f"the shortest prompt takes about {size:,} tokens, and there is room for {self._room[model]:,};"
+            " raise prompt.max_tokens, or the model's context"
+        )
+
+    async def _exchange(self, model: str, purpose: str, prompt: Prompt) -> Exchange:
+        reply = await self._models[model].complete(prompt)
+        reply = replace(
+            reply,
+            text=redact(reply.text),
+            prompt_tokens=reply.prompt_tokens or estimate_tokens(prompt.text),
+            completion_tokens=reply.completion_tokens or estimate_tokens(reply.text),
+        )
+        price = self._settings.prices.get(model)
+        cost = (price[0] * reply.prompt_tokens + price[1] * reply.completion_tokens) / 1e6 if price else None
+        self._tokens += reply.prompt_tokens + reply.completion_tokens
+        self._cost += cost or 0
+        self._observer.spent(reply.prompt_tokens + reply.completion_tokens, cost)
+        return Exchange(model, prompt, reply, purpose, cost)

@@ -1,0 +1,71 @@
+"""What the loop itself costs, on a task folder that costs nothing, against a mock model in this process."""
+
+import os
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from evolve import api
+from tests.helpers import argv, rewrite, task_folder
+from tests.mock_model import MockModel
+from tests.perf.measure import Figure, PeakMemory
+
+SLOTS = 32
+
+BODY = "".join(
+    f"def step_{n}(values, limit):\n"
+    f'    """Keeps what is left of the values once round {n} has scaled them."""\n'
+    f"    scaled = [value * {n * 37 % 11} + {n} for value in values]\n"
+    f"    return [value for value in scaled if value < limit - {n}]\n\n\n"
+    for n in range(9)
+)
+
+
+def reply(number):
+    """A new program of 2 kB, whose score wanders upwards."""
+    return rewrite(f"{BODY}x = {number + number * 7919 % 500}.{number}1", f"Attempt {number} scales the values anew.")
+
+
+@contextmanager
+def running(model, count, *flags):
+    with tempfile.TemporaryDirectory() as folder:
+        task, out = task_folder(Path(folder) / "task", start=f"{BODY}x = 0\n"), Path(folder) / "run"
+        command = argv("evolve", "run", task, "--model", "m", "--base-url", model.url, "--iterations", count, *flags)
+        with subprocess.Popen([*command, "--out", out], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+            yield run, out
+        assert api.status(out).evaluated == count
+
+
+def iterations():
+    """The whole command is counted, start-up too: coordinator, workers, fork servers and candidates."""
+    costs = []
+    for count in (2000, 20_000):
+        with MockModel() as model, running(model, count) as (run, out), PeakMemory(run.pid) as peak:
+            model.answer = lambda request, number: reply(number)
+            before = sum(os.times()[2:4])
+            assert run.wait() == 0
+            costs.append((sum(os.times()[2:4]) - before) / count * 1000)
+            disk = sum(file.stat().st_size for file in out.iterdir()) / 1e6 * 2000 / count
+        yield Figure(f"{count:,} iterations: CPU for each", f"{costs[-1]:.1f} ms", "12 ms", costs[-1] <= 12)
+        yield Figure("  disk for each 2,000", f"{disk:.1f} MB", "25 MB", disk <= 25)
+    yield Figure("  CPU for each, to that at 2,000", f"{costs[1] / costs[0]:.2f}x", "1.1x", costs[1] <= 1.1 * costs[0])
+    yield Figure("  memory, all processes", f"{peak.megabytes:.0f} MB", "400 MB", peak.megabytes <= 400)
+
+
+def slots():
+    """From the first request to the last reply, as the server sees it."""
+    spans = []
+
+    def answer(request, number):
+        began = time.monotonic()
+        time.sleep(1)
+        spans.append((began, time.monotonic()))
+        return reply(number)
+
+    with MockModel() as model, running(model, 50 * SLOTS, "--concurrency", SLOTS) as (run, _):
+        model.answer = answer
+        assert run.wait() == 0
+    use = sum(end - began for began, end in spans) / SLOTS / (max(end for _, end in spans) - min(spans)[0])
+    yield Figure(f"use of {SLOTS} slots, 1 s replies", f"{use:.1%}", "95%", use >= 0.95)
