@@ -1,5 +1,6 @@
 """The `evolve` command."""
 
+import gc
 import inspect
 import os
 import shlex
@@ -202,4 +203,5 @@ def _show_status(ended: RunStatus) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # a run makes many objects and few cycles
     run_command(cli)

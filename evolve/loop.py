@@ -46,6 +46,7 @@ class DiscoveryController:
         self._in_flight = self.settings.model.concurrency if models else 0
         self._slots = asyncio.Semaphore(self._in_flight or executor.workers)
         self._proposed = self._attempts = run.store.counts().proposed
+        self._judging: dict[str, asyncio.Event] = {}
         self._accepted = self._barren = 0
         self._fault: Fault | UserError | None = None
 
@@ -98,6 +99,8 @@ class DiscoveryController:
             while not self._stop_cause():
                 if child := await self._propose():
                     await self._evaluate(child)
+                    if twin := self._judging.get(child.fingerprint):  # asking again now would get the same once more
+                        await twin.wait()
         except (Fault, UserError) as error:
             self._fault = self._fault or error
 
@@ -123,7 +126,12 @@ class DiscoveryController:
 
     async def _evaluate(self, program: Program) -> None:
         if not program.result:
-            result = await self._judge(program)
+            self._judging[program.fingerprint] = judged = asyncio.Event()
+            try:
+                result = await self._judge(program)
+            finally:
+                judged.set()
+                self._judging.pop(program.fingerprint, None)
             self._run.store.add_result(program.id, result, self._run.seconds)
             program = replace(program, result=replace(result, attachments={}))
         improved = self._add(program)

@@ -181,6 +181,7 @@ class Store:
 def _configure(connection: sqlite3.Connection, record: Any) -> None:
     connection.isolation_level = None  # we say BEGIN ourselves, so that a migration is atomic too
     connection.execute("PRAGMA journal_mode = WAL")  # readers never wait for the writer
+    connection.execute("PRAGMA synchronous = NORMAL")  # a power cut may take the last commits, but not the database
     connection.execute("PRAGMA foreign_keys = ON")
 
 

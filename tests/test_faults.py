@@ -69,6 +69,12 @@ def test_a_program_is_evaluated_once_in_flight_and_after_resuming(lab):
     assert "duplicate of #2" in lab.programs[-1].result.message
 
 
+def test_a_model_that_repeats_itself_waits_for_the_first_verdict(lab):
+    lab.run()
+    lab.model.reply_with(rewrite("import time; time.sleep(60)"))
+    assert api.resume(lab.path, minutes=0.03).proposed == 2
+
+
 def test_a_claimed_sum_counts_for_nothing_when_the_judge_stays_outside(lab):
     """An evaluator that runs its candidate as a process and checks what it prints."""
     evaluator = """

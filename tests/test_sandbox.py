@@ -198,7 +198,7 @@ def test_the_end_of_a_candidate_is_named(sandbox, code, cause):
         scratch = Path(run(cell, "result = os.getcwd()"))
         with pytest.raises(Died, match=cause):
             run(cell, code + "\ntime.sleep(60)")
-        assert not scratch.parent.exists()
+        assert not list(scratch.iterdir())
         assert len(cell.output) <= 2000
 
 

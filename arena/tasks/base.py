@@ -96,10 +96,12 @@ class CascadeTask(Task[A]):
             f"The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves. Each"
             f" side has {settings.clock_ms} ms for the whole game, and running out loses. `ai()` is called only when"
             " there is a legal move. An exception or an illegal square is an illegal answer, and three lose the game."
+            " The clock counts CPU time, and the program stays loaded between moves and games."
             f"\n\nThe program plays {settings.games} games from varied openings against each of these in turn, going"
             f" on only while it wins {settings.win_rate:.0%}: {', '.join(settings.stages)}. Its score is the number of"
-            " stages passed, plus its wins less losses at the stage reached, as a fraction."
-            " Results read wins-draws-losses."
+            " stages passed, plus a fraction: its wins less losses at the stage reached, floored at 0, with the disc"
+            " margin breaking ties. `heuristic` is one ply over a table of squares, and a number after a name is a"
+            " depth of search. Results read wins-draws-losses."
         )
 
     def _finalists(self, run: Run) -> list[Entrant]:

@@ -19,6 +19,8 @@ class Hunk(NamedTuple):
 
 def parse(answer: str) -> tuple[str, list[Hunk]]:
     """The text around the blocks, and the blocks."""
+    if "<<<<<" not in answer and ">>>>>" not in answer:
+        return answer, []
     prose, hunks = [], list[Hunk]()
     inside: list[str] | None = None
     for line in answer.split("\n"):

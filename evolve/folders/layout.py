@@ -1,6 +1,7 @@
 """What is where in a task's folder."""
 
 import re
+import sys
 from pathlib import Path
 
 from evolve.errors import UserError
@@ -9,8 +10,16 @@ from evolve.inputs import read_text
 _EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
 _START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
 _KEY = re.compile(rb"api_key[\"']?\s*:\s*[\"']?[\w-]{8}")
-_SHARED_LIBRARIES = ("numpy.random", "scipy.optimize", "pandas", "networkx", "sympy", "numba")
-_SHARED_STANDARD = ("concurrent.futures.thread", "subprocess", "multiprocessing", "asyncio", "logging", "statistics")
+_SHARED_LIBRARIES = (
+    "numpy.random",
+    "scipy.optimize",
+    "pandas",
+    "networkx",
+    "sympy",
+    "numba",
+    "concurrent.futures.thread",
+)
+_SHARED_STANDARD = sys.stdlib_module_names - {"antigravity", "this", "idlelib", "readline", "tkinter", "turtle"}
 
 
 def find_evaluator(folder: Path) -> Path:
@@ -46,4 +55,5 @@ def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
     """The slow imports of these files that are safe to make once, before forking."""
     source = "\n".join(map(read_text, paths))
     imported = set(re.findall(r"^\s*(?:import|from) +(\w+)", source, re.MULTILINE))
-    return tuple(name for name in _SHARED_LIBRARIES + _SHARED_STANDARD if name.partition(".")[0] in imported)
+    libraries = [name for name in _SHARED_LIBRARIES if name.partition(".")[0] in imported]
+    return (*libraries, *sorted(imported & _SHARED_STANDARD - {path.stem for path in paths[0].parent.iterdir()}))

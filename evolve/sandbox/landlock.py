@@ -55,8 +55,8 @@ def grants_for(profile: Profile) -> list[Grant]:
     return [(Path(os.devnull), _ON_FILES), *(grant for path in paths for grant in _all_but(path, hidden))]
 
 
-def restrict(grants: Iterable[Grant], scratch: Path) -> None:
-    """Confine this process, for good, to `grants` and its scratch folder."""
+def make_ruleset(grants: Iterable[Grant], scratch: Path) -> int:
+    """A descriptor for the rules that allow only `grants` and a scratch folder."""
     handled = (1 << _RIGHTS_KNOWN_TO_ABI.get(abi(), 16)) - 1
     attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi() >= SIGNALS_ABI else 0)
     ruleset = libc.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
@@ -69,6 +69,11 @@ def restrict(grants: Iterable[Grant], scratch: Path) -> None:
             rights &= _ON_FILES
         libc.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, descriptor), 0)
         os.close(descriptor)
+    return ruleset
+
+
+def restrict(ruleset: int) -> None:
+    """Confine this process, for good."""
     libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
 

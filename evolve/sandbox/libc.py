@@ -13,7 +13,9 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def call(function: str, *arguments: int | bytes | ctypes.Array[ctypes.c_char]) -> int:
-    result: int = _LIBC[function](*[ctypes.c_long(value) if isinstance(value, int) else value for value in arguments])
+    result: int = getattr(_LIBC, function)(
+        *[ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
+    )
     if result < 0:
         code = ctypes.get_errno()
         raise OSError(code, f"{function}{arguments[:1]}: {os.strerror(code)}")

@@ -5,14 +5,16 @@ import json
 import os
 import platform
 import socket
-import subprocess
 import sys
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from evolve.errors import Fault, UserError
 from evolve.sandbox import landlock, seccomp
 from evolve.sandbox.cell import Cell
 from evolve.sandbox.profile import Profile
+
+if TYPE_CHECKING:
+    import subprocess
 
 SANDBOXES = ("auto", "landlock", "none")
 
@@ -80,7 +82,9 @@ class Sandbox:
         for profile in list(self._servers):
             self._stop_server(profile)
 
-    def _start_server(self, profile: Profile) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    def _start_server(self, profile: Profile) -> "tuple[subprocess.Popen[bytes], socket.socket]":
+        import subprocess  # it brings `threading`, which would slow every fork of a server that imports this package
+
         self.check()
         control, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with far_end:

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import resource
-import signal
 import socket
 import struct
 import tempfile
@@ -32,35 +31,33 @@ def isolate(scratch: Path, output: Path, kept: tuple[int, ...], server: int) -> 
     for descriptor in kept:
         os.set_inheritable(descriptor, False)
     os.chdir(scratch)
-    os.environ.pop("NUMBA_CACHE_DIR", None)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
 
 
-def limit(profile: Profile) -> None:
-    """The caps that the kernel can hold by itself. The watchdog holds the rest.
+def limits_for(profile: Profile) -> dict[int, tuple[int, int]]:
+    """The caps that the kernel can hold by itself, for forks of this process. The watchdog holds the rest.
 
     Compilers and array libraries reserve far more addresses than they use, so with subprocesses only data counts.
     """
-    caps, (memory, column) = (
-        profile.caps,
-        (resource.RLIMIT_DATA, 5) if profile.subprocesses else (resource.RLIMIT_AS, 0),
-    )
-    preloaded = int(Path("/proc/self/statm").read_bytes().split()[column]) * resource.getpagesize()
-    for kind, most in (
-        (memory, preloaded + caps.memory_mb * MB),
-        (resource.RLIMIT_FSIZE, max(caps.disk_mb, caps.output_mb) * MB + 1),
-        (resource.RLIMIT_NOFILE, _OPEN_FILES * (8 if profile.subprocesses else 1)),
-        (resource.RLIMIT_CORE, 0),
-    ):
-        ceiling = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (most if ceiling == resource.RLIM_INFINITY else min(most, ceiling),) * 2)
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    memory, column = (resource.RLIMIT_DATA, 5) if profile.subprocesses else (resource.RLIMIT_AS, 0)
+    caps, preloaded = profile.caps, int(Path("/proc/self/statm").read_bytes().split()[column]) * resource.getpagesize()
+    wanted = {
+        memory: preloaded + caps.memory_mb * MB,
+        resource.RLIMIT_FSIZE: max(caps.disk_mb, caps.output_mb) * MB + 1,
+        resource.RLIMIT_NOFILE: _OPEN_FILES * (8 if profile.subprocesses else 1),
+        resource.RLIMIT_CORE: 0,
+    }
+    ceilings = {kind: resource.getrlimit(kind)[1] % (1 << 64) for kind in wanted}  # no limit is -1
+    return {kind: (min(most, ceilings[kind]),) * 2 for kind, most in wanted.items()}
 
 
-def confine(profile: Profile, grants: list[landlock.Grant], scratch: Path, server: socket.socket) -> None:
-    libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
-    _drop_capabilities()
-    landlock.restrict(grants, scratch)
+def limit(limits: dict[int, tuple[int, int]]) -> None:
+    for kind, most in limits.items():
+        resource.setrlimit(kind, most)
+
+
+def confine(profile: Profile, ruleset: int, server: socket.socket) -> None:
+    landlock.restrict(ruleset)
     referring = False
     if profile.subprocesses:
         with suppress(OSError):  # a container may hold the one listener there can be; modes then stay as they are
@@ -71,8 +68,12 @@ def confine(profile: Profile, grants: list[landlock.Grant], scratch: Path, serve
     seccomp.restrict(subprocesses=profile.subprocesses, signals_scoped=scoped, referring=referring)
 
 
-def _drop_capabilities() -> None:
-    """Root keeps only the right to read what Landlock grants, for a Python that lives in another user's home."""
+def give_up_privileges() -> None:
+    """For this process and its forks.
+
+    Root keeps only the right to read what Landlock grants, for a Python that lives in another user's home.
+    """
+    libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
     header, held = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
     libc.call("capget", header, held)
     kept = struct.unpack("6I", held.raw)[0] & _CAP_DAC_READ_SEARCH

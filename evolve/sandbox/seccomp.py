@@ -52,7 +52,7 @@ _DECIDED_BELOW = """
 _REFERRED = " chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88"
 _SECCOMP = "seccomp:317:277"
 
-_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _KILL, _ERRNO, _REFER, _ALLOW = 0x80000000, 0x00050000, 0x7FC00000, 0x7FFF0000
 _SET_FILTER, _NEW_LISTENER = 1, 8
 _DENY = _ERRNO | errno.EPERM
@@ -74,8 +74,7 @@ def restrict(*, subprocesses: bool, signals_scoped: bool, referring: bool) -> No
 
 def refer_modes() -> int:
     """From now on, calls that change a file's mode or times wait for whoever holds the returned descriptor."""
-    code = _program(dict.fromkeys(_numbers(_REFERRED), _verdict(_REFER)), _REFERRED, _ALLOW)
-    return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(code))
+    return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(assemble_referral()))
 
 
 def referred_name(number: int) -> str:
@@ -89,17 +88,32 @@ def assemble(subprocesses: bool, only_signal: int | None, referring: bool) -> "c
 
 
 @cache
+def assemble_referral() -> "ctypes.Array[ctypes.c_char]":
+    return _program(dict.fromkeys(_numbers(_REFERRED), _verdict(_REFER)), _REFERRED, _ALLOW)
+
+
+@cache
 def _numbers(table: str) -> dict[str, int]:
     column = MACHINES[platform.machine()][1]
     return {fields[0]: int(fields[column]) for entry in table.split() if (fields := entry.split(":"))[column]}
 
 
 def _program(rules: dict[str, Code], table: str, otherwise: int) -> "ctypes.Array[ctypes.c_char]":
-    code = [_op(_LOAD, 4), _op(_JUMP_IF_EQUAL, MACHINES[platform.machine()][0], 1), *_verdict(_KILL), _op(_LOAD, 0)]
-    for name, number in _numbers(table).items():
-        if rule := rules.get(name):
-            code += [_op(_JUMP_IF_EQUAL, number, 0, len(rule)), *rule]
-    return ctypes.create_string_buffer(b"".join([*code, *_verdict(otherwise)]))
+    """A binary search over runs of calls that are treated alike: the kernel installs a short filter much sooner."""
+    by_number = {number: rules[name] for name, number in _numbers(table).items() if name in rules}
+    runs: list[tuple[int, Code]] = []
+    for number in range(max(by_number) + 2):
+        if not runs or runs[-1][1] != by_number.get(number, _verdict(otherwise)):
+            runs.append((number, by_number.get(number, _verdict(otherwise))))
+    head = [_op(_LOAD, 4), _op(_JUMP_IF_EQUAL, MACHINES[platform.machine()][0], 1), *_verdict(_KILL), _op(_LOAD, 0)]
+    return ctypes.create_string_buffer(b"".join([*head, *_search(runs)]))
+
+
+def _search(runs: list[tuple[int, Code]]) -> Code:
+    if len(runs) == 1:
+        return runs[0][1]
+    low, high = runs[: len(runs) // 2], runs[len(runs) // 2 :]
+    return [_op(_JUMP_IF_AT_LEAST, high[0][0], len(below := _search(low))), *below, *_search(high)]
 
 
 def _header(code: "ctypes.Array[ctypes.c_char]") -> bytes:

@@ -13,35 +13,25 @@ import select
 import signal
 import socket
 import sys
-import tempfile
 import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NoReturn
 
 from evolve.sandbox import landlock, libc, lockdown, modes, seccomp, watchdog
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.profile import Caps, Profile
+from evolve.sandbox.room import Room
 
 _PATROL_SECONDS = 0.025
-_OUTPUT_KEPT = 2000
 
 
 @dataclass
 class Inmate:
     lifeline: socket.socket
-    folder: Path
+    room: Room
     pid: int = 0
-
-    @property
-    def scratch(self) -> Path:
-        return self.folder / "scratch"
-
-    @property
-    def output(self) -> Path:
-        return self.folder / "output"
 
 
 class Server:
@@ -57,25 +47,29 @@ class Server:
         self.inmates: dict[socket.socket, Inmate] = {}
         self.listeners: dict[int, Inmate] = {}
         self.door, self.far_door = socket.socketpair(type=socket.SOCK_SEQPACKET)  # new listeners come through it
+        self.rooms: list[Room] = []
+        self.next_patrol = 0.0
+        self.limits = lockdown.limits_for(profile)
+        os.environ.pop("NUMBA_CACHE_DIR", None)
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         if confined:
-            seccomp.assemble(profile.subprocesses, None, profile.subprocesses)
+            lockdown.give_up_privileges()
+            seccomp.assemble(profile.subprocesses, None, profile.subprocesses)  # cached for every fork
+            seccomp.assemble_referral()
 
     def serve(self, control: socket.socket) -> None:
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
         gc.freeze()  # or a candidate's first collection would copy every preloaded page, on its clock
         gc.enable()
-        next_patrol = 0.0
         try:
             while True:
-                if not self.inmates:
-                    next_patrol = time.monotonic() + _PATROL_SECONDS
-                wait = max(next_patrol - time.monotonic(), 0) if self.inmates else None
+                wait = max(self.next_patrol - time.monotonic(), 0) if self.inmates else None
                 waiting: list[Any] = [self.door, *self.inmates, control, *self.listeners]
                 for ready in select.select(waiting, [], [], wait)[0][:1]:
                     if ready is self.door:
                         self.admit_listener()
                     elif ready in self.listeners:
-                        if not modes.decide(ready, self.listeners[ready].scratch):
+                        if not modes.decide(ready, self.listeners[ready].room.scratch):
                             self.drop_listener(ready)
                     elif ready is not control:
                         self.bury(self.inmates[ready])
@@ -83,34 +77,26 @@ class Server:
                         self.spawn(*descriptors)
                     else:
                         return
-                if time.monotonic() >= next_patrol:
+                if time.monotonic() >= self.next_patrol:
                     self.patrol()
-                    next_patrol = time.monotonic() + _PATROL_SECONDS
+                    self.next_patrol = time.monotonic() + _PATROL_SECONDS
         finally:
             for inmate in list(self.inmates.values()):
                 self.bury(inmate)
+            for room in self.rooms:
+                room.remove()
 
     def spawn(self, lifeline: int, incoming: int, outgoing: int) -> None:
-        inmate = Inmate(socket.socket(fileno=lifeline), Path(tempfile.mkdtemp(prefix="evolve-")).resolve())
-        inmate.scratch.mkdir()
-        inmate.output.touch()
-        self.mirror(inmate.scratch)
-        server = os.getpid()
+        if not self.inmates:
+            self.next_patrol = time.monotonic() + _PATROL_SECONDS
+        room = self.rooms.pop() if self.rooms else Room(self.profile, self.grants)
+        inmate, server = Inmate(socket.socket(fileno=lifeline), room), os.getpid()
         inmate.pid = os.fork()
         if inmate.pid == 0:
-            self.become(inmate, incoming, outgoing, server)
+            self.become(room, incoming, outgoing, server)
         os.close(incoming)
         os.close(outgoing)
         self.inmates[inmate.lifeline] = inmate
-
-    def mirror(self, scratch: Path) -> None:
-        """So that what is read beside the evaluator is the task's, and what is written there is the candidate's."""
-        profile = self.profile
-        for folder in profile.mirrored:
-            (inside := scratch / os.path.relpath(folder, profile.mirrored[0])).mkdir(exist_ok=True)
-            for entry in os.scandir(folder):
-                if entry.path not in (*profile.mirrored, *profile.private) and entry.name != "__pycache__":
-                    os.symlink(entry.path, f"{inside}/{entry.name}")  # noqa: PTH211 (a hot path)
 
     def admit_listener(self) -> None:
         pid, [listener], _, _ = socket.recv_fds(self.door, 16, 1)
@@ -123,15 +109,16 @@ class Server:
         del self.listeners[listener]
         os.close(listener)
 
-    def become(self, inmate: Inmate, incoming: int, outgoing: int, server: int) -> NoReturn:
+    def become(self, room: Room, incoming: int, outgoing: int, server: int) -> NoReturn:
         status = 1
         try:
             channel = Channel(incoming, outgoing)
             try:
-                lockdown.isolate(inmate.scratch, inmate.output, (incoming, outgoing, self.far_door.fileno()), server)
-                lockdown.limit(self.profile)
-                if self.grants is not None:
-                    lockdown.confine(self.profile, self.grants, inmate.scratch, self.far_door)
+                kept = (incoming, outgoing, self.far_door.fileno(), *filter(None, [room.ruleset]))
+                lockdown.isolate(room.scratch, room.output, kept, server)
+                lockdown.limit(self.limits)
+                if room.ruleset is not None:
+                    lockdown.confine(self.profile, room.ruleset, self.far_door)
                 self.far_door.close()
             except OSError as error:
                 channel.send(str(error).encode())
@@ -151,7 +138,7 @@ class Server:
                 self.bury(inmate, cause)
 
     def breach(self, inmate: Inmate) -> str:
-        return watchdog.breach(self.profile, inmate.pid, inmate.scratch, inmate.output)
+        return watchdog.breach(self.profile, inmate.pid, inmate.room.scratch, inmate.room.output)
 
     def bury(self, inmate: Inmate, cause: str = "") -> None:
         """Kill all of it, remove its files, and tell the judge how it ended."""
@@ -166,10 +153,8 @@ class Server:
             cause = cause or self.breach(inmate) or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
         if not cause:
             cause = f"it exited with status {code}" if code >= 0 else f"it died of a signal: {signal.strsignal(-code)}"
-        with inmate.output.open("rb") as output:
-            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_KEPT, 0))
-            report = json.dumps([cause, output.read().decode(errors="replace")])
-        watchdog.remove(inmate.folder)
+        report = json.dumps([cause, inmate.room.vacate()])
+        self.rooms.append(inmate.room)
         del self.inmates[inmate.lifeline]
         for listener in [listener for listener, owner in self.listeners.items() if owner is inmate]:
             self.drop_listener(listener)

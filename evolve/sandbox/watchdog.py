@@ -30,23 +30,6 @@ def breach(profile: Profile, pid: int, scratch: Path, output: Path) -> str:
     return ""
 
 
-def remove(folder: Path) -> None:
-    """Delete what a candidate left, however deeply nested and whatever its modes. Nothing may still be writing."""
-    moved = 0
-    while entries := list(folder.iterdir()):
-        for entry in entries:
-            if entry.is_symlink() or not entry.is_dir():
-                entry.unlink()
-                continue
-            entry.chmod(0o700)
-            for inner in entry.iterdir():
-                if not inner.is_symlink():
-                    inner.chmod(0o700)
-                inner.rename(folder / str(moved := moved + 1))
-            entry.rmdir()
-    folder.rmdir()
-
-
 def _tree(root: int, enough: int) -> dict[int, int]:
     """Each process's number of threads."""
     tree: dict[int, int] = {}
