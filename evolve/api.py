@@ -27,7 +27,7 @@ from evolve.records import Completion, Job, Program, Prompt, Result
 from evolve.run import Run, RunStatus, read_program
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
-from evolve.settings import Section, Settings, dotted, load_settings
+from evolve.settings import MUTATION, Section, Settings, dotted, load_settings
 from evolve.task import Task, do_job, load_task
 
 __all__ = [
@@ -110,7 +110,8 @@ def evaluate(
     observer: Observer = _SILENT,
 ) -> Result:
     """Judge a file, `RUN`, `RUN@ID` or one of the task's starting programs, as a run with these settings would."""
-    chosen, loaded = _prepare(_configure(task, config, settings, observer), observer)
+    unasked = {**(settings or {}), "model.names": MUTATION}  # judging calls no model, so none need be offered
+    chosen, loaded = _prepare(_configure(task, config, unasked, observer), observer)
     if holdout and not loaded.holds_out:
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
     job = Job(chosen.task_name, _read_source(str(program), loaded), chosen.task_settings, chosen.seed, holdout)

@@ -35,10 +35,12 @@ class Store:
         self._path = path
         self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
         sa.event.listen(self._engine, "connect", _configure)
-        sa.event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+        self._connection: sa.Connection | None = None
         self._migrate()
 
     def close(self) -> None:
+        if self._connection:
+            self._connection.close()
         self._engine.dispose()
 
     def add(
@@ -158,7 +160,9 @@ class Store:
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
         try:
-            with self._engine.begin() as connection:
+            self._connection = connection = self._connection or self._engine.connect()
+            with connection.begin():
+                connection.exec_driver_sql("BEGIN")
                 yield connection
         except sa.exc.DatabaseError as error:
             raise Fault(f"the database {self._path} failed: {error.orig}") from None

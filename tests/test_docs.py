@@ -1,0 +1,50 @@
+"""The manual's code is run, and its links are followed."""
+
+import re
+import shlex
+
+import pytest
+
+from evolve.run import Run
+from tests.helpers import ROOT, command, command_json
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```(?:{language})\n(.*?)^```$", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def save_files(page, folder):
+    for block in blocks(page, "python|yaml"):
+        path = folder / block.split("\n")[0].removeprefix("# ")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(block)
+
+
+def test_the_page_on_extending(tmp_path):
+    save_files("docs/extending.md", tmp_path)
+    for line in blocks("docs/extending.md", "sh"):
+        status = command_json(*shlex.split(line), cwd=tmp_path)
+        assert status["best"]["score"] > status["start"]["score"]
+    assert command_json("evolve", "resume", tmp_path / "runs/second", "--iterations", 1)["proposed"] == 41
+    with Run(tmp_path / "runs/second") as run:
+        children = [program for program in run.store.programs() if program.parent_id]
+        assert run.store.exchanges(2)[0].prompt.system == "Improve this program."
+    assert {child.reasoning for child in children} == {"A guess."}
+    assert {child.parent_id for child in children if "controller" in child.draws} == {1}
+
+
+def test_the_readmes_program_beats_greedy(tmp_path):
+    save_files("README.md", tmp_path)
+    assert re.search(r"Elo \+", command("arena", "match", "corners.py", "greedy", cwd=tmp_path).stdout)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
