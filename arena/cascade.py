@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from statistics import fmean
 
 from pydantic import Field
@@ -114,9 +115,10 @@ def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
         if program.load_failure:
             return program.load_failure
         try:
-            if settings.early_stopping and job.to_beat is not None:
-                return _result(_race(stages, job.to_beat, settings), settings)
-            return _result(_play_out(stages), settings)
+            to_beat = job.to_beat if settings.early_stopping else None
+            result = _result(_play_out(stages) if to_beat is None else _race(stages, to_beat, settings), settings)
+            loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
+            return replace(result, feedback=f"{loading}\n{result.feedback}")
         except _Forfeited as forfeited:
             games, detail = forfeited.tally.games, forfeited.tally.sides[-1].detail
             status = "timeout" if games[-1].reason == "time_limit" else program.last_failure
@@ -175,7 +177,7 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         "clock_ms": settings.clock_ms,
     }
     notes = f"{settings.clock_ms} ms clock" + (f", capped from {CLOCK_MS}" if settings.clock_ms < CLOCK_MS else "")
-    notes += "; stopped early" if metrics["stopped_early"] else ""
+    notes += "; stages stopped early once settled" if metrics["stopped_early"] else ""
     records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in reached)
     telling = (last.games[last.margins.index(extreme(last.margins))] for extreme in (min, max))
     return Result(

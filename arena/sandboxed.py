@@ -29,7 +29,7 @@ class SandboxedProgram(Contestant):
         caps: Caps | None = None,
     ) -> None:
         self._source = source.encode(errors="replace")
-        self._sandbox, self._clock_ms, self._load_seconds = sandbox, clock_ms, load_seconds
+        self._sandbox, self._clock_ms, self._load_limit = sandbox, clock_ms, load_seconds
         self._profile = Profile(
             "arena.guest:serve",
             warm_up="arena.guest:warm_compiler",
@@ -44,6 +44,7 @@ class SandboxedProgram(Contestant):
         """Why it could not be loaded. It is not tried again, and forfeits every game."""
         self.last_failure: Status = "invalid"
         """What kind of failure its last answer was, should the referee refuse it."""
+        self.load_seconds = 0.0
         self._death = ""
 
     def load(self, size: int = 8) -> None:
@@ -51,7 +52,7 @@ class SandboxedProgram(Contestant):
         if self._cell or self.load_failure:
             return
         cell = self._sandbox.spawn(self._profile)
-        limit, clock = int(self._load_seconds * 1e6), (min(self._clock_ms, CLOCK_MS) * 1000,) * 2
+        limit, clock = int(self._load_limit * 1e6), (min(self._clock_ms, CLOCK_MS) * 1000,) * 2
         try:
             if refusal := cell.ask(self._source, limit):
                 self.load_failure = Result.failure(*_read_failure(refusal))
@@ -59,13 +60,13 @@ class SandboxedProgram(Contestant):
                 for position in _warm_up_positions(size):
                     cell.ask(_request(position, clock, guest.KEEP_SEED), limit)
         except Overtime:
-            self.load_failure = Result.failure("timeout", f"loading and warming up took over {self._load_seconds:g} s")
+            self.load_failure = Result.failure("timeout", f"loading and warming up took over {self._load_limit:g} s")
         except Died as death:
             self.load_failure = Result.failure("error", cell.obituary(death))
         if self.load_failure:
             cell.close()
         else:
-            self._cell = cell
+            self._cell, self.load_seconds = cell, cell.used / 1e6
 
     def start(self, position: Position, seed: int) -> None:
         self.load(position.rules.size)

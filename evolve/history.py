@@ -7,6 +7,7 @@ from evolve.records import Program
 
 _ANCESTORS = 3
 _SETBACKS = 2
+_RECENT = 8
 
 
 class History:
@@ -18,7 +19,7 @@ class History:
         self.best: Program | None = None
         self._language = language
         self._first_seen: dict[str, int] = {}
-        self._failures: deque[Program] = deque(maxlen=_SETBACKS)
+        self._latest: deque[Program] = deque(maxlen=_RECENT)
         self._disappointments: dict[int | None, deque[Program]] = defaultdict(lambda: deque(maxlen=_SETBACKS + 1))
 
     def __contains__(self, source: object) -> bool:
@@ -34,8 +35,10 @@ class History:
     def add(self, program: Program) -> bool:
         """Returns whether it raises the best score."""
         self.programs[program.id], previous = program, self.best
-        if program.origin == "model" and not self.beats_parent(program):
-            (self._disappointments[program.parent_id] if program.scored else self._failures).append(program)
+        if program.origin == "model":
+            self._latest.append(program)
+            if program.scored and not self.beats_parent(program):
+                self._disappointments[program.parent_id].append(program)
         if program.scored and (previous is None or program.rank < previous.rank):
             self.best = program
         return program.scored and (previous is None or program.score > previous.score)
@@ -57,4 +60,5 @@ class History:
 
     def setbacks(self, parent: Program | None) -> list[Program]:
         """A model's latest children of this parent that did no better, and its latest failures."""
-        return [*self._disappointments.get(parent.id if parent else None, ()), *self._failures]
+        failures = [program for program in self._latest if not program.scored][-_SETBACKS:]
+        return [*self._disappointments.get(parent.id if parent else None, ()), *failures]

@@ -24,6 +24,7 @@ from evolve.settings import MUTATION, Settings
 from evolve.task import Task
 
 _EDITS = {"diff": 0.6, "rewrite": 0.3, "crossover": 0.1}
+_SHORT_PROGRAM = 4000
 _QUOTED = 12_000
 """How much of a refused reply its repair shows."""
 
@@ -59,6 +60,8 @@ class Proposer:
             edits = {
                 str(edit): _EDITS[edit] for edit in prompt.edits if parent and (inspirations or edit != "crossover")
             }
+            if parent and "rewrite" in edits:  # a long program is dear to write out
+                edits["rewrite"] *= min(_SHORT_PROGRAM / len(parent.source or " "), 1)
             draws["edit"] = self._bandit.draw("edit", edits or {"rewrite": 1.0}, rng)
             draws["imperative"] = self._bandit.draw("imperative", dict.fromkeys(prompt.imperatives, 1), rng)
             draws["variation"] = self._bandit.draw("variation", dict.fromkeys(prompt.variations, 1), rng)

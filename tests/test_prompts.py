@@ -60,14 +60,14 @@ def test_advice_is_rewritten_and_the_page_that_pays_wins_the_prompts(lab):
 
     def answer(request, number):
         prompt = request["messages"][-1]["content"]
-        if "Write the page anew" in prompt:
+        if "Write a new page" in prompt:
             return next(pages)
         return rewrite(f"x = {(number + 2) * (1 if 'Good advice.' in prompt else -1)}")
 
     lab.model.answer = answer
     lab.run(iterations=50, prompt__advice_every=20)
     status = api.resume(lab.path, iterations=50)
-    requests = [prompt for prompt in lab.model.prompts if "Write the page anew" in prompt]
+    requests = [prompt for prompt in lab.model.prompts if "Write a new page" in prompt]
     assert len(requests) == 4 and "Good advice." in requests[-1]
     assert status.tokens == 120 * 104
     assert [child.draws["advice"] for child in lab.programs[-30:]].count("1") > 15

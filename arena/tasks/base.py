@@ -93,7 +93,8 @@ class CascadeTask(Task[A]):
         """The part of the prompt that describes the judge."""
         settings = self.settings
         return (
-            f"The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves. Each"
+            f"The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves,"
+            f" so yours is `clock[player.value]`. Each"
             f" side has {settings.clock_ms} ms for the whole game, and running out loses. `ai()` is called only when"
             " there is a legal move. An exception or an illegal square is an illegal answer, and three lose the game."
             " The clock counts CPU time, and the program stays loaded between moves and games."

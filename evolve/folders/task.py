@@ -36,7 +36,7 @@ class FolderSettings(Section):
     staged: bool = True
     thresholds: tuple[float, ...] | None = None
     """The score that opens the second stage, and the third."""
-    memory_mb: int = Field(2048, ge=64)
+    memory_mb: int = Field(3072, ge=64)
     processes: int = Field(256, ge=1)
     disk_mb: int = Field(1024, ge=1)
     readable: tuple[str, ...] = ()

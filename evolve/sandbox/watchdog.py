@@ -21,11 +21,10 @@ def breach(profile: Profile, pid: int, scratch: Path, output: Path) -> str:
     disk = caps.disk_mb * MB
     if _holds_more_than(scratch, disk) or any(_hides_more_than(member, scratch, disk) for member in tree):
         return f"it passed the cap of {caps.disk_mb} MB of disk"
-    # A lone process is held by its address-space limit. Several could each stay under theirs.
-    if (
-        profile.subprocesses
-        and sum(_total(member, "smaps_rollup", "Pss_(?:Anon|Shmem)") for member in tree) > caps.memory_mb << 10
-    ):
+    # A lone process is held by its address-space limit. Several could each stay under theirs. The first sum counts
+    # shared pages twice but is free; the second walks every page.
+    sums = (("status", "Rss(?:Anon|Shmem)"), ("smaps_rollup", "Pss_(?:Anon|Shmem)"))
+    if profile.subprocesses and all(sum(_total(pid, *how) for pid in tree) > caps.memory_mb << 10 for how in sums):
         return f"it passed the cap of {caps.memory_mb} MB of memory"
     return ""
 
