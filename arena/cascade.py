@@ -177,6 +177,7 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         "clock_ms": settings.clock_ms,
     }
     notes = f"{settings.clock_ms} ms clock" + (f", capped from {CLOCK_MS}" if settings.clock_ms < CLOCK_MS else "")
+    notes += f"; mean margin {metrics['margin']:+.1f} at the last"
     notes += "; stages stopped early once settled" if metrics["stopped_early"] else ""
     records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in reached)
     telling = (last.games[last.margins.index(extreme(last.margins))] for extreme in (min, max))

@@ -4,6 +4,7 @@ The first message is the source; the reply is empty, or a failure. Each later on
 board's bytes; the reply is two bytes, row and column, or a failure. A failure is text: a status, a space, a detail.
 """
 
+import gc
 import random
 import struct
 import sys
@@ -32,12 +33,16 @@ def serve(channel: Channel) -> None:
     path.write_bytes(channel.receive())
     program.seed_generators(0)
     _seed_new_generators()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)  # compiling makes many objects, and looking through them takes a sixth of its time
     try:
         ai = program.load(path)
     except program.NotAProgram as error:
         return channel.send(_failure("invalid", str(error)))
     except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
         return channel.send(_failure("error", _describe(error, path)))
+    gc.freeze()
+    gc.set_threshold(*thresholds)
     channel.send(b"")
 
     while True:

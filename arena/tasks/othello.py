@@ -49,7 +49,7 @@ VOCABULARY = Grammar(
 )
 
 _TOOLS = """\
-Loading, and a warm-up on four positions, are off the clock but must take under {load_seconds:g} s on one core, \
+Loading, and a warm-up on four positions, are off the clock but must take under {load_seconds:g} s of CPU time, \
 numba's compiling included, which can take several. Plain Python is far too slow for deep search on this clock. The program may import numpy, numba \
 and the standard library, and has no files or network.
 

@@ -11,7 +11,7 @@ from evolve.task import do_job
 from tests.helpers import command
 from tests.perf.measure import Figure, cpu_seconds
 
-SEEDS, CHILDREN = range(5), 150
+SEEDS, CHILDREN = range(5), 200
 
 
 def early_stopping():
