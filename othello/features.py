@@ -6,23 +6,23 @@ from othello.bitboard import count
 from othello.simd import kernel
 
 
-def _squares(bits: int) -> int:
+def unsigned(bits: int) -> int:
     """A constant that numba sees as unsigned."""
     return np.uint64(bits)  # type: ignore[return-value]
 
 
-CORNERS = _squares(0x8100000000000081)
-X_SQUARES = _squares(0x0042000000004200)  # diagonally next to a corner
-C_SQUARES = _squares(0x4281000000008142)  # on an edge, next to a corner
-EDGES = _squares(0x3C0081818181003C)  # the rest of the rim
-RING = _squares(0x003C424242423C00)  # one step in from the rim, without the X squares
-CENTRE = _squares(0x00003C3C3C3C0000)
+CORNERS = unsigned(0x8100000000000081)
+X_SQUARES = unsigned(0x0042000000004200)  # diagonally next to a corner
+C_SQUARES = unsigned(0x4281000000008142)  # on an edge, next to a corner
+EDGES = unsigned(0x3C0081818181003C)  # the rest of the rim
+RING = unsigned(0x003C424242423C00)  # one step in from the rim, without the X squares
+CENTRE = unsigned(0x00003C3C3C3C0000)
 
-_SIDES = _squares(0x8181818181818181)
-_ENDS = _squares(0xFF000000000000FF)
-_A_FILE = _squares(0x0101010101010101)
-_H_FILE = _squares(0x8080808080808080)
-_QUADRANTS = tuple(_squares(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
+_SIDES = unsigned(0x8181818181818181)
+_ENDS = unsigned(0xFF000000000000FF)
+_A_FILE = unsigned(0x0101010101010101)
+_H_FILE = unsigned(0x8080808080808080)
+_QUADRANTS = tuple(unsigned(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
 
 
 @kernel("uint64(uint64)")

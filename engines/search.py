@@ -1,0 +1,145 @@
+"""The tree search as a program uses it: iterative deepening against a deadline, and exact solving."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numba import cfunc
+
+from engines import memory as mem
+from engines import patterns, tree
+from engines.memory import EXACT, INFINITY
+from engines.native import Pointer
+from engines.patterns import DISC, Array
+from othello.bitboard import count, legal_moves, lowest, square_of
+from othello.types import T_SQUARE
+
+_AGES = 1 << 17
+_NEVER = 1 << 62
+
+
+def scorer(function: Callable[[Pointer, int, int], int]) -> Any:
+    """Compile `function(weights, me, opp)`, which says what a position is worth to `me`, for a `Searcher`."""
+    return cfunc(tree.SCORER, cache=True, error_model="numpy")(function)
+
+
+@scorer
+def learned(weights: Pointer, me: int, opp: int) -> int:
+    return patterns.evaluate(weights, me, opp)
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a search prunes and orders. Lengths are in discs."""
+
+    confidence: float = 1.2
+    """ProbCut trusts a shallow value that is this many spreads outside the window."""
+    spread: float = 0.3
+    spread_per_ply: float = 0.2
+    spread_per_disc: float = 0.06
+    """How far a deep value strays from a shallow one: it grows with the plies between them, and as the board fills."""
+    reply_cost: float = 0.5
+    """What each reply that a move leaves takes off its place in the order."""
+    window: float = 1.5
+    """Each search first looks this far to either side of the last one's value."""
+    leap: int = 11
+    """Once the depth is within so many plies of the end, the next search goes all the way."""
+
+
+class Line(NamedTuple):
+    square: T_SQUARE
+    value: int
+    """For the side to move, in `DISC`s."""
+    depth: int
+    exact: bool = False
+
+
+class Searcher:
+    """Keeps its transposition table from call to call. The side to move must have a legal move."""
+
+    def __init__(
+        self, score: Any = learned, style: Style | None = None, megabytes: float = 32, weights: Array | None = None
+    ) -> None:
+        self.style = style = style or Style()
+        self._kept = score, patterns.load() if weights is None else weights  # the memory has only their addresses
+        self.memory = memory = mem.allocate(megabytes)
+        self.address: int = memory.ctypes.data
+        memory[mem.SEARCH], memory[mem.SCORER] = tree.node.address, score.address
+        memory[mem.WEIGHTS], memory[mem.CONFIDENCE], memory[mem.DEADLINE] = self._kept[1].ctypes.data, EXACT, _NEVER
+        memory[mem.MOBILITY_ORDER] = style.reply_cost * DISC
+        spreads = style.spread, style.spread_per_ply, style.spread_per_disc
+        memory[[mem.SPREAD, mem.SPREAD_PER_PLY, mem.SPREAD_PER_DISC]] = [16 * DISC * spread for spread in spreads]
+
+    @property
+    def nodes(self) -> int:
+        return int(self.memory[mem.NODES])
+
+    def forget(self) -> None:
+        """Empty the table, at no cost: its keys cease to match."""
+        self.memory[mem.SALT] += 1
+
+    def deepen(self, me: int, opp: int, seconds: float | None = None, depth: int = 60) -> Iterator[Line]:
+        """Ever better lines, until one is exact or that deep, or this thread has spent `seconds`.
+
+        The last may come from a search that was cut short, if that had already found a better move.
+        """
+        self._begin(seconds)
+        empties, confidence = 64 - count(me | opp), min(round(16 * self.style.confidence), EXACT)
+        depths = range(1, min(depth, max(empties - self.style.leap, 1)) + 1)
+        steps = [(plies, confidence) for plies in depths if plies < empties]
+        if depth >= empties:
+            steps += [(empties, sure) for sure in range(confidence, 48, 12) if empties > 14] + [(empties, EXACT)]
+        else:
+            steps += [(plies, confidence) for plies in range(depths[-1] + 1, depth + 1)]
+        yield (line := Line(square_of(lowest(legal_moves(me, opp))), 0, 0))
+        for plies, sure in steps:
+            found = self._aspire(me, opp, plies, sure, line)
+            if self.memory[mem.STOPPED]:
+                yield line._replace(square=found.square)
+                return
+            yield (line := found)
+
+    def fixed(self, me: int, opp: int, depth: int) -> Line:
+        """Plain minimax to that depth, whatever was searched before."""
+        if depth >= 64 - count(me | opp):
+            return self.solve(me, opp)
+        self.forget()
+        self._begin(None)
+        line = Line((0, 0), 0, 0)
+        for plies in range(2 - depth % 2, depth + 1, 2):
+            line = self._aspire(me, opp, plies, EXACT, line)
+        return line
+
+    def solve(self, me: int, opp: int) -> Line:
+        """The final margin under perfect play, and a move that reaches it."""
+        self.forget()
+        *_, line = self.deepen(me, opp)
+        return line
+
+    def _begin(self, seconds: float | None) -> None:
+        memory = self.memory
+        memory[mem.DEADLINE] = _NEVER if seconds is None else time.thread_time_ns() + int(seconds * 1e9)
+        memory[mem.STOPPED] = memory[mem.NEXT_LOOK] = 0
+        memory[mem.AGE] = (memory[mem.AGE] + 1) % _AGES
+        if not memory[mem.AGE]:
+            memory[mem.HEADER :] = 0
+
+    def _aspire(self, me: int, opp: int, depth: int, confidence: int, last: Line) -> Line:
+        """Search a window about the last value, and widen it until the value falls inside."""
+        memory, to_the_end = self.memory, depth >= 64 - count(me | opp)
+        memory[mem.CONFIDENCE], memory[mem.BEST] = confidence, 8 * last.square[0] + last.square[1]
+        centre, reach = last.value, max(int(self.style.window * DISC), 1) if depth > 4 else 2 * INFINITY
+        if to_the_end:  # margins are even, so this window holds just one
+            centre, reach = round(centre / (2 * DISC)) * 2 * DISC, DISC
+        alpha, beta = max(centre - reach, -INFINITY), min(centre + reach, INFINITY)
+        while True:
+            value = tree.search_root(self.address, me, opp, depth, alpha, beta)
+            if memory[mem.STOPPED] or alpha < value < beta:
+                return Line(divmod(int(memory[mem.BEST]), 8), value, depth, to_the_end and confidence == EXACT)
+            if to_the_end and confidence == EXACT:  # a bound is then certain, so the next margin is tried alone
+                alpha, beta = value - DISC, value + DISC
+            elif value <= alpha:
+                alpha, reach = max(value - reach, -INFINITY), 2 * reach
+            else:
+                beta, reach = min(value + reach, INFINITY), 2 * reach

@@ -1,0 +1,176 @@
+"""Principal variation search with a transposition table, move ordering and ProbCut.
+
+A depth of all the empty squares searches to the end of the game: exactly, or at a lower confidence, selectively.
+numba has no mutual recursion, so the search and the scoring function are called through addresses in the memory.
+"""
+
+from numba import cfunc, types
+
+from engines import endgame
+from engines import memory as mem
+from engines.endgame import final_margin, index_of, move_list, move_on, take_best, weighted_mobility
+from engines.memory import EXACT, INFINITY, NO_MOVE, key_of, recall, remember
+from engines.native import SHORTS, WORDS, Pointer, caller, helper, shorts_at, thread_time_ns, words_at
+from engines.patterns import DISC
+from othello.bitboard import count, legal_moves, lowest, play
+from othello.features import CORNERS, X_SQUARES
+from othello.simd import kernel
+
+SCORER = types.int64(SHORTS, types.uint64, types.uint64)
+
+_NODE = types.int64(WORDS, types.uint64, types.uint64, types.int64, types.int64, types.int64, types.boolean)
+_NODES_BETWEEN_LOOKS = 1500
+_ENDGAME = 12
+"""From here down, ordering moves by their evaluation costs more than it saves."""
+_SUREST_GUESS = 64 * DISC - 1
+
+_call_node, _call_scorer = caller(_NODE), caller(SCORER)
+
+
+@helper
+def _search(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int) -> int:
+    value: int = _call_node(memory[mem.SEARCH], (memory, me, opp, depth, alpha, beta, False))
+    return value
+
+
+@helper
+def _score(memory: Pointer, me: int, opp: int) -> int:
+    memory[mem.NODES] += 1
+    value: int = _call_scorer(memory[mem.SCORER], (shorts_at(memory[mem.WEIGHTS]), me, opp))
+    return max(-_SUREST_GUESS, min(value, _SUREST_GUESS)) if me else -64 * DISC
+
+
+@helper
+def _last_ply(memory: Pointer, me: int, opp: int, legal: int, beta: int) -> int:
+    best = -INFINITY
+    while legal and best < beta:
+        move = lowest(legal & CORNERS or legal & ~X_SQUARES or legal)
+        legal ^= move
+        theirs, mine = play(me, opp, move)
+        best = max(best, -_score(memory, theirs, mine))
+    return best
+
+
+@helper
+def _probcut(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
+    """1 or -1 if a shallow search puts the deep value far enough above or below `alpha`, and otherwise 0."""
+    shallow = depth // 5 * 2 + depth % 2
+    spread = memory[mem.SPREAD] + memory[mem.SPREAD_PER_PLY] * min(depth - shallow, 12)
+    spread += memory[mem.SPREAD_PER_DISC] * count(me | opp)
+    margin, static = spread * memory[mem.CONFIDENCE] // 256, _score(memory, me, opp)
+    high, low = alpha + margin, alpha - margin
+    if static > alpha and high < _SUREST_GUESS and _search(memory, me, opp, shallow, high, high + 1) > high:
+        return 1
+    if static <= alpha and low > -_SUREST_GUESS and _search(memory, me, opp, shallow, low, low + 1) <= low:
+        return -1
+    return 0
+
+
+@helper
+def _list_moves(memory: Pointer, moves: Pointer, me: int, opp: int, legal: int, depth: int, alpha: int) -> int:
+    """By a look at each that grows with the depth, less the replies that it leaves. Those count most at the end."""
+    total, to_the_end = 0, depth == count(~(me | opp))
+    look = max((depth - 16) // 2, 0) if to_the_end else max((depth - 6) // 3, 0)
+    reply = 2 * DISC if to_the_end else memory[mem.MOBILITY_ORDER]
+    while legal:
+        move = lowest(legal)
+        legal ^= move
+        theirs, mine = play(me, opp, move)
+        priority = -reply * weighted_mobility(theirs, mine)
+        if look:
+            priority -= _search(memory, theirs, mine, look, -INFINITY, min(10 * DISC - alpha, INFINITY))
+        else:
+            priority -= _score(memory, theirs, mine)
+        moves[total] = priority << 6 | index_of(move)
+        total += 1
+    return total
+
+
+@helper
+def _known_refutation(memory: Pointer, me: int, opp: int, legal: int, depth: int, beta: int) -> int:
+    """The value of a move that the table already knows to reach `beta`, or less if there is none."""
+    while legal:
+        move = lowest(legal)
+        legal ^= move
+        theirs, mine = play(me, opp, move)
+        value = -recall(memory, key_of(theirs, mine), depth - 1, memory[mem.CONFIDENCE])[1]
+        if value >= beta:
+            return value
+    return -INFINITY
+
+
+@helper
+def _try_moves(
+    memory: Pointer, me: int, opp: int, legal: int, hint: int, depth: int, alpha: int, beta: int, root: bool
+) -> tuple[int, int]:
+    """The best value, and the square that raised `alpha`. The hint goes first, and often spares the sorting."""
+    moves, best, best_square, tried, total = move_list(), -INFINITY, NO_MOVE, 0, 0
+    while best < beta and (legal or tried < total):
+        if hint != NO_MOVE and legal & move_on(hint):
+            square, legal = hint, legal ^ move_on(hint)
+        else:
+            if legal:
+                total, legal = _list_moves(memory, moves, me, opp, legal, depth, alpha), legal ^ legal
+            square = take_best(moves, tried, total)
+            tried += 1
+        theirs, mine = play(me, opp, move_on(square))
+        value = alpha + 1 if best == -INFINITY else -_search(memory, theirs, mine, depth - 1, -alpha - 1, -alpha)
+        if best == -INFINITY or alpha < value < beta:
+            value = -_search(memory, theirs, mine, depth - 1, -beta, -alpha)
+        if memory[mem.STOPPED]:
+            break
+        best = max(best, value)
+        if value > alpha:
+            alpha, best_square = value, square
+            if root:
+                memory[mem.BEST] = square
+    return best, best_square
+
+
+@cfunc(_NODE, cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, root: bool) -> int:
+    """The value for `me`, failing soft. It means nothing once the memory says STOPPED."""
+    empties, narrow = count(~(me | opp)), beta - alpha == 1 and not root
+    if depth == 0 and empties:
+        return _score(memory, me, opp)
+    if memory[mem.NODES] >= memory[mem.NEXT_LOOK]:
+        memory[mem.NEXT_LOOK] = memory[mem.NODES] + _NODES_BETWEEN_LOOKS
+        memory[mem.STOPPED] = thread_time_ns() >= memory[mem.DEADLINE]
+    if memory[mem.STOPPED]:
+        return 0
+    if narrow and depth == empties:
+        if 3 <= empties <= _ENDGAME:
+            return DISC * endgame.bound(memory, me, opp, alpha // DISC)
+        ceiling = DISC * endgame.margin_ceiling(me, opp, alpha // DISC)
+        if ceiling <= alpha:
+            return ceiling
+    memory[mem.NODES] += 1
+    legal = legal_moves(me, opp)
+    if not legal:
+        return -_search(memory, opp, me, depth, -beta, -alpha) if legal_moves(opp, me) else DISC * final_margin(me, opp)
+    if depth == 1 and empties > 1 and not root:
+        return _last_ply(memory, me, opp, legal, beta)
+
+    key, confidence = key_of(me, opp), EXACT if depth == empties <= _ENDGAME else memory[mem.CONFIDENCE]
+    lower, upper, hint = recall(memory, key, depth, confidence)
+    if not root and (lower >= beta or upper <= alpha or lower == upper):
+        return lower if lower >= beta else upper
+    value = _known_refutation(memory, me, opp, legal, depth, beta) if narrow and depth >= 7 else -INFINITY
+    if value >= beta:
+        return value
+    verdict = _probcut(memory, me, opp, depth, alpha) if narrow and depth >= 3 and confidence < EXACT else 0
+    if verdict:
+        return beta if verdict > 0 else alpha
+    best, square = _try_moves(memory, me, opp, legal, hint, depth, alpha, beta, root)
+    if not memory[mem.STOPPED]:
+        lower, upper = best if best > alpha else -INFINITY, best if best < beta else INFINITY
+        remember(memory, key, depth, confidence, lower, upper, square)
+    return best
+
+
+@kernel("int64(int64, uint64, uint64, int64, int64, int64)")
+def search_root(address: int, me: int, opp: int, depth: int, alpha: int, beta: int) -> int:
+    """On the memory at `address`, whose BEST is set whenever a move raises `alpha`."""
+    memory, depth = words_at(address), min(depth, count(~(me | opp)))
+    value: int = _call_node(memory[mem.SEARCH], (memory, me, opp, depth, alpha, beta, True))
+    return value
