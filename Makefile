@@ -3,17 +3,17 @@ TASK ?= othello
 BIN := .venv/bin
 
 # Values reach the commands through the environment, so spaces and quotes in them are safe.
-export TASK MODEL BASE_URL MINUTES EGAROUCID EDAX ALFRED
+export TASK MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
 
 .PHONY: install evolve-othello test lint perf
 
-install: .venv/.installed-base
+install: .venv/.compiled
 
-evolve-othello: .venv/.installed-base
+evolve-othello: .venv/.compiled
 	@$(BIN)/evolve run "$$TASK" $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} \
 		$${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv/.compiled
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.installed-dev
@@ -22,15 +22,20 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-perf: .venv/.installed-perf
+perf: .venv/.installed-perf .venv/.compiled
 	$(BIN)/python -m tests.perf $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON=")'
 	$(PYTHON) -m venv .venv
 
-# The last line compiles the kernels, so that no run spends its time on that.
+# So that no run spends its time on compiling. numba's cache does not notice a change in a kernel's callees.
+.venv/.compiled: $(wildcard othello/*.py engines/*.py engines/programs/*.py) .venv/.installed-base
+	@echo "Compiling the search; this takes half a minute, once." >&2
+	@rm -f $(foreach folder,othello engines engines/programs,$(folder)/__pycache__/*.nb[ic])
+	@$(BIN)/python -c 'import arena.guest, engines.programs.master, engines.programs.search' && touch $@
+
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once." >&2
 	@$(BIN)/pip install --quiet --editable '.$(if $(filter-out base,$*),[$*])' >&2
-	@$(BIN)/python -c 'import arena.guest, engines.programs.search' && touch $@
+	@touch $@ .venv/.installed-base

@@ -3,30 +3,37 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from arena.games import RUN_GAMES, Game, GameFile, read_games
 from arena.leaderboard import Row, rate
 from arena.matches import MatchResult, Record, play_match, round_robin
 from arena.players import Entrant, resolve
 from arena.series import Conditions
+from arena.sprt import Sprt
 from evolve.errors import UserError
 from evolve.executor import Executor
-from othello.openings import Opening, openings
+from othello.openings import PLIES, Opening, openings
 from othello.position import Position
 from othello.referee import CLOCK_MS
 from othello.rules import SIZES
 
-__all__ = ["Game", "MatchResult", "Perft", "Row", "leaderboard", "match", "perft", "tournament"]
+if TYPE_CHECKING:  # these load the search, which most commands never need
+    from arena.problems import Solution
+    from arena.training import Report
+
+__all__ = ["Game", "MatchResult", "Perft", "Row", "leaderboard", "match", "perft", "solve", "tournament", "train"]
 
 AnyPath = str | PathLike[str]
 
 _MOST_GAMES = 1_000_000
 _LONGEST_CLOCK_MS = 86_400_000
 _DEEPEST_PERFT = 20
+_LARGEST_ELO = 1000
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,9 @@ def match(
     a: AnyPath,
     b: AnyPath,
     *,
-    games: int = 100,
+    games: int | None = None,
+    sprt: tuple[float, float] | None = None,
+    opening_plies: int = PLIES,
     clock_ms: int = CLOCK_MS,
     size: int = 8,
     seed: int = 0,
@@ -48,11 +57,22 @@ def match(
     out: AnyPath | None = None,
     on_games: Record | None = None,
 ) -> MatchResult:
-    """Play varied openings, each with both colours. Games are appended to `out` as they finish."""
-    conditions = Conditions(size, clock_ms, seed)
-    lines, (first, second) = _openings(games, conditions), _entrants([a, b], size)
+    """Play varied openings, each with both colours. Games are appended to `out` as they finish.
+
+    `sprt` is two Elo differences: the match ends once it can tell which of them is A's, or after `games`.
+    """
+    if sprt and not -_LARGEST_ELO <= sprt[0] < sprt[1] <= _LARGEST_ELO:
+        raise UserError(f"--sprt takes a lower Elo and then a higher, within {_LARGEST_ELO} of 0, as in --sprt 0 20")
+    _require("the opening's length", opening_plies, range(3, 17))
+    conditions, test = Conditions(size, clock_ms, seed), Sprt(*sprt) if sprt else None
+    lines = _openings(default_games(sprt) if games is None else games, conditions, opening_plies)
+    first, second = _entrants([a, b], size)
     with _executor([first, second], workers, sandbox) as executor:
-        return asyncio.run(play_match(executor, first, second, lines, conditions, _recorder(out, on_games)))
+        return asyncio.run(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
+
+
+def default_games(sprt: tuple[float, float] | None) -> int:
+    return 4000 if sprt else 100
 
 
 def tournament(
@@ -99,18 +119,36 @@ def perft(depth: int, size: int = 8) -> Perft:
     return Perft(start.rules.perft(start.me, start.opp, depth), time.perf_counter() - began)
 
 
+def solve(problems: AnyPath) -> "Iterator[Solution]":
+    """The positions of an `.obf` file, exactly, on one core. The whole file is checked first."""
+    from arena.problems import read_problems, solve_all
+
+    return solve_all(read_problems(Path(problems)))
+
+
+def train(out: AnyPath, *, workers: int | None = None, report: "Report | None" = None, **recipe: int) -> list[float]:
+    """Write `weights.npz` and `book.npz` into a folder, going on from whatever an earlier call left there.
+
+    `recipe` has the fields of `arena.training.Recipe`. Returns each generation's error, in discs.
+    """
+    from arena import training
+
+    with Executor(workers, "none") as executor:  # only our own code runs
+        return training.train(Path(out), training.Recipe(**recipe), executor, report or (lambda *_: None))
+
+
 def _require(what: str, value: int, allowed: range) -> None:
     if value not in allowed:
         raise UserError(f"{what} must be from {allowed[0]} to {allowed[-1]:,}, not {value}")
 
 
-def _openings(games: int, conditions: Conditions) -> Sequence[Opening]:
+def _openings(games: int, conditions: Conditions, plies: int = PLIES) -> Sequence[Opening]:
     _require("the board's size", conditions.size, SIZES)
     _require("the clock, in milliseconds,", conditions.clock_ms, range(1, _LONGEST_CLOCK_MS + 1))
     _require("the number of games", games, range(2, _MOST_GAMES + 1))
     if games % 2:
         raise UserError(f"each opening is played with both colours, so the number of games must be even, not {games}")
-    return openings(games // 2, conditions.seed, size=conditions.size)
+    return openings(games // 2, conditions.seed, size=conditions.size, plies=plies)
 
 
 def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:

@@ -24,7 +24,7 @@ _WHOLE_BOARD = 64
 
 class CascadeSettings(Section):
     stages: tuple[str, ...] = ()
-    """The opponents, weakest first. None given: the baselines, then Egaroucid if it is there, or else `search`."""
+    """The opponents, weakest first. None given: the baselines, then Egaroucid if it is there, or else `master`."""
     games: int = Field(100, ge=2, le=100_000, multiple_of=2)
     win_rate: float = Field(0.9, ge=0, le=1)
     """The share of a stage's games that must be won to open the next."""
@@ -120,9 +120,7 @@ def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
             loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
             return replace(result, feedback=f"{loading}\n{result.feedback}")
         except _Forfeited as forfeited:
-            games, detail = forfeited.tally.games, forfeited.tally.sides[-1].detail
-            status = "timeout" if games[-1].reason == "time_limit" else program.last_failure
-            return Result.failure(status, f"forfeited its first {len(games)} games ({games[-1].reason}): {detail}")
+            return program.forfeit(forfeited.tally.games)
 
 
 def rank(passed: int, points: int, margin: float, games: int) -> float:

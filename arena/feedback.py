@@ -15,8 +15,8 @@ _DEPTH = 5
 _UNBOUNDED = 100 * search.WIN
 
 
-def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
-    """Losses by stage and reason, time used, the first fault, and a lost game at the last stage."""
+def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
+    """Losses by opponent and reason, time used, and the first fault."""
     lines = []
     for opponent, tally in stages:
         lost = Counter(game.reason for game, margin in zip(tally.games, tally.margins, strict=True) if margin < 0)
@@ -28,7 +28,12 @@ def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
         f"Time used in a game: {sum(times) / len(times):.1f} ms on average, {max(times):.1f} at most, of {clock_ms}."
     )
     lines += [f"A fault: {side.detail}" for side in sides if side.detail][:1]
-    opponent, tally = stages[-1]
+    return "\n".join(lines)
+
+
+def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
+    """That, and a lost game at the last stage."""
+    lines, (opponent, tally) = [usage(stages, clock_ms)], stages[-1]
     played_out = [index for index, game in enumerate(tally.games) if not game.forfeited_by(index % 2)]
     worst = min(played_out, key=tally.margins.__getitem__, default=None)
     if worst is not None and tally.margins[worst] < 0:
@@ -61,10 +66,8 @@ def _post_mortem(game: Game, colour: int, opponent: str) -> str:
     text = f"It lost this game to {opponent} by {-game.margin_for(colour)} discs, as {'XO'[colour]}: {game.moves}"
     if found := worst_move(game, colour):
         position, move, best = found
-        cells = position.text()
-        rows = "\n".join(f"{row + 1} {' '.join(cells[8 * row : 8 * row + 8])}" for row in range(8))
         text += (
             f"\nIts worst move, by a {_DEPTH}-ply search, was move {len(position.moves) + 1}:"
-            f" {format_moves([move])} in place of {format_moves([best])}, here.\n  a b c d e f g h\n{rows}"
+            f" {format_moves([move])} in place of {format_moves([best])}, here.\n{position.diagram()}"
         )
     return text

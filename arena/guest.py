@@ -94,3 +94,13 @@ def warm_compiler() -> None:
         return max(min(whole, 1), -whole) + max(min(part, 1.0), -part)
 
     njit("float64(uint64)")(sample)
+
+
+def warm_scaffolding() -> None:
+    """For the programs that may use `engines`: its compiled code, its weights and its book."""
+    from engines import book, patterns, search, tree
+
+    warm_compiler()
+    patterns.load()
+    book.load()
+    njit(tree.SCORER)(search.learned.__wrapped__)  # compiles what `evaluate` calls

@@ -15,7 +15,7 @@ from arena.games import Game
 from evolve.terminal import plain
 
 # Programs do not change between games, so their skill does not drift: tau is 0.
-_TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
+TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
 
 _Identity = tuple[str, str]
 
@@ -47,14 +47,14 @@ def _rate_pool(games: list[Game], size: int, clock_ms: int) -> list[Row]:
     # and keeps one pairing's games from all coming first.
     results = sorted(((g.black.name, g.black.version), (g.white.name, g.white.version), g.winner) for g in games)
     random.Random(0).shuffle(results)
-    ratings: dict[_Identity, trueskill.Rating] = defaultdict(_TRUESKILL.create_rating)
+    ratings: dict[_Identity, trueskill.Rating] = defaultdict(TRUESKILL.create_rating)
     records: dict[_Identity, Counter[str]] = defaultdict(Counter)
     for black, white, winner in results:
         if black == white:
             continue
         first, second = (white, black) if winner == "white" else (black, white)
         drawn = winner == "draw"
-        ratings[first], ratings[second] = trueskill.rate_1vs1(ratings[first], ratings[second], drawn, env=_TRUESKILL)
+        ratings[first], ratings[second] = trueskill.rate_1vs1(ratings[first], ratings[second], drawn, env=TRUESKILL)
         records[first]["draws" if drawn else "wins"] += 1
         records[second]["draws" if drawn else "losses"] += 1
     rows = [

@@ -1,5 +1,6 @@
 """Matches and round robins, spread over an executor's workers in small batches."""
 
+import operator
 import os
 import time
 from collections import defaultdict
@@ -12,6 +13,7 @@ from arena import elo
 from arena.games import Game
 from arena.players import Entrant, seat
 from arena.series import Conditions, Seat, Tally, play_pairs
+from arena.sprt import Sprt
 from evolve.executor import Executor, all_of
 from evolve.sandbox import Sandbox
 from othello.openings import Opening
@@ -40,14 +42,24 @@ class MatchResult:
     """The busiest worker's time in play, without starting up and first loading."""
     details: dict[str, str]
     """For each player that forfeited, the first cause."""
+    llr: float | None = None
+    sprt: str | None = None
+    """`H1` if the test accepted the higher Elo, `H0` if the lower, and `open` if the games ran out first."""
 
 
 async def play_match(
-    executor: Executor, a: Entrant, b: Entrant, openings: Sequence[Opening], conditions: Conditions, record: Record
+    executor: Executor,
+    a: Entrant,
+    b: Entrant,
+    openings: Sequence[Opening],
+    conditions: Conditions,
+    record: Record,
+    test: Sprt | None = None,
 ) -> MatchResult:
     """Each worker takes pairs as it needs them, as many as it plays in a moment, so slow games are stored at once."""
     waiting, games = list(openings), list[Game]()
     busy: dict[int, float] = defaultdict(float)
+    pentanomial, verdicts = [0] * 5, list[tuple[float, str]]()
 
     async def feed_one_worker() -> None:
         pairs = 1
@@ -57,11 +69,16 @@ async def play_match(
             games.extend(played)
             record(played)
             busy[worker] += seconds
+            pentanomial[:] = map(operator.add, pentanomial, Tally(played).pentanomial)
+            if test and (verdict := test.verdict(pentanomial)):  # the first crossing decides; games under way finish
+                verdicts.append((test.llr(pentanomial), verdict))
+                waiting.clear()
             pairs = max(1, min(int(_BATCH_SECONDS * len(batch) / seconds), len(waiting) // executor.workers))
 
     await all_of(feed_one_worker() for _ in range(executor.workers))
     tally = Tally(games)
     forfeits = [game.side(colour) for game in reversed(games) for colour in (0, 1) if game.forfeited_by(colour)]
+    llr, outcome = [*verdicts, (test.llr(pentanomial), "open") if test else (None, None)][0]
     return MatchResult(
         tally.wins,
         tally.draws,
@@ -71,6 +88,8 @@ async def play_match(
         *elo.estimate(tally.pentanomial),
         seconds=max(busy.values()),
         details={side.name: side.detail for side in forfeits},
+        llr=llr,
+        sprt=outcome,
     )
 
 

@@ -2,74 +2,128 @@
 
 import atexit
 import re
+import shlex
+import shutil
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
+from importlib.resources import files
 from pathlib import Path
 
 from arena.sandboxed import SandboxedProgram
-from engines import egaroucid
+from engines import egaroucid, gtp
 from engines.builtin import Builtin
+from engines.outside import Engine, Level, Maker
 from evolve.errors import UserError
 from evolve.sandbox import Sandbox
 from othello.referee import Contestant
 
 BASELINES = ("random", "greedy", "heuristic")
+MAKERS = {"egaroucid": egaroucid.CONSOLE, "egaroucid4": egaroucid.FOURTH, "edax": gtp.EDAX, "grhino": gtp.GRHINO}
+MASTER_TASK = "othello-master"
 
-_LEVELS = {"search": range(1, 13), "egaroucid": egaroucid.LEVELS}
-_CHOICES = f"{', '.join(BASELINES)}, search:DEPTH, egaroucid:LEVEL, a .py file, RUN or RUN@ID"
+_DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5}
+_CHOICES = (
+    f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
+    " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
+)
+_USES_ENGINES = re.compile(r"^\s*(?:from|import) engines\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A player as plain data, fit to send to a worker. One with a source is sandboxed; the rest are yardsticks."""
+    """A player as plain data, fit to send to a worker. A program is sandboxed; the rest are yardsticks."""
 
     name: str
     kind: str = "program"
     level: int = 0
     source: str = ""
+    """A program's text, or a GTP engine's command."""
+    scaffolding: bool = False
+    """Whether a program may use `engines`, with its weights and its solver."""
 
 
 def resolve(text: str, size: int = 8) -> Entrant:
     """The player that `text` names, or a `UserError` if there is none, or it cannot play on this size."""
-    kind, colon, level = text.strip().lower().partition(":")
+    kind, colon, level = text.strip().partition(":")
+    kind = kind.lower()
     if kind in BASELINES and not colon:
         return Entrant(kind, kind)
-    if kind in _LEVELS:
-        levels = _LEVELS[kind]
-        if not re.fullmatch(r"[0-9]{1,3}", level) or int(level) not in levels:
-            raise UserError(f"{text} needs a level from {levels[0]} to {levels[-1]}, as in {kind}:4")
-        if size != 8:
-            raise UserError(f"{text} plays on 8x8 only, not on {size}x{size}")
-        if kind == "egaroucid" and not find_egaroucid():
-            raise UserError(f"{text} needs Egaroucid for Console: get it from {egaroucid.HOME} and set EGAROUCID")
-        return Entrant(f"{kind}:{int(level)}", kind, int(level))
-    if not (text.endswith(".py") or Path(text).exists() or Path(text.rpartition("@")[0] or text).is_dir()):
-        raise UserError(f"there is no player {text!r}; give {_CHOICES}")
-    from evolve.run import read_program  # brings SQLAlchemy, which a worker seldom needs
-
-    name, source = read_program(text)
-    return Entrant(name, source=source)
+    if kind == "gtp" and colon:
+        _split_command(level)
+        return Entrant(f"gtp:{level}", kind, source=level)
+    if kind == "master" and not colon:
+        entrant = Entrant(kind, source=master_source(), scaffolding=True)
+    elif kind in _DEEPEST:
+        if not re.fullmatch(r"[0-9]{1,3}", level) or not 1 <= int(level) <= _DEEPEST[kind]:
+            raise UserError(f"{text} needs a level from 1 to {_DEEPEST[kind]}, as in {kind}:4")
+        entrant = Entrant(f"{kind}:{int(level)}", kind, int(level))
+    else:
+        entrant = _read_entrant(text)
+    if size != 8 and (entrant.level or entrant.scaffolding):
+        raise UserError(f"{text} plays on 8x8 only, not on {size}x{size}")
+    if entrant.kind in MAKERS and not find(maker := MAKERS[entrant.kind]):
+        raise UserError(f"{text} needs {maker.name}: {maker.remedy}")
+    return entrant
 
 
 def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
     if entrant.kind == "program":
-        return SandboxedProgram(entrant.source, sandbox, clock_ms)
-    if entrant.kind == "egaroucid":
-        return egaroucid.Egaroucid(_console(find_egaroucid()), entrant.level)
+        return SandboxedProgram(entrant.source, sandbox, clock_ms, scaffolding=entrant.scaffolding)
+    if entrant.kind == "gtp" or entrant.kind in MAKERS:
+        own_process = entrant.kind in ("edax", "grhino")  # their level is a flag
+        return Level(_shared(entrant.kind, entrant.level * own_process, entrant.source), entrant.level)
     ai = import_module(f"engines.programs.{entrant.kind}").ai
     return Builtin(partial(ai, depth=entrant.level) if entrant.level else ai)
 
 
-def find_egaroucid() -> Path | None:
+def master_source() -> str:
+    return (files("engines.programs") / "master.py").read_text()
+
+
+def find(maker: Maker) -> Path | None:
     try:
-        return egaroucid.find()
+        return maker.find()
     except FileNotFoundError as error:
         raise UserError(str(error)) from None
 
 
+def open_engine(kind: str, level: int, command: str = "") -> Engine:
+    if kind == "gtp":
+        return gtp.Gtp(f"gtp:{command}", _split_command(command), Path())
+    binary = find(MAKERS[kind])
+    assert binary
+    if kind in ("edax", "grhino"):
+        return (gtp.edax if kind == "edax" else gtp.grhino)(binary, level)
+    return (egaroucid.Console if kind == "egaroucid" else egaroucid.Fourth)(binary)
+
+
 @cache
-def _console(binary: Path) -> egaroucid.Console:
-    console = egaroucid.Console(binary)
-    atexit.register(console.close)
-    return console
+def _shared(kind: str, level: int, command: str) -> Engine:
+    engine = open_engine(kind, level, command)
+    atexit.register(engine.close)
+    return engine
+
+
+def _split_command(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"gtp:{command} is not a command: {error}") from None
+    if not (words and (program := shutil.which(Path(words[0]).expanduser()))):
+        raise UserError(f"gtp:{command} needs a program that can be run, as in 'gtp:/usr/games/gtp-rhino -l 2'")
+    return [str(program), *words[1:]]
+
+
+def _read_entrant(text: str) -> Entrant:
+    """A file gets the scaffolding if it asks. A run's program gets only what it had when it was judged."""
+    folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
+    if not (text.endswith(".py") or folder.exists()):
+        raise UserError(f"there is no player {text!r}; give {_CHOICES}")
+    from evolve.run import Run, read_program  # brings SQLAlchemy, which a worker seldom needs
+
+    name, source = read_program(text)
+    if not folder.is_dir():
+        return Entrant(name, source=source, scaffolding=bool(_USES_ENGINES.search(source)))
+    with Run(folder) as run:
+        return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK)

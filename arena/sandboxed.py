@@ -2,9 +2,12 @@
 
 import hashlib
 import random
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from arena import guest
+from arena.games import Game
 from evolve.records import Result, Status
 from evolve.sandbox import Caps, Cell, Died, Overtime, Profile, Sandbox
 from othello.openings import random_position
@@ -14,6 +17,8 @@ from othello.referee import CLOCK_MS, Answer, Contestant
 LOAD_SECONDS = 15.0
 
 _LONGEST_DETAIL = 2000
+_BARE = Profile("arena.guest:serve", "arena.guest:warm_compiler", packages=("othello",), hidden=("arena", "engines"))
+_SCAFFOLDED = replace(_BARE, warm_up="arena.guest:warm_scaffolding", packages=("othello", "engines"), hidden=("arena",))
 
 
 class SandboxedProgram(Contestant):
@@ -27,16 +32,12 @@ class SandboxedProgram(Contestant):
         *,
         load_seconds: float = LOAD_SECONDS,
         caps: Caps | None = None,
+        scaffolding: bool = False,
     ) -> None:
+        """Without `scaffolding`, the program cannot reach the package `engines`, with its weights and its solver."""
         self._source = source.encode(errors="replace")
         self._sandbox, self._clock_ms, self._load_limit = sandbox, clock_ms, load_seconds
-        self._profile = Profile(
-            "arena.guest:serve",
-            warm_up="arena.guest:warm_compiler",
-            packages=("othello",),
-            hidden=("arena", "engines"),
-            caps=caps or Caps(),
-        )
+        self._profile = replace(_SCAFFOLDED if scaffolding else _BARE, caps=caps or Caps())
         self._cell: Cell | None = None
         self._seed = guest.KEEP_SEED
         self.version = hashlib.sha256(self._source).hexdigest()[:8]
@@ -94,6 +95,12 @@ class SandboxedProgram(Contestant):
             return Answer((reply[0], reply[1]), cell.used - before)
         self.last_failure, detail = _read_failure(reply)
         return Answer(None, cell.used - before, detail)
+
+    def forfeit(self, games: Sequence[Game]) -> Result:
+        """The failure of a candidate that forfeited these, its first games."""
+        reason, detail = games[-1].reason, games[-1].side((len(games) - 1) % 2).detail
+        status = "timeout" if reason == "time_limit" else self.last_failure
+        return Result.failure(status, f"forfeited its first {len(games)} games ({reason}): {detail}")
 
     def close(self) -> None:
         cell, self._cell = self._cell, None

@@ -70,10 +70,11 @@ class EngineProcess:
         return ContestantFault(f"{self.name} {what}" + (f": {complaint[-300:]}" if complaint else ""))
 
     def quit(self, command: str) -> None:
+        """An engine with no such command is just killed."""
         if self.running:
-            self.send(command)
+            self.send(*filter(None, [command]))
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(0.5)
+                self._process.wait(0.5 * bool(command))
             self.kill()
 
     def kill(self) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,7 @@ from evolve.plugins import load_class, look_in
 from evolve.progress import Observer
 from evolve.prompts import ContextBuilder, Plan
 from evolve.proposer import context_builder
-from evolve.records import Completion, Job, Program, Prompt, Result
+from evolve.records import Completion, Job, Program, Prompt, Result, Rival
 from evolve.run import Run, RunStatus, read_program
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
@@ -32,8 +33,8 @@ from evolve.task import Task, do_job, load_task
 
 __all__ = [
     "Caps", "Completion", "ContextBuilder", "DiscoveryController", "Fault", "Form", "Grammar", "Job", "LLMInterface",
-    "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range", "Result", "RunStatus",
-    "Sample", "Sandbox", "Section", "Task", "UserError", "evaluate", "export", "resume", "run", "status",
+    "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range", "Result", "Rival",
+    "RunStatus", "Sample", "Sandbox", "Section", "Task", "UserError", "evaluate", "export", "resume", "run", "status",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -116,6 +117,9 @@ def evaluate(
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
     job = Job(chosen.task_name, _read_source(str(program), loaded), chosen.task_settings, chosen.seed, holdout)
     with Executor(1, chosen.sandbox) as executor:
+        for start in _read_starts(chosen, loaded)[:1] if loaded.rivals else ():
+            first = asyncio.run(executor.run(do_job, replace(job, source=start.source)))
+            job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
         return asyncio.run(executor.run(do_job, job))
 
 
@@ -133,8 +137,8 @@ class _Parts(NamedTuple):
 def _assemble(settings: Settings, task: Task[Any]) -> _Parts:
     """Before any folder is made, so that a mistake in the settings leaves nothing behind."""
     model = settings.model
-    if strays := (model.weights.keys() | model.prices.keys()) - set(model.names) if model.names else ():
-        raise UserError(f"{min(strays)} has a weight or a price, but the models are {', '.join(model.names)}")
+    if strays := model.weights.keys() - set(model.names) if model.names else ():
+        raise UserError(f"{min(strays)} has a weight, but the models are {', '.join(model.names)}")
     if model.cost_budget and (unpriced := [name for name in model.paid_names if name not in model.prices]):
         raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")
     look_in(settings.import_path)

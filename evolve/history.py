@@ -17,6 +17,8 @@ class History:
         self.programs: dict[int, Program] = {}
         """Those with a result, by id, in the order of their results."""
         self.best: Program | None = None
+        self.champions: list[Program] = []
+        """Each program that raised the best score."""
         self._language = language
         self._first_seen: dict[str, int] = {}
         self._latest: deque[Program] = deque(maxlen=_RECENT)
@@ -41,7 +43,9 @@ class History:
                 self._disappointments[program.parent_id].append(program)
         if program.scored and (previous is None or program.rank < previous.rank):
             self.best = program
-        return program.scored and (previous is None or program.score > previous.score)
+        improved = program.scored and (previous is None or program.score > previous.score)
+        self.champions += [program] * improved
+        return improved
 
     def parent_of(self, program: Program) -> Program | None:
         return self.programs.get(program.parent_id or 0)

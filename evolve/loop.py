@@ -14,7 +14,7 @@ from evolve.models import LLMInterface
 from evolve.progress import Observer
 from evolve.prompts import Plan
 from evolve.proposer import Proposer
-from evolve.records import Job, Program, Result
+from evolve.records import Job, Program, Result, Rival
 from evolve.run import Run
 from evolve.selection import ProgramDatabase
 from evolve.task import Task, do_job
@@ -143,8 +143,17 @@ class DiscoveryController:
         settings, best, to_beat = self.settings, self.history.best, None
         if best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
             to_beat = best.score if len(program.source) < len(best.source) else math.nextafter(best.score, math.inf)
-        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat)
-        return await self._executor.run(do_job, job)
+        rivals = self._rivals()
+        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat, rivals)
+        result = await self._executor.run(do_job, job)
+        if self._rivals() != rivals and result.score is not None and (not rivals or result.score > rivals[-1].score):
+            return await self._judge(program, holdout=holdout)  # it beat a best that has since been replaced
+        return result
+
+    def _rivals(self) -> tuple[Rival, ...]:
+        champions, count = self.history.champions, self.task.rivals
+        chosen = champions if len(champions) <= count else [*champions[: count > 1], *champions[-max(count - 1, 1) :]]
+        return tuple(Rival(program.id, program.source, program.score) for program in chosen[:count])
 
     def _add(self, program: Program) -> bool:
         improved = self.history.add(program)

@@ -7,6 +7,14 @@ from typing import Any, Literal, NamedTuple
 Status = Literal["ok", "invalid", "error", "timeout"]
 
 
+class Rival(NamedTuple):
+    """A program that is the best, or once was."""
+
+    id: int
+    source: str
+    score: float
+
+
 @dataclass(frozen=True)
 class Job:
     """One evaluation, whole: any worker can do it from this alone."""
@@ -19,6 +27,8 @@ class Job:
     """Measure on cases that selection never sees."""
     to_beat: float | None = None
     """The score that would make it the best. Once that is out of reach, a task may stop early and estimate."""
+    rivals: tuple[Rival, ...] = ()
+    """For a task that asks for them: the first best program, then the latest ones, ending with the present best."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ class Task(ABC, Generic[S]):
     """A folder of Jinja templates that replace the general ones of the same names."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings of the run, under dotted keys, that suit this task."""
+    rivals: ClassVar[int] = 0
+    """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
     holds_out: ClassVar[bool] = True
     """Whether it has cases that selection never sees, for a job with `holdout`."""
     minutes: ClassVar[float] = 4.5

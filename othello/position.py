@@ -65,3 +65,8 @@ class Position(NamedTuple):
         black, white = self.discs
         cells = ["X" if black & bit else "O" if white & bit else "-" for bit in self.rules.bits.values()]
         return f"{''.join(cells)} {'XO'[self.player.value]}"
+
+    def diagram(self) -> str:
+        size, cells = self.rules.size, self.text()
+        rows = [f"{row + 1:<{len(str(size))}} {' '.join(cells[size * row : size * row + size])}" for row in range(size)]
+        return "\n".join([" " * len(str(size)) + "".join(f" {chr(ord('a') + col)}" for col in range(size)), *rows])

@@ -14,7 +14,7 @@ from tests.mock_model import MockModel
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-for name in ("EGAROUCID", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+for name in ("EGAROUCID", "EGAROUCID4", "EDAX", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
 os.environ["NO_PROXY"] = "127.0.0.1"
 os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # for workers and fork servers that import `tests`

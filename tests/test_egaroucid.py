@@ -10,6 +10,7 @@ from arena import api as arena
 from arena.series import Conditions, Seat, Tally, play_pairs
 from engines import egaroucid
 from engines.builtin import Builtin
+from engines.outside import Level
 from engines.programs import greedy
 from evolve import api as evolve
 from evolve.errors import Fault, UserError
@@ -34,8 +35,8 @@ def log(folder):
 
 
 def series(levels=(1,), patience=60):
-    with closing(egaroucid.Console(egaroucid.find(), patience)) as console:
-        seats = [Seat(f"egaroucid:{level}", egaroucid.Egaroucid(console, level)) for level in levels]
+    with closing(egaroucid.Console(egaroucid.CONSOLE.find(), patience)) as console:
+        seats = [Seat(f"egaroucid:{level}", Level(console, level)) for level in levels]
         pairs = (
             play_pairs(Seat("greedy", Builtin(greedy.ai)), seat, openings(1, 0), Conditions(clock_ms=1))
             for seat in seats
@@ -90,15 +91,15 @@ def test_it_becomes_the_upper_stages(folder):
 
 
 def test_how_it_is_found(folder, monkeypatch):
-    binary = egaroucid.find()
+    binary = egaroucid.CONSOLE.find()
     monkeypatch.setenv("EGAROUCID", str(folder))
-    assert egaroucid.find() == binary
+    assert egaroucid.CONSOLE.find() == binary
     monkeypatch.setenv("EGAROUCID", str(folder / "nothing"))
     with pytest.raises(UserError, match="EGAROUCID="):
         arena.match("random", "egaroucid:1")
     monkeypatch.delenv("EGAROUCID")
     monkeypatch.setenv("PATH", str(folder))
-    assert egaroucid.find() == binary
+    assert egaroucid.CONSOLE.find() == binary
     monkeypatch.setenv("PATH", os.devnull)
     with pytest.raises(UserError, match="get it from https"):
         arena.match("random", "egaroucid:1")

@@ -52,7 +52,7 @@ def test_every_draw_is_stored_and_shapes_its_prompt(lab):
         assert ("<<<<<<< SEARCH" in prompt, "second parent" in prompt) == (edit != "rewrite", edit == "crossover")
         if edit != "crossover":
             assert ("substantially different" in prompt) == (child.draws["imperative"] == "explore")
-            assert ("What other good programs tried" in prompt) == (shown and child.draws["variation"] == "ideas")
+            assert ("What other programs tried" in prompt) == (shown and child.draws["variation"] == "ideas")
 
 
 def test_advice_is_rewritten_and_the_page_that_pays_wins_the_prompts(lab):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from functools import partial
 from importlib.resources import files
 from typing import ClassVar, TypeVar
 
@@ -12,7 +13,7 @@ from rich.console import RenderableType
 from arena import cascade, leaderboard
 from arena.games import RUN_GAMES, GameFile, read_games
 from arena.matches import round_robin
-from arena.players import BASELINES, Entrant, find_egaroucid, resolve
+from arena.players import BASELINES, MAKERS, Entrant, find, open_engine, resolve
 from arena.series import Conditions
 from engines import egaroucid
 from evolve.errors import Fault, UserError
@@ -27,8 +28,7 @@ from othello.position import Position
 from othello.referee import ContestantFault
 
 _EGAROUCID_STAGES = tuple(f"egaroucid:{level}" for level in (1, 2, 4, 6, 8, 10))
-_SEARCH_STAGES = tuple(f"search:{depth}" for depth in (2, 4, 6))
-_NO_EGAROUCID = f"get it from {egaroucid.HOME} and set EGAROUCID to its path"
+_OWN_STAGES = tuple(f"master:{depth}" for depth in (1, 2, 4, 6, 8))
 
 
 class ArenaSettings(cascade.CascadeSettings):
@@ -41,21 +41,31 @@ class ArenaSettings(cascade.CascadeSettings):
 A = TypeVar("A", bound=ArenaSettings)
 
 
-def check_egaroucid() -> Check:
+def check_engine(kind: str) -> Check:
+    maker = MAKERS[kind]
     try:
-        binary = find_egaroucid()
-        if binary is None:
-            return Check("egaroucid", None, f"not found; {_NO_EGAROUCID}")
-        with closing(egaroucid.Console(binary, patience=60)) as console:
-            move = format_moves([console.move(Position.after(), 1)])
+        if (binary := find(maker)) is None:
+            return Check(kind, None, f"not found; {maker.remedy}")
+        with closing(open_engine(kind, 1)) as engine:
+            engine.patience = 60
+            move = format_moves([engine.move(Position.after(), 1)])
     except (UserError, ContestantFault) as error:
-        return Check("egaroucid", False, str(error))
-    return Check("egaroucid", True, f"{binary}, version {console.version or 'unknown'}, opened with {move}")
+        return Check(kind, False, str(error))
+    return Check(kind, True, f"{binary}, version {engine.version or 'unknown'}, opened with {move}")
+
+
+def clock_rules(clock_ms: int) -> str:
+    return (
+        "The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves, so yours is"
+        f" `clock[player.value]`. Each side has {clock_ms} ms for the whole game, and running out loses. `ai()` is"
+        " called only when there is a legal move. An exception or an illegal square is an illegal answer, and three"
+        " lose the game. The clock counts CPU time, and the program stays loaded between moves and games."
+    )
 
 
 class CascadeTask(Task[A]):
     entry = "ai"
-    checks = (check_egaroucid,)
+    checks = tuple(partial(check_engine, kind) for kind in MAKERS)
     start_file: ClassVar[str]
 
     def starts(self) -> Mapping[str, str]:
@@ -64,13 +74,14 @@ class CascadeTask(Task[A]):
 
     def prepare(self, say: Callable[[str], None]) -> A:
         stages = self.settings.stages
-        if not stages and find_egaroucid():
+        if not stages and find(egaroucid.CONSOLE):
             stages = BASELINES + _EGAROUCID_STAGES
         elif not stages:
-            stages = BASELINES + _SEARCH_STAGES
-            say(f"Egaroucid not found ({_NO_EGAROUCID}): the upper stages are {', '.join(_SEARCH_STAGES)}.")
-        if "egaroucid" in {resolve(stage).kind for stage in stages} and not (check := check_egaroucid()).ok:
-            raise Fault(f"{check.detail}; mend it, or unset EGAROUCID to do without")
+            stages = BASELINES + _OWN_STAGES
+            say(f"Egaroucid not found ({egaroucid.CONSOLE.remedy}): the upper stages are {', '.join(_OWN_STAGES)}.")
+        for kind in MAKERS.keys() & {resolve(stage).kind for stage in stages}:
+            if not (check := check_engine(kind)).ok:
+                raise Fault(f"{check.detail}; mend it, or unset {MAKERS[kind].variable} to do without")
         return self.settings.model_copy(update={"stages": stages})
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
@@ -93,16 +104,12 @@ class CascadeTask(Task[A]):
         """The part of the prompt that describes the judge."""
         settings = self.settings
         return (
-            f"The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves,"
-            f" so yours is `clock[player.value]`. Each"
-            f" side has {settings.clock_ms} ms for the whole game, and running out loses. `ai()` is called only when"
-            " there is a legal move. An exception or an illegal square is an illegal answer, and three lose the game."
-            " The clock counts CPU time, and the program stays loaded between moves and games."
+            f"{clock_rules(settings.clock_ms)}"
             f"\n\nThe program plays {settings.games} games from varied openings against each of these in turn, going"
             f" on only while it wins {settings.win_rate:.0%}: {', '.join(settings.stages)}. Its score is the number of"
             " stages passed, plus a fraction: its wins less losses at the stage reached, floored at 0, with the disc"
-            " margin breaking ties. `heuristic` is one ply over a table of squares, and a number after a name is a"
-            " depth of search. Results read wins-draws-losses."
+            " margin breaking ties. `heuristic` is one ply over a table of squares; the later ones have learned"
+            " evaluations, and search to the depth in their names. Results read wins-draws-losses."
         )
 
     def _finalists(self, run: Run) -> list[Entrant]:

@@ -50,8 +50,8 @@ VOCABULARY = Grammar(
 
 _TOOLS = """\
 Loading, and a warm-up on four positions, are off the clock but must take under {load_seconds:g} s of CPU time, \
-numba's compiling included, which can take several. Plain Python is far too slow for deep search on this clock. The program may import numpy, numba \
-and the standard library, and has no files or network.
+numba's compiling included. Plain Python is far too slow for deep search on this clock. The program may import \
+numpy, numba and the standard library, and has no files or network.
 
 `board` is a bool array of shape (8, 8, 2), where `board[row, col, player.value]` is true on that player's discs; \
 `~player` is the opponent; `ai()` returns (row, col).

@@ -2,10 +2,10 @@
 
 import sys
 
-from tests.perf import early_stopping, games, loop
+from tests.perf import games, loop, runs, search
 
-QUICK = [games.perft, games.sandboxed_games, games.memory, loop.iterations, loop.slots]
-SLOW = [early_stopping.early_stopping]  # half an hour, so only when named
+QUICK = [games.perft, games.sandboxed_games, games.memory, loop.iterations, loop.slots, search.master, search.solver]
+SLOW = [runs.default_runs]  # most of an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):

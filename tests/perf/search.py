@@ -1,0 +1,64 @@
+"""The speed of the search and the solver, and what `master` costs to load."""
+
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from arena import api
+from engines.search import Searcher
+from othello.openings import random_position
+from tests.perf.measure import Figure, skipped
+
+LOADING = """
+import resource, time
+began = time.perf_counter()
+from engines.programs.master import ai
+from othello.position import Position
+position = Position.after([(4, 5), (5, 5), (5, 4), (3, 5)])
+ai(position.board(), position.player, (100, 100))
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+"""
+
+
+def master():
+    """Loading is in a new interpreter, imports included, up to the first move."""
+    runs = [subprocess.check_output([sys.executable, "-c", LOADING]).split() for _ in range(3)]
+    seconds, megabytes = min(tuple(map(float, run)) for run in runs)
+    yield Figure("master: loading", f"{seconds:.2f} s", "2 s", seconds < 2)
+    yield Figure("  memory", f"{megabytes:.0f} MB", "500 MB", megabytes < 500)
+    searcher, began = Searcher(), time.process_time()
+    for seed in range(50):
+        position = random_position(random.Random(seed), 20, 8)
+        list(searcher.deepen(position.me, position.opp, depth=14))
+    spent = time.process_time() - began
+    yield Figure(
+        "  middle game to 14 plies", f"{spent / 50 * 1000:.0f} ms, {searcher.nodes / spent / 1e6:.0f}M nodes/s"
+    )
+
+
+def solver():
+    """The first five problems of the file that FFO names: for `fforum-40-59.obf`, problems 40 to 44."""
+    if not (path := os.environ.get("FFO")):
+        yield skipped("solver", "set FFO to fforum-40-59.obf, which comes with Edax")
+        return
+    with tempfile.NamedTemporaryFile("w", suffix=".obf") as file:
+        lines = Path(path).expanduser().read_text().splitlines()[:5]
+        print(*lines, sep="\n", file=file, flush=True)
+        rows = list(api.solve(file.name))
+        assert [row.score for row in rows] == [int(re.search(r":([-+]\d+)", line)[1]) for line in lines]
+        ours, nodes = sum(row.seconds for row in rows), sum(row.nodes for row in rows)
+        yield Figure("solver, five problems", f"{ours:.1f} s, {nodes / ours / 1e6:.0f}M nodes/s")
+        if not (edax := os.environ.get("EDAX")):
+            yield skipped("  to Edax", "set EDAX to its binary")
+            return
+        binary, began = Path(edax).expanduser().resolve(), time.perf_counter()
+        subprocess.run(
+            [binary, "-n", "1", "-l", "60", "-solve", file.name], cwd=binary.parent, capture_output=True, check=True
+        )
+        theirs = time.perf_counter() - began
+    yield Figure("  to Edax", f"{ours / theirs:.2f}x its {theirs:.1f} s", "1x", ours <= theirs)
