@@ -86,6 +86,8 @@ def resume(
         with Executor(workers or chosen.workers, sandbox or chosen.sandbox) as executor:
             if opened.store.program(1) is None:
                 opened.store.add(_read_starts(chosen, loaded), 0)
+            if not opened.store.top(1):  # what made the starts fail may have been mended since
+                opened.store.forget_starts_results()
             opened.update(**dict(chosen) | {"sandbox": sandbox or chosen.sandbox})
             proposed, spent = opened.store.counts().proposed, opened.store.seconds() / 60
             if iterations is not None or minutes is not None:
@@ -192,6 +194,10 @@ def _read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
             blocks.split(source)
         except Unusable as error:
             raise UserError(f"in {name}, {error}") from None
+        if settings.model.paid_names and len(source) > settings.longest_program:
+            raise UserError(
+                f"{name} has {len(source):,} characters, so its children would pass longest_program; raise it"
+            )
         key = task.language.fingerprint(source)
         starts.setdefault(key, Program(source, "start", f"the starting program {name}", fingerprint=key))
     searching = settings.iterations != 0 and not settings.model.paid_names

@@ -14,7 +14,7 @@ from evolve.task import is_folder, task_class
 FOLDERS_MODELS = "config"
 """As a model's name, it stands for the models that the task's config names."""
 
-_USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "task.readable")
+_USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env")
 """These reach outside the sandbox, as do models, servers and classes. A task's folder may be a stranger's."""
 _OPENAI = "https://api.openai.com/v1"
 
@@ -62,11 +62,8 @@ def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerCo
     if peers.is_peer_config(values):
         return peers.translate(values, path, say)
     values, settings = dotted(values), load_settings(values)
-    if settings.prompt.templates:
-        values["prompt.templates"] = str(templates := (path.parent / settings.prompt.templates).resolve())
-    untrusted = [key for key in _USERS_OWN if values.get(key)]
+    untrusted = [key for key, value in values.items() if value and key.startswith(_USERS_OWN)]
     untrusted += [name for name in (settings.search.name, *settings.search.controller) if ":" in name]
-    untrusted += ["prompt.templates"] if settings.prompt.templates and not templates.is_relative_to(path.parent) else []
     if untrusted:
         raise UserError(
             f"{path} sets {untrusted[0]}, which reaches outside the sandbox; if you trust it, add --config {path}"

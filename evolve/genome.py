@@ -50,9 +50,8 @@ class Genome:
                 continue
             marker = _MARKER.match(line)
             if found := _CONSTANT.search(line):
-                bounds = sorted(
-                    int(text) if text.lstrip("-").isdigit() else float(text) for text in found.group("low", "high")
-                )
+                whole = all(text.lstrip("-").isdigit() for text in found.group("value", "low", "high"))
+                bounds = sorted(int(text) if whole else float(text) for text in found.group("low", "high"))
                 self.constants.append(
                     Constant(found["name"], found["value"], Range(bounds[0], bounds[1]), index, found.span("value"))
                 )

@@ -64,8 +64,9 @@ class DiscoveryController:
     async def search(self) -> None:
         """Until a budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
         waiting, minutes, cause = self._replay(), self.settings.minutes, "interrupted"
+        limit = asyncio.timeout(minutes and minutes * 60 - self._run.seconds)
         try:
-            async with asyncio.timeout(minutes and minutes * 60 - self._run.seconds):
+            async with limit:
                 await all_of(map(self._evaluate, waiting))
                 self._require_a_working_start()
                 # A lane holds its child until it is judged, so the spare lanes bound the replies that can pile up.
@@ -73,12 +74,16 @@ class DiscoveryController:
                 await all_of(self._lane() for _ in range(lanes))
             cause = self._stop_cause()
         except TimeoutError:
+            if not limit.expired():
+                raise
             cause = "minutes"
         finally:
             self._run.store.add_stop(self._run.seconds, cause)
         if self._fault:
             raise self._fault
-        if cause == "barren":
+        if cause == "minutes":
+            self._proposer.requests.account_for_the_cut()
+        elif cause == "barren":
             self._observer.note("Mutation finds no new child, so the search ends here.")
         elif cause.endswith("budget"):
             self._observer.note(f"model.{cause} is spent. To search on, resume with a larger --set model.{cause}=")

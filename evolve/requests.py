@@ -1,10 +1,12 @@
 """Asking models: within the budget for a prompt, within the budget for a run, and never giving away the key."""
 
+import asyncio
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from evolve.errors import UserError
+from evolve.errors import Fault, UserError
 from evolve.models import LLMInterface, PromptTooLong, redact
 from evolve.progress import Observer
 from evolve.records import Exchange, Prompt
@@ -32,6 +34,7 @@ class Requests:
         self._models, self._settings, self._observer = models, settings.model, observer
         self._room = dict.fromkeys(models, settings.prompt.max_tokens)
         self._tokens, self._cost = spent.tokens, spent.cost or 0.0
+        self._cut: list[tuple[float, str]] = []
 
     @property
     def spent_budget(self) -> str:
@@ -56,8 +59,25 @@ class Requests:
             " raise prompt.max_tokens, or the model's context"
         )
 
+    def account_for_the_cut(self) -> None:
+        """After the time limit. A run that never got a reply has failed, however patient `model.timeout` is."""
+        if not self._cut:
+            return
+        waited, model = max(self._cut)
+        if not self._tokens:
+            raise Fault(f"the model {model} gave no reply in the {waited:.0f} s before the time limit")
+        self._observer.note(
+            f"The time limit cut requests in flight: {len(self._cut)}, the oldest after {waited:.0f} s."
+            " A limit on iterations, tokens or cost waits for them."
+        )
+
     async def _exchange(self, model: str, purpose: str, prompt: Prompt) -> Exchange:
-        reply = await self._models[model].complete(prompt)
+        began = time.monotonic()
+        try:
+            reply = await self._models[model].complete(prompt)
+        except asyncio.CancelledError:
+            self._cut.append((time.monotonic() - began, model))
+            raise
         reply = replace(
             reply,
             text=redact(reply.text),

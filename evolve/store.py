@@ -85,6 +85,11 @@ class Store:
         with self._transaction() as connection:
             connection.execute(sa.insert(results), _result_row(program_id, result, at, holdout))
 
+    def forget_starts_results(self) -> None:
+        starts = sa.select(programs.c.id).where(programs.c.origin == "start")
+        with self._transaction() as connection:
+            connection.execute(sa.delete(results).where(results.c.program_id.in_(starts)))
+
     def add_stop(self, at: float, cause: str) -> None:
         with self._transaction() as connection:
             connection.execute(sa.insert(stops), {"at": at, "cause": cause})

@@ -51,7 +51,7 @@ def test_a_diff_tolerates_indentation_and_trailing_space(search, replace):
     assert patched(diff(search, replace)) == SOURCE.replace("total += 1", "if item > 0:\n                total += 2")
 
 
-def test_blocks_apply_in_order_and_may_delete_dedent_or_take_part_of_a_line():
+def test_blocks_apply_in_order_and_may_delete_dedent_or_leave_out_a_comment():
     reply = diff("LIMIT = 20", "LIMIT = 3") + diff("LIMIT = 3  # the most", "N = 3")
     reply += diff("    total += 1\nreturn total".replace("    ", "        "), "        total += 1\nreturn -total")
     reply += "<<<<<<< SEARCH\ndef g():\n    total = 0\n=======\n>>>>>>> REPLACE"
@@ -66,7 +66,8 @@ def test_blocks_apply_in_order_and_may_delete_dedent_or_take_part_of_a_line():
         (diff("return total", "return 1") + diff("nothing", "x"), "block 2 does not match"),
         (diff("def g():\nif item:", "x"), "not together"),
         (diff("total = 0", "x"), "ambiguous: it matches at lines 3, 10"),
-        (diff("total", "x"), "ambiguous"),
+        (diff("total", "x"), "does not match"),
+        (diff("the most", "x"), "does not match"),
         (diff("for item in items:\nif item:\ntotal += 1", "a\nb"), "not nested"),
         (diff("", "x"), "empty"),
         (diff("return total", "x") + "<<<<<<< SEARCH\ndef g():\n=======\ndef", "block 2 is cut off"),
@@ -152,3 +153,8 @@ def test_plain_numbers_are_tuned_only_inside_blocks_and_outside_text():
     assert [constant.value for constant in genome.constants] == ["10", "0.5"]
     genome.constants[0].value, genome.constants[1].value = "1234", "0.25"
     assert genome.source == source.replace("10, 0.5", "1234, 0.25")
+
+
+def test_a_fraction_between_whole_bounds_stays_a_fraction():
+    fraction, whole = Genome("a = 0.35  # tune 0..1\nb = 3  # tune 0..9", None).constants
+    assert (type(fraction.range.high), type(whole.range.high)) == (float, int)

@@ -17,7 +17,7 @@ MARKED = "# EVOLVE-BLOCK-START\ny = -5\nz = 0\n# EVOLVE-BLOCK-END\nx = y + z\n"
         ("while True: pass", "timeout", "over 2 s"),
         ("x = len(b'x' * (4 << 30))", "error", "MemoryError"),
         ("x = open('{outside}/new', 'w').write('x')", "error", "PermissionError"),
-        ("x = open('initial_program.py', 'w').write('x')", "error", "PermissionError"),
+        ("x = open('{outside}/my task/initial_program.py', 'w').write('x')", "error", "PermissionError"),
         ("x = len(open('{outside}/my task/.env').read())", "error", "PermissionError"),
         ("import os; x = len(os.environ['OPENAI_API_KEY'])", "error", "KeyError"),
         (
@@ -99,3 +99,8 @@ def test_kill_9_loses_no_result_and_no_stored_reply(lab, own_tmp):
     status, after = api.resume(lab.path, iterations=0), lab.programs
     assert [old if old.result else new for old, new in zip(before, after, strict=False)] == after[: len(before)]
     assert status.proposed == status.evaluated >= len(lab.model.requests) - 4
+
+
+def test_a_quotation_from_the_parent_is_not_the_child(lab):
+    task_folder(lab.task, start="y = 100\nx = y - 99\n")
+    assert lab.run(rewrite("y = 100\nx = y - 99", "It was:") + "\n" + rewrite("x = 7", "Better:")).best.score == 7

@@ -52,8 +52,9 @@ def test_stages_open_at_their_thresholds(tmp_path, score, config, reached):
     assert metrics == ({"combined_score": score, "reached": reached, "first": 1} if reached else {"combined_score": -1})
 
 
-def test_an_error_reported_as_a_zero_is_a_failure_at_any_stage(tmp_path):
-    result = judge(task_folder(tmp_path, STAGED.replace('{"reached": 3}', '{"reached": 0.0, "error": "it crashed"}')))
+@pytest.mark.parametrize("metric", ['"reached": 0.0', '"combined_score": -1e9'])
+def test_an_error_reported_as_a_low_score_is_a_failure_at_any_stage(tmp_path, metric):
+    result = judge(task_folder(tmp_path, STAGED.replace('"reached": 3', f'{metric}, "error": "it crashed"')))
     assert (result.status, result.message) == ("error", "it crashed")
 
 
@@ -65,7 +66,8 @@ def test_what_evaluators_expect_of_their_surroundings(tmp_path, name):
         from pathlib import Path
         import neighbour
         def evaluate(path):
-            Path(__file__).with_name("log.txt").write_text("beside itself")
+            for name in ("log.txt", "data/new.txt", "neighbour.py"):
+                (Path(__file__).resolve().parent / name).write_text(os.environ["NOTE"])
             sys.path.insert(0, os.path.dirname(path))
             copy = shutil.copy2(path, tempfile.mkdtemp())
             subprocess.run([sys.executable, copy], check=True, start_new_session=True)
@@ -77,9 +79,41 @@ def test_what_evaluators_expect_of_their_surroundings(tmp_path, name):
     beside = "evaluator/" * ("/" in name)
     files = {name: evaluator, f"{beside}neighbour_py": "N = 10", f"{beside}data/n_txt": "100"}
     before = sorted(task_folder(tmp_path, None, **files).rglob("*"))
-    result = judge(tmp_path)
+    result = judge(tmp_path, env={"NOTE": 1})
     assert result.score == 112, result.message
-    assert sorted(tmp_path.rglob("*")) == before
+    assert sorted(tmp_path.rglob("*")) == before and (tmp_path / beside / "neighbour.py").read_text() == "N = 10"
+
+
+def test_large_files_are_read_in_place_and_links_lead_nowhere_new(tmp_path):
+    task = task_folder(tmp_path / "task", start="x = len(open('data/big.txt').read())", **{"data/big_txt": "x" * 10**6})
+    assert judge(task).score == 10**6
+    (task / "data/big.txt").replace(tmp_path / "outside")
+    (tmp_path / "outside").write_text("dummy")
+    (task / "data/big.txt").symlink_to(tmp_path / "outside")
+    assert "PermissionError" in judge(task).message
+
+
+def test_a_failed_childs_artifacts_reach_the_next_prompt(lab):
+    failing = EVALUATOR.replace('["x"]}', '["x"], "artifacts": {"stderr": open(program_path).read().upper()}}')
+    task_folder(lab.task, failing)
+    lab.run(rewrite("x = None  # a missing semicolon"))
+    lab.step(rewrite("x = 2"))
+    assert "A MISSING SEMICOLON" in lab.model.prompts[-1]
+
+
+def test_a_start_that_failed_is_judged_again_on_resuming(lab):
+    task_folder(lab.task, start="import helper\nx = helper.N")
+    with pytest.raises(api.UserError, match="no starting program has a score"):
+        lab.run(rewrite("x = 0"))
+    task_folder(lab.task, start=None, helper_py="N = 3")
+    status = api.resume(lab.path)
+    assert (status.best.score, status.evaluated) == (3, 1)
+
+
+def test_a_start_too_long_for_its_children_is_refused(lab):
+    task_folder(lab.task, start="x = 1\n" * 500)
+    with pytest.raises(api.UserError, match=r"3,000 characters.*longest_program"):
+        lab.run(rewrite("x = 2"), longest_program=2000)
 
 
 def test_shinkas_main(tmp_path):
@@ -178,7 +212,9 @@ def test_a_config_cannot_put_secrets_into_a_prompt(tmp_path):
         ({"config_yaml": "task: {timeuot: 3}"}, "did you mean task.timeout"),
         ({"config_yaml": "search: {name: 'mine:Mine'}"}, "if you trust it, add --config"),
         ({"config_yaml": "task: {readable: [/]}"}, "if you trust it"),
-        ({"config_yaml": "prompt: {templates: ..}"}, "if you trust it"),
+        ({"config_yaml": "prompt: {templates: .}"}, "if you trust it"),
+        ({"config_yaml": "task: {env: {A: b}}"}, "if you trust it"),
+        ({"config_yaml": "max_iterations: 3\nmodel: {concurrency: 2}"}, "did you mean iterations"),
         ({"config_yaml": "sandbox: none"}, "--sandbox none"),
     ],
 )

@@ -176,3 +176,13 @@ def test_the_inbox_waits_for_reply_files(lab, tmp_path):
     assert [path.read_text() for path in inbox.glob("done/*.prompt.md")] == [exchange.prompt.text]
     assert api.resume(lab.path, minutes=0.01).proposed == 1
     assert [path.name for path in inbox.iterdir()] == ["done"]
+
+
+def test_a_server_that_hangs_until_the_time_limit_is_a_failure(lab):
+    lab.run()
+    lab.model.answer = lambda request, number: time.sleep(5)
+    with pytest.raises(api.Fault, match="gave no reply"):
+        api.resume(lab.path, minutes=0.01)
+    lab.step(GOOD)
+    lab.model.answer = lambda request, number: time.sleep(5)
+    assert "cut requests in flight: 1" in command("evolve", "resume", lab.path, "--minutes", 0.02).stderr

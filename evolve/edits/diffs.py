@@ -70,7 +70,7 @@ def _divide(lines: list[str], number: int) -> Hunk:
 
 
 def _apply(lines: list[str], hunk: Hunk) -> list[str]:
-    """The strictest reading that matches anywhere decides: whole lines, then any indentation, then part of a line."""
+    """The strictest reading that matches anywhere decides: whole lines, any indentation, or less a last comment."""
     filled = [index for index, line in enumerate(lines) if line.strip()]
     search = [line for line in hunk.search if line.strip()]
     for trim in (str.rstrip, str.strip):
@@ -82,9 +82,9 @@ def _apply(lines: list[str], hunk: Hunk) -> list[str]:
             replace = _reindent(hunk.replace, search, [lines[index] for index in found])
             return [*lines[: found[0]], *replace, *lines[found[-1] + 1 :]]
     source, old = "\n".join(lines), "\n".join(hunk.search).strip()
-    if parts := list(re.finditer(rf"(?<![\w.]){re.escape(old)}(?![\w.])", source)):
+    if parts := list(re.finditer(rf"^[ \t]*({re.escape(old)})(?=[ \t]*(?:#|//))", source, re.MULTILINE)):
         _require_one([source.count("\n", 0, part.start()) + 1 for part in parts])
-        start, end = parts[0].span()
+        start, end = parts[0].span(1)
         line = source[source.rfind("\n", 0, start) + 1 : end].partition("\n")[0]
         new = _reindent(hunk.replace, search, [line]) if len(search) == 1 else hunk.replace
         return (source[:start] + "\n".join(new).strip() + source[end:]).split("\n")

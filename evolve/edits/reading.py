@@ -23,7 +23,7 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
     if hunks:
         source = diffs.apply(parent, hunks)
     else:
-        reasoning, code = split_reply(answer, task.entry, cut_off=completion.cut_off)
+        reasoning, code = split_reply(answer, task.entry, parent, cut_off=completion.cut_off)
         if re.search(r"^@@ .*@@|^@@$", code, re.MULTILINE):
             raise Unusable("the reply is a unified diff; give SEARCH/REPLACE blocks or the whole program")
         source = task.complete(code)
@@ -32,6 +32,6 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
     source = blocks.enforce(parent, source, task.language)
     if error := task.language.syntax_error(source):
         raise Unusable(f"the program does not parse: {error}")
-    if task.entry not in source:
+    if task.entry and not re.search(rf"\b{task.entry}\s*[(=]", source):
         raise Unusable(f"the code does not define {task.entry}(), so it is not the whole program")
     return Parts(reasoning or thoughts, source)

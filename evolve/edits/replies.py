@@ -16,8 +16,8 @@ class Parts(NamedTuple):
     code: str
 
 
-def split_reply(answer: str, entry: str = "", *, cut_off: bool = False) -> Parts:
-    """The code is the last whole block that defines `entry`, or else the longest one. The rest is reasoning."""
+def split_reply(answer: str, entry: str = "", parent: str = "", *, cut_off: bool = False) -> Parts:
+    """The code is the last block that defines `entry`, or else the longest one, quotations from the parent aside."""
     prose, blocks, unclosed = _blocks(answer)
     if cut_off and (unclosed or not blocks):
         raise Unusable("the reply was cut off before its code ended; be brief")
@@ -27,6 +27,7 @@ def split_reply(answer: str, entry: str = "", *, cut_off: bool = False) -> Parts
         if not (bare := _CODE_START.search(answer)):
             raise Unusable("the reply holds no code block")
         prose, blocks = answer[: bare.start()], [answer[bare.start() :]]
+    blocks = [block for block in blocks if block.strip() not in parent] or blocks
     defining = [block for block in blocks if entry and re.search(rf"^\w+ {entry}\(", block, re.MULTILINE)]
     return Parts(prose.strip(), (defining[-1] if defining else max(blocks, key=len)).strip("\n") + "\n")
 

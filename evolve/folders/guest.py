@@ -54,6 +54,7 @@ def warm_up() -> None:
 def serve(channel: Channel) -> None:
     request = json.loads(channel.receive())
     program, evaluator = Path(request["name"]).absolute(), Path(request["evaluator"]).absolute()
+    os.environ.update({name: str(value) for name, value in request["env"].items()})
     program.unlink(missing_ok=True)
     program.write_text(request["source"], errors="replace")
     sys.path[:0] = [str(evaluator.parent), str(program.parent)]

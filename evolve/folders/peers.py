@@ -47,6 +47,7 @@ _SEARCHES: dict[str, dict[str, Any]] = {
     "gepa": {"search.controller": ["gating"]},
 }
 _TELLTALE = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
+_OURS = re.compile(r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller))$")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 
@@ -60,7 +61,10 @@ class PeerConfig:
 
 
 def is_peer_config(values: Mapping[str, Any]) -> bool:
+    """With any key that only we have, it is ours, and a peer's key in it is a mistake to be named."""
     keys = dict(_leaves(values))
+    if any(map(_OURS.match, keys)):
+        return False
     return "prompt.system_message" in keys or "search.type" in keys or any(map(_TELLTALE.match, keys))
 
 

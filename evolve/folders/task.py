@@ -41,6 +41,8 @@ class FolderSettings(Section):
     disk_mb: int = Field(1024, ge=1)
     readable: tuple[str, ...] = ()
     """Files and folders outside the task's that its evaluator reads or runs."""
+    env: dict[str, str | int | float] = Field(default_factory=dict)
+    """Environment variables for the evaluator, which inherits none."""
 
 
 class _Answer(BaseModel):
@@ -51,7 +53,7 @@ class _Answer(BaseModel):
 
 
 class FolderTask(Task[FolderSettings]):
-    """The evaluator runs in the sandbox with its candidate, in a scratch folder that links to the task's files."""
+    """The evaluator runs in the sandbox with its candidate, in a scratch folder that imitates the task's."""
 
     Settings = FolderSettings
     holds_out = False
@@ -85,7 +87,7 @@ class FolderTask(Task[FolderSettings]):
         }
         with sandbox.spawn(self._profile) as cell:
             try:
-                loaded = self._ask(cell, names | {"source": job.source, "seed": job.seed})
+                loaded = self._ask(cell, names | {"source": job.source, "seed": job.seed, "env": self.settings.env})
                 if loaded.error:
                     raise UserError(f"{self._evaluator} cannot be loaded: {loaded.error}{_remedy(loaded.error)}")
                 return self._climb(cell, loaded.functions)
@@ -141,8 +143,9 @@ def _remedy(error: str) -> str:
 
 
 def _reports_an_error(metrics: Mapping[str, Any]) -> bool:
-    """The peers' evaluators catch a crash and return it as a score of zero, which would beat every negative one."""
-    return isinstance(metrics.get("error"), str) and bool(metrics["error"]) and not metrics.get(SCORE)
+    """The peers' evaluators catch a crash and return it as a score of zero or less, which could beat a real one."""
+    error, score = metrics.get("error"), metrics.get(SCORE)
+    return isinstance(error, str) and bool(error) and not (isinstance(score, int | float) and score > 0)
 
 
 def _result(metrics: Mapping[str, Any], artifacts: Mapping[str, str]) -> Result:

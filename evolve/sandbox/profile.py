@@ -35,6 +35,6 @@ class Profile:
     private: tuple[str, ...] = ()
     """Files and folders that are unreadable although they lie in those."""
     mirrored: tuple[str, ...] = ()
-    """A folder, and any folders within it, that the scratch folder imitates with links to their entries."""
+    """A folder, and any folders within it, that the scratch folder imitates with copies and links."""
     subprocesses: bool = False
     caps: Caps = Caps()

@@ -1,13 +1,17 @@
 """Where a candidate lives: its scratch folder, the file that takes its output, and the rules that confine it there."""
 
 import os
+import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from evolve.sandbox import landlock
 from evolve.sandbox.profile import Profile
 
 _OUTPUT_KEPT = 2000
+_MOST_COPIED, _LARGEST_COPIED = 100, 1 << 17
 
 
 class Room:
@@ -19,14 +23,7 @@ class Room:
         self.scratch.mkdir()
         self.output.touch()
         self.ruleset = None if grants is None else landlock.make_ruleset(grants, self.scratch)
-        inside = {folder: self.scratch / os.path.relpath(folder, profile.mirrored[0]) for folder in profile.mirrored}
-        self._subfolders = list(inside.values())[1:]
-        self._links = {
-            f"{inside[folder]}/{entry.name}": entry.path
-            for folder in inside
-            for entry in os.scandir(folder)
-            if entry.path not in (*profile.mirrored, *profile.private) and entry.name != "__pycache__"
-        }
+        self._furniture = _survey(profile, str(self.scratch))
         self._furnish()
 
     def vacate(self) -> str:
@@ -47,10 +44,47 @@ class Room:
 
     def _furnish(self) -> None:
         """So that what is read beside an evaluator is the task's, and what is written there is the candidate's."""
-        for folder in self._subfolders:
-            folder.mkdir()
-        for link, target in self._links.items():
-            os.symlink(target, link)  # noqa: PTH211 (a hot path)
+        for path, original, content, mode in self._furniture:
+            if stat.S_ISDIR(mode):
+                os.mkdir(path)  # noqa: PTH102 (a hot path)
+            elif content is None:
+                os.symlink(original, path)  # noqa: PTH211
+            else:
+                os.write(copy := os.open(path, os.O_WRONLY | os.O_CREAT, mode | 0o600), content)
+                os.close(copy)
+
+
+class _Piece(NamedTuple):
+    """A link, unless it has a folder's mode or a file's content."""
+
+    path: str
+    original: str
+    content: bytes | None = None
+    mode: int = 0
+
+
+def _survey(profile: Profile, scratch: str) -> list[_Piece]:
+    """The nearest small files and folders are copied, so that they can be written to; the rest are linked.
+
+    A link is never followed, since this process can read what its candidates cannot.
+    """
+    pieces, folders = list[_Piece](), list(profile.mirrored[:1])
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if entry.path in profile.private or entry.name == "__pycache__":
+                continue
+            piece = _Piece(scratch + entry.path.removeprefix(folders[0]), entry.path)
+            status, near = entry.stat(follow_symlinks=False), len(pieces) < _MOST_COPIED
+            with suppress(PermissionError):
+                if entry.path in profile.mirrored or (
+                    near and stat.S_ISDIR(status.st_mode) and len(list(os.scandir(entry))) < _MOST_COPIED
+                ):
+                    folders.append(entry.path)
+                    piece = piece._replace(mode=stat.S_IFDIR)
+                elif near and stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_COPIED:
+                    piece = piece._replace(content=Path(entry).read_bytes(), mode=status.st_mode & 0o777)
+            pieces.append(piece)
+    return pieces
 
 
 def _empty(folder: Path) -> None:
