@@ -84,7 +84,7 @@ def _flatten(tree: ast.AST) -> str:
     for item in queue:
         if isinstance(item, ast.AST):
             words.append(type(item).__name__)
-            queue += [getattr(item, name, None) for name in item._fields]
+            queue += map(vars(item).get, item._fields)
         elif type(item) is list:
             words.append(f"[{len(item)}")
             queue += item

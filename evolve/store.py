@@ -17,6 +17,7 @@ _PROGRAM_FIELDS = ("source", "origin", "reasoning", "parent_id", "inspiration_id
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
+_INSERT = {table: sa.insert(table) for table in (programs, results, exchanges)}
 
 
 class Counts(NamedTuple):
@@ -54,9 +55,9 @@ class Store:
         with self._transaction() as connection:
             for program in batch:
                 fields = {name: _storable(getattr(program, name)) for name in _PROGRAM_FIELDS}
-                program_id = connection.execute(sa.insert(programs), fields | {"at": at}).lastrowid
+                program_id = connection.execute(_INSERT[programs], fields | {"at": at}).lastrowid
                 if program.result:
-                    connection.execute(sa.insert(results), _result_row(program_id, program.result, at, holdout=False))
+                    connection.execute(_INSERT[results], _result_row(program_id, program.result, at, holdout=False))
                 stored.append(replace(program, id=program_id))
             if earlier:
                 connection.execute(sa.update(exchanges).where(exchanges.c.id == earlier).values(program_id=program_id))
@@ -83,7 +84,7 @@ class Store:
 
     def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
         with self._transaction() as connection:
-            connection.execute(sa.insert(results), _result_row(program_id, result, at, holdout))
+            connection.execute(_INSERT[results], _result_row(program_id, result, at, holdout))
 
     def forget_starts_results(self) -> None:
         starts = sa.select(programs.c.id).where(programs.c.origin == "start")
@@ -209,4 +210,4 @@ def _insert_exchange(connection: sa.Connection, exchange: Exchange, program_id: 
     row = {"program_id": program_id, "model": model, "purpose": purpose, "cost": cost}
     texts = {"system": prompt.system, "prompt": prompt.user, "reply": completion.text}
     tokens = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
-    return connection.execute(sa.insert(exchanges), row | texts | tokens).lastrowid
+    return connection.execute(_INSERT[exchanges], row | texts | tokens).lastrowid

@@ -2,9 +2,11 @@
 
 Messages are JSON. The first names the evaluator and holds the candidate, and is answered with the evaluator's
 functions. Each later one names a function, and is answered with metrics and artifacts. Any answer may be an `error`.
-"""
 
-import importlib.util
+In a new fork every object touched costs a page fault, so paths stay strings here and importlib is left alone.
+"""
+# ruff: noqa: PTH108, PTH109, PTH123
+
 import json
 import os
 import random
@@ -53,12 +55,17 @@ def warm_up() -> None:
 
 def serve(channel: Channel) -> None:
     request = json.loads(channel.receive())
-    program, evaluator = Path(request["name"]).absolute(), Path(request["evaluator"]).absolute()
+    scratch = os.getcwd()
+    program, evaluator = f"{scratch}/{request['name']}", f"{scratch}/{request['evaluator']}"
     os.environ.update({name: str(value) for name, value in request["env"].items()})
-    program.unlink(missing_ok=True)
-    program.write_text(request["source"], errors="replace")
-    sys.path[:0] = [str(evaluator.parent), str(program.parent)]
-    sys.argv, sys.dont_write_bytecode, own = [str(evaluator)], True, os.getpid()
+    with suppress(FileNotFoundError):
+        os.unlink(program)
+    with open(program, "wb", buffering=0) as file:
+        file.write(request["source"].encode(errors="replace"))
+    folder, _, name = evaluator.removesuffix(".py").rpartition("/")
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, sys.path[:0] = evaluator, [folder, scratch]
+    sys.argv, sys.dont_write_bytecode, own = [evaluator], True, os.getpid()
 
     def answer(work: Any, *arguments: Any) -> None:
         try:
@@ -71,25 +78,22 @@ def serve(channel: Channel) -> None:
             sys.stdout.flush()
         channel.send(reply.encode())
 
-    answer(_load, evaluator, request["seed"])
-    module = sys.modules.get(evaluator.stem)
+    answer(_load, module, evaluator, request["seed"])
     while True:
         answer(_call, module, json.loads(channel.receive()), program)
 
 
-def _load(path: Path, seed: int) -> dict[str, Any]:
+def _load(module: ModuleType, path: str, seed: int) -> dict[str, Any]:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed)
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    assert spec and spec.loader
-    module = sys.modules[path.stem] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    with open(path, "rb", buffering=0) as file:
+        exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
     return {"functions": [name for name in FUNCTIONS if callable(getattr(module, name, None))]}
 
 
-def _call(module: ModuleType, function: str, program: Path) -> dict[str, Any]:
-    outcome = _call_shinka(module, program) if function == "main" else getattr(module, function)(str(program))
+def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
+    outcome = _call_shinka(module, Path(program)) if function == "main" else getattr(module, function)(program)
     metrics, artifacts = getattr(outcome, "metrics", outcome), getattr(outcome, "artifacts", None)
     if not isinstance(metrics, Mapping):
         raise TypeError(f"{function}() must return a dict of metrics, not {type(metrics).__name__}")

@@ -18,7 +18,7 @@ _CAPABILITIES_V3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 1 << 2
 
 
-def isolate(scratch: Path, output: Path, kept: tuple[int, ...], server: int) -> None:
+def isolate(scratch: str, output: str, kept: tuple[int, ...], server: int) -> None:
     """Keep nothing of the server's but these descriptors, and tie this process tree to the server's life."""
     os.setsid()
     libc.die_with(server)
@@ -31,7 +31,7 @@ def isolate(scratch: Path, output: Path, kept: tuple[int, ...], server: int) -> 
     for descriptor in kept:
         os.set_inheritable(descriptor, False)
     os.chdir(scratch)
-    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
 
 
 def limits_for(profile: Profile) -> dict[int, tuple[int, int]]:

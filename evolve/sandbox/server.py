@@ -115,7 +115,7 @@ class Server:
             channel = Channel(incoming, outgoing)
             try:
                 kept = (incoming, outgoing, self.far_door.fileno(), *filter(None, [room.ruleset]))
-                lockdown.isolate(room.scratch, room.output, kept, server)
+                lockdown.isolate(str(room.scratch), str(room.output), kept, server)
                 lockdown.limit(self.limits)
                 if room.ruleset is not None:
                     lockdown.confine(self.profile, room.ruleset, self.far_door)
