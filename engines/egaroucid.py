@@ -14,7 +14,9 @@ CONSOLE = Maker(
     ("Egaroucid_for_Console.out", "Egaroucid_for_Console", "egaroucid"),
     "https://www.egaroucid.nyanyan.dev/en/console/",
 )
-FOURTH = Maker("Egaroucid4", "EGAROUCID4", ("egaroucid4.out", "egaroucid4"), "https://github.com/Nyanyan/Egaroucid4")
+FOURTH = Maker(
+    "Egaroucid4", "EGAROUCID4", ("egaroucid4.out", "egaroucid4"), "https://github.com/alfredclwong/Egaroucid4"
+)
 
 _ANSWER = re.compile(r"[a-h][1-8]|ps|\?\?")
 

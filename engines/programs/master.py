@@ -1,5 +1,6 @@
 """Our strongest player, for 8x8: a book, learned patterns, selective search and an exact endgame."""
 
+import math
 import time
 
 from engines import book
@@ -37,13 +38,13 @@ def score(weights: Pointer, me: int, opp: int) -> int:
 # EVOLVE-BLOCK-END
 
 # EVOLVE-BLOCK-START clock management
-SOLVED = 16  # tune 8..28: empty squares from which moves are expected to cost nothing
+SOLVED = 17  # tune 8..28: empty squares that it expects to solve with 100 ms left; each doubling adds one
 SHARE = 0.7  # tune 0.2..2.0: of an even division of the clock, after which no deeper search begins
 STRETCH = 2.5  # tune 1.0..6.0: how many times longer a search that has begun may run
 
 
 def budget(left_ms: int, empties: int) -> Allowance:
-    moves_to_think_on = max((empties - SOLVED) / 2, 0) + 2
+    moves_to_think_on = max((empties - SOLVED - math.log2(max(left_ms, 1) / 100)) / 2, 0) + 2
     return allow(left_ms, empties, SHARE / moves_to_think_on, STRETCH)
 
 
