@@ -39,7 +39,7 @@ def score(weights: Pointer, me: int, opp: int) -> int:
 
 # EVOLVE-BLOCK-START clock management
 SOLVED = 17  # tune 8..28: empty squares that it expects to solve with 100 ms left; each doubling adds one
-SHARE = 0.7  # tune 0.2..2.0: of an even division of the clock, after which no deeper search begins
+SHARE = 0.6  # tune 0.2..2.0: of an even division of the clock, after which no deeper search begins
 STRETCH = 2.5  # tune 1.0..6.0: how many times longer a search that has begun may run
 
 
@@ -52,7 +52,7 @@ def budget(left_ms: int, empties: int) -> Allowance:
 
 # EVOLVE-BLOCK-START tree search
 STYLE = Style(
-    confidence=1.2,  # tune 0.3..3.0
+    confidence=1.0,  # tune 0.3..3.0
     spread=0.3,  # tune 0.05..3.0
     spread_per_ply=0.2,  # tune 0.02..0.8
     spread_per_disc=0.06,  # tune 0.005..0.15
