@@ -43,8 +43,8 @@ class Book:
     def choose(self, me: int, opp: int) -> T_SQUARE | None:
         if canonical(me, opp) not in self.values:
             return None
-        options = [(self.values.get(child), move) for move, child in _children(me, opp)]
-        return square_of(min(options)[1]) if options and all(value is not None for value, _ in options) else None
+        options = [(self.values.get(child), child, move) for move, child in _children(me, opp)]
+        return square_of(min(options)[2]) if options and all(value is not None for value, *_ in options) else None
 
     def grow(self, searcher: Searcher, positions: int, depth: int) -> Iterator[int]:
         """Search the children of that many positions, cheapest first, and yield the count so far.

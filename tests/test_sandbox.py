@@ -215,7 +215,7 @@ def test_descendants_cannot_leave_and_die_with_the_cell(sandbox):
 
 
 def test_a_family_sets_modes_in_its_scratch_folder_alone(sandbox, tmp_path):
-    (data := tmp_path / "data").write_text("dummy")
+    (data := tmp_path / "data").write_text("too large to be copied " * 10_000)
     before = data.stat().st_mode
     with sandbox.spawn(replace(FAMILY, readable=(str(tmp_path),), mirrored=(str(tmp_path),))) as cell:
         copying = "import shutil; shutil.copy2('data', 'own'); os.chmod('own', 0o4751); result = os.stat('own').st_mode"
