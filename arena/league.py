@@ -11,7 +11,7 @@ from pydantic import Field
 from arena import elo, feedback
 from arena.games import Game
 from arena.leaderboard import TRUESKILL
-from arena.sandboxed import SandboxedProgram
+from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
 from arena.series import Conditions, Seat, Tally, play_pairs
 from arena.sprt import Sprt
 from evolve.errors import Fault
@@ -36,7 +36,7 @@ class LeagueSettings(Section):
     """A test that is still open after so many leaves the title where it is."""
     holdout_games: int = Field(400, ge=2, le=100_000, multiple_of=2)
     opening_plies: int = Field(PLIES, ge=4, le=16)
-    load_seconds: float = Field(60, gt=0)
+    load_seconds: float = Field(LOAD_SECONDS, gt=0)
 
 
 class League:

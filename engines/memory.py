@@ -6,7 +6,8 @@ from engines.native import Pointer, helper
 
 NODES, NEXT_LOOK, DEADLINE, STOPPED, BEST, AGE, SALT, BUCKETS = range(8)
 SEARCH, SCORER, WEIGHTS, CONFIDENCE, SPREAD, SPREAD_PER_PLY, SPREAD_PER_DISC, MOBILITY_ORDER = range(8, 16)
-HEADER = 16
+STANDING_PLIES, STANDING, REDUCTION, REDUCTION_BEHIND = range(16, 20)
+HEADER = 24
 
 EXACT = 127
 """As a confidence, which is otherwise in sixteenths of a standard deviation: nothing is pruned on a guess."""

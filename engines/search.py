@@ -39,6 +39,13 @@ class Style:
     spread_per_ply: float = 0.2
     spread_per_disc: float = 0.06
     """How far a deep value strays from a shallow one: it grows with the plies between them, and as the board fills."""
+    standing_plies: int = 0
+    standing: float = 0.85
+    """So near the leaves, a position's own score is trusted at this many spreads, and 3/16 more for each ply."""
+    reduction: float = 0
+    reduction_behind: float = 0
+    """Unless `reduction` is 0, a move is first searched shallower by that times ln(depth) ln(its place in the order)
+    plies, and by `reduction_behind` for each spread that its own score falls short."""
     reply_cost: float = 0.5
     """What each reply that a move leaves takes off its place in the order."""
     window: float = 1.5
@@ -68,6 +75,8 @@ class Searcher:
         memory[mem.SEARCH], memory[mem.SCORER] = tree.node.address, score.address
         memory[mem.WEIGHTS], memory[mem.CONFIDENCE], memory[mem.DEADLINE] = self._kept[1].ctypes.data, EXACT, _NEVER
         memory[mem.MOBILITY_ORDER] = style.reply_cost * DISC
+        memory[mem.STANDING_PLIES], memory[mem.STANDING] = style.standing_plies, 16 * style.standing
+        memory[mem.REDUCTION], memory[mem.REDUCTION_BEHIND] = 256 * style.reduction, 256 * style.reduction_behind
         spreads = style.spread, style.spread_per_ply, style.spread_per_disc
         memory[[mem.SPREAD, mem.SPREAD_PER_PLY, mem.SPREAD_PER_DISC]] = [16 * DISC * spread for spread in spreads]
 

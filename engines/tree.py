@@ -1,8 +1,10 @@
-"""Principal variation search with a transposition table, move ordering and ProbCut.
+"""Principal variation search with a transposition table, move ordering, ProbCut and reductions.
 
 A depth of all the empty squares searches to the end of the game: exactly, or at a lower confidence, selectively.
 numba has no mutual recursion, so the search and the scoring function are called through addresses in the memory.
 """
+
+import math
 
 from numba import cfunc, types
 
@@ -52,12 +54,36 @@ def _last_ply(memory: Pointer, me: int, opp: int, legal: int, beta: int) -> int:
 
 
 @helper
+def _spread(memory: Pointer, me: int, opp: int, plies: int) -> int:
+    """How far a value strays when the search goes so much deeper, in sixteenths."""
+    spread: int = memory[mem.SPREAD] + memory[mem.SPREAD_PER_PLY] * min(plies, 12)
+    return spread + int(memory[mem.SPREAD_PER_DISC] * count(me | opp))
+
+
+@helper
+def _standing(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
+    """As `_probcut`, by the position's own score."""
+    margin = _spread(memory, me, opp, depth) * (memory[mem.STANDING] + 3 * depth) // 256
+    static = _score(memory, me, opp)
+    return 1 if static > alpha + margin else -1 if static <= alpha - margin else 0
+
+
+@helper
+def _reduction(memory: Pointer, theirs: int, mine: int, depth: int, alpha: int, place: int, narrow: bool) -> int:
+    """The plies to spare on a move, by its place in the order and by how far its own score falls short."""
+    plies = memory[mem.REDUCTION] / 256 * math.log(depth) * math.log(place) - (0 if narrow else 0.75)
+    if memory[mem.REDUCTION_BEHIND]:
+        behind = (alpha + _score(memory, theirs, mine)) / max(_spread(memory, theirs, mine, 0), 1)
+        plies += max(-1.0, min(memory[mem.REDUCTION_BEHIND] / 16 * behind, 1.25))
+    return max(0, min(int(plies), depth - 2))
+
+
+@helper
 def _probcut(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
     """1 or -1 if a shallow search puts the deep value far enough above or below `alpha`, and otherwise 0."""
     shallow = depth // 5 * 2 + depth % 2
-    spread = memory[mem.SPREAD] + memory[mem.SPREAD_PER_PLY] * min(depth - shallow, 12)
-    spread += memory[mem.SPREAD_PER_DISC] * count(me | opp)
-    margin, static = spread * memory[mem.CONFIDENCE] // 256, _score(memory, me, opp)
+    margin = _spread(memory, me, opp, depth - shallow) * memory[mem.CONFIDENCE] // 256
+    static = _score(memory, me, opp)
     high, low = alpha + margin, alpha - margin
     if static > alpha and high < _SUREST_GUESS and _search(memory, me, opp, shallow, high, high + 1) > high:
         return 1
@@ -105,6 +131,8 @@ def _try_moves(
 ) -> tuple[int, int]:
     """The best value, and the square that raised `alpha`. The hint goes first, and often spares the sorting."""
     moves, best, best_square, tried, total = move_list(), -INFINITY, NO_MOVE, 0, 0
+    place, narrow = 0, beta - alpha == 1
+    reducing = memory[mem.REDUCTION] > 0 and 3 <= depth < count(~(me | opp)) and memory[mem.CONFIDENCE] < EXACT
     while best < beta and (legal or tried < total):
         if hint != NO_MOVE and legal & move_on(hint):
             square, legal = hint, legal ^ move_on(hint)
@@ -114,8 +142,13 @@ def _try_moves(
             square = take_best(moves, tried, total)
             tried += 1
         theirs, mine = play(me, opp, move_on(square))
-        value = alpha + 1 if best == -INFINITY else -_search(memory, theirs, mine, depth - 1, -alpha - 1, -alpha)
-        if best == -INFINITY or alpha < value < beta:
+        place, value = place + 1, alpha + 1
+        spared = _reduction(memory, theirs, mine, depth, alpha, place, narrow) if reducing and place > 1 else 0
+        if spared:
+            value = -_search(memory, theirs, mine, depth - 1 - spared, -alpha - 1, -alpha)
+        if place > 1 and value > alpha:
+            value = -_search(memory, theirs, mine, depth - 1, -alpha - 1, -alpha)
+        if place == 1 or alpha < value < beta:
             value = -_search(memory, theirs, mine, depth - 1, -beta, -alpha)
         if memory[mem.STOPPED]:
             break
@@ -148,6 +181,10 @@ def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, 
     legal = legal_moves(me, opp)
     if not legal:
         return -_search(memory, opp, me, depth, -beta, -alpha) if legal_moves(opp, me) else DISC * final_margin(me, opp)
+    if narrow and depth <= memory[mem.STANDING_PLIES] and depth < empties and memory[mem.CONFIDENCE] < EXACT:
+        verdict = _standing(memory, me, opp, depth, alpha)
+        if verdict:
+            return beta if verdict > 0 else alpha
     if depth == 1 and empties > 1 and not root:
         return _last_ply(memory, me, opp, legal, beta)
 

@@ -1,6 +1,7 @@
 """Self-play: `master` evolves against its own hall of fame."""
 
 from collections.abc import Mapping
+from typing import Any, ClassVar
 
 from arena.league import League, LeagueSettings
 from arena.players import master_source
@@ -10,7 +11,8 @@ from evolve.sandbox import Sandbox
 from evolve.task import Task
 
 _TOOLS = """\
-Loading is off the clock. A position is two uint64 sets, `me` (to move) and `opp`, whose bit 8 * row + col is \
+The program must stay short and readable, under {longest:,} characters, and load in {load_seconds:g} s, which is \
+off the clock. A position is two uint64 sets, `me` (to move) and `opp`, whose bit 8 * row + col is \
 (row, col). Values are for the side to move, and one disc of the final margin is 32.
 
 - `othello.bitboard`, also inside numba code: `legal_moves(me, opp)`, `play(me, opp, move)`, `count(squares)`, \
@@ -20,9 +22,15 @@ Loading is off the clock. A position is two uint64 sets, `me` (to move) and `opp
 - `evaluate(weights, me, opp)`, inside a `@scorer` only: learned patterns and mobility. It takes most of the time.
 - `Searcher.deepen(me, opp, seconds)` yields ever deeper `Line(square, value, depth, exact)`, by principal variation \
 search with a table that lasts between moves. It prunes where a shallow value lies `confidence` spreads outside the \
-window, a spread being `spread + spread_per_ply * plies skipped + spread_per_disc * discs`, in discs. Within `leap` \
-plies of the end it searches to the end, selectively and then exactly.
+window, a spread being `spread + spread_per_ply * plies skipped + spread_per_disc * discs`, in discs. Within \
+`standing_plies` of the leaves it prunes by a position's own score, at `standing + 3 / 16 * depth` spreads. Unless \
+`reduction` is 0, it first searches a move shallower by `reduction * ln(depth) * ln(place in the order)` plies, plus \
+`reduction_behind` for each spread that its own score falls short. Within `leap` plies of the end it \
+searches to the end, selectively and then exactly.
 - `allow(left_ms, empties, share, stretch)` gives `Allowance(soft, hard)` in seconds, with a safe reserve."""
+
+_LONGEST = 7000
+"""A champion becomes the `master` that people read. Given room, a model writes the whole search again."""
 
 
 class MasterTask(Task[LeagueSettings]):
@@ -32,16 +40,18 @@ class MasterTask(Task[LeagueSettings]):
     entry = "ai"
     rivals = 4
     minutes = 60
+    defaults: ClassVar[Mapping[str, Any]] = {"longest_program": _LONGEST}
 
     def starts(self) -> Mapping[str, str]:
         return {"default": master_source()}
 
     def brief(self) -> str:
+        tools = _TOOLS.format(longest=_LONGEST, load_seconds=self.settings.load_seconds)
         return (
             f"Make this Othello player stronger.\n\n{clock_rules(self.settings.clock_ms)}\n\nIt plays the reigning"
             " champion and earlier ones from varied openings, which mostly bypass the book. Its score is a TrueSkill"
             " rating, kept below the champion's unless a sequential test shows it to be about"
-            f" {self.settings.sprt[1]:g} Elo better. Results read wins-draws-losses.\n\n{_TOOLS}"
+            f" {self.settings.sprt[1]:g} Elo better. Results read wins-draws-losses.\n\n{tools}"
         )
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
