@@ -12,7 +12,7 @@ from engines import book, learning, patterns
 from engines.clock import allow
 from engines.native import shorts_at
 from engines.patterns import DISC
-from engines.search import Searcher, scorer
+from engines.search import Searcher, Style, scorer
 from evolve.errors import UserError
 from othello.bitboard import count, legal_moves, play
 from othello.notation import parse_moves
@@ -130,6 +130,19 @@ def test_the_greediest_use_of_an_allowance_leaves_time(clock_ms):
         allowance = allow(left, empties, share=1, stretch=6)
         left -= 1000 * allowance.hard + 0.3
     assert left > 5
+
+
+@pytest.mark.parametrize("guess", [{"standing_plies": 6}, {"reduction": 0.5, "reduction_behind": 0.5}], ids=str)
+def test_pruning_on_a_guess_saves_work_and_never_touches_an_exact_search(guess):
+    plain, guessing = Searcher(), Searcher(style=Style(**guess))
+    errors = []
+    for position in positions(10, 20):
+        one, other = (list(each.deepen(position.me, position.opp, depth=9))[-1] for each in (plain, guessing))
+        errors.append(abs(one.value - other.value))
+    assert guessing.nodes < 0.9 * plain.nodes and np.mean(errors) < 2 * DISC
+    for position in positions(5, 44):
+        for depth in (5, 16):
+            assert len({each.fixed(position.me, position.opp, depth).value for each in (plain, guessing)}) == 1
 
 
 def test_the_book_knows_every_mirror_image_of_its_lines():
