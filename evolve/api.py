@@ -21,20 +21,21 @@ from evolve.loop import DiscoveryController
 from evolve.models import LLMInterface, open_models
 from evolve.mutation import mutable
 from evolve.plugins import load_class, look_in
-from evolve.progress import Observer
+from evolve.progress import Observer, TerminalObserver
 from evolve.prompts import ContextBuilder, Plan
 from evolve.proposer import context_builder
-from evolve.records import Completion, Job, Program, Prompt, Result, Rival
+from evolve.records import Completion, Job, Program, Prompt, Result, Rival, Status
 from evolve.run import Run, RunStatus, read_program
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
-from evolve.settings import MUTATION, Section, Settings, dotted, load_settings
-from evolve.task import Task, do_job, load_task
+from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
+from evolve.task import Check, Task, do_job, load_task
 
 __all__ = [
-    "Caps", "Completion", "ContextBuilder", "DiscoveryController", "Fault", "Form", "Grammar", "Job", "LLMInterface",
-    "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range", "Result", "Rival",
-    "RunStatus", "Sample", "Sandbox", "Section", "Task", "UserError", "evaluate", "export", "resume", "run", "status",
+    "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
+    "Job", "LLMInterface", "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range",
+    "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox", "Section", "Status", "Task", "TerminalObserver",
+    "UserError", "evaluate", "export", "parse_assignments", "resume", "run", "status",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -213,5 +214,5 @@ def _read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
 def _folder(task: AnyPath, out: AnyPath | None) -> Path:
     if out:
         return Path(out)
-    stem = f"runs/{Path(task).resolve().name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = f"runs/{Path(task).resolve().name.replace(':', '-')}-{time.strftime('%Y%m%d-%H%M%S')}"
     return next(path for n in count(1) if not (path := Path(stem if n == 1 else f"{stem}-{n}")).exists())

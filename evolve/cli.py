@@ -27,15 +27,13 @@ from evolve.terminal import (
     run_command,
     sandbox_option,
     say,
+    set_option,
     show,
     show_json,
     workers_option,
 )
 
 _config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
-_set_option = click.option(
-    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting: task.games=50."
-)
 _seed_option = click.option("--seed", type=int, help="Fixes the evaluation cases and the random choices.  [default: 0]")
 
 _SETTING_OF_FLAG = {
@@ -74,7 +72,7 @@ def cli() -> None:
 )
 @sandbox_option
 @_config_option
-@_set_option
+@set_option
 @json_option
 def run(task: str, folder: str | None, config: str | None, as_json: bool, **flags: Any) -> None:
     """Start a run of TASK: one of `evolve tasks`, or a folder with an evaluator.py."""
@@ -88,7 +86,7 @@ def run(task: str, folder: str | None, config: str | None, as_json: bool, **flag
 @click.option("--minutes", type=click.FloatRange(0, 1e9, min_open=True), help="This many more minutes.")
 @workers_option
 @sandbox_option
-@_set_option
+@set_option
 @json_option
 def resume(folder: str, assignments: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Continue a run: for what is left of its budget, unless given more."""
@@ -111,7 +109,7 @@ def status(folder: str, as_json: bool) -> None:
 @_seed_option
 @sandbox_option
 @_config_option
-@_set_option
+@set_option
 @json_option
 def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
     """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""

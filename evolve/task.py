@@ -38,7 +38,7 @@ class Task(ABC, Generic[S]):
     Settings: ClassVar[type[Section]] = Section
     entry: ClassVar[str] = ""
     """The function that every program defines."""
-    vocabulary: ClassVar[Grammar | None] = None
+    vocabulary: Grammar | None = None
     """The terms that mutation may write between a program's TERMS markers."""
     language: Language = PYTHON
     templates: ClassVar[Path | None] = None

@@ -12,6 +12,7 @@ from evolve.sandbox.profile import MB, Caps
 from evolve.sandbox.stopwatch import Stopwatch
 
 _TICK_MS = 10
+_CLEAN_EXIT = "it exited with status 0"
 
 
 class Overtime(Exception):
@@ -71,10 +72,42 @@ class Cell:
                 elif (reply := self._read()) is not None:
                     self.used = stopwatch.read()
                     return reply
-            self.used = stopwatch.read()
-            if self.used >= limit and stopwatch.surely_past(limit):
+            self._charge(stopwatch, limit)
+
+    def talk(self, text: bytes, limit: int, *, last: bool = False) -> bytes:
+        """For a guest that has become a plain program, with the channel as its standard input and output.
+
+        Write `text` and wait for a line, which is empty once the program has exited with status 0. `last` ends its
+        input, and waits for all that it prints. Time is charged as in `ask`, and an answer that is late is refused.
+        """
+        received = self._received
+        if stopwatch := self._stopwatch:
+            stopwatch.begin()
+            self._poll.register(self._outgoing, select.POLLOUT)
+            writing = True
+        while stopwatch and self._stopwatch and (writing or last or b"\n" not in received):
+            ready = dict(self._poll.poll(_TICK_MS))
+            if self._outgoing in ready:
+                try:
+                    text = text[os.write(self._outgoing, text) :]
+                except BrokenPipeError:  # it need not read all of its input
+                    text = b""
+                if not (writing := bool(text)):
+                    self._poll.unregister(self._outgoing)
+                    if last:  # closes the pipe, and leaves `close` a descriptor to close
+                        os.dup2(self._incoming, self._outgoing, inheritable=False)
+            chunk = os.read(self._incoming, 1 << 16) if self._incoming in ready else None
+            self._charge(stopwatch, limit)
+            received += chunk or b""
+            if len(received) > self._longest:
+                raise self._died(f"it passed the cap of {self._longest // MB} MB of output")
+            if chunk == b"":
                 self.close()
-                raise Overtime
+        if self._ending not in (None, _CLEAN_EXIT):
+            raise Died(self._ending)
+        end = len(received) if last else received.find(b"\n") + 1 or len(received)
+        answer, self._received = bytes(received[:end]), received[end:]
+        return answer
 
     def obituary(self, death: Died) -> str:
         return f"{death}\nIts output ended: {self.output[-300:]}" if self.output.strip() else str(death)
@@ -94,6 +127,12 @@ class Cell:
         if not report:
             raise Fault("the sandbox's fork server died")
         self._ending, self.output = json.loads(report)
+
+    def _charge(self, stopwatch: Stopwatch, limit: int) -> None:
+        self.used = stopwatch.read()
+        if self.used >= limit and stopwatch.surely_past(limit):
+            self.close()
+            raise Overtime
 
     def _write(self, unsent: bytes) -> bytes:
         """Write what fits, and wait for room if some is left."""

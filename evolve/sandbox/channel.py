@@ -1,6 +1,7 @@
 """Messages over a byte stream: four bytes of length, then the content."""
 
 import os
+from typing import NoReturn
 
 HEADER = 4
 
@@ -26,3 +27,10 @@ class Channel:
         rest = frame(message)
         while rest:
             rest = rest[os.write(self._outgoing, rest) :]
+
+    def become(self, program: str) -> NoReturn:
+        """Replace this process with a program that reads and prints through the channel, for `Cell.talk`."""
+        os.dup2(self._incoming.fileno(), 0)
+        os.dup2(self._outgoing, 1)
+        os.set_inheritable(self._outgoing, True)  # so that its output ends when it exits, and no sooner
+        os.execv(program, [program])

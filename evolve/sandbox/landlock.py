@@ -17,7 +17,7 @@ from evolve.sandbox.profile import Profile
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = (1 << bit for bit in range(6))
-_MAKE_DIR, _MAKE_REG, _REFER, _TRUNCATE = (1 << bit for bit in (7, 8, 13, 14))
+_MAKE_DIR, _MAKE_REG, _REFER, _TRUNCATE, _IOCTL = (1 << bit for bit in (7, 8, 13, 14, 15))
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _ON_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _WRITE = _READ | _ON_FILES | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_REG | _REFER  # no links, no devices
@@ -30,6 +30,10 @@ _SYSTEM = (
     "/proc/cpuinfo", "/sys/devices/system/cpu", "/dev/urandom", "/dev/zero",
 )  # fmt: skip
 _PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include", "/usr/local/bin", "/usr/local/include", "/usr/share")
+_FOR_GPUS = (
+    "/proc/driver/nvidia", "/proc/devices", "/proc/meminfo", "/proc/modules", "/proc/sys/vm", "/sys/bus/pci",
+    "/sys/devices", "/sys/module", "/usr/local/cuda", "/usr/local/nvidia", "/sbin/ldconfig", "/sbin/ldconfig.real",
+)  # fmt: skip
 
 Grant = tuple[Path, int]
 
@@ -50,32 +54,46 @@ def grants_for(profile: Profile) -> list[Grant]:
     roots += [*_folders(profile.packages), *profile.readable]
     if profile.subprocesses:
         roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
+    devices = [Path(os.devnull)]
+    if profile.gpu:
+        roots += [*_FOR_GPUS, sysconfig.get_path("include")]  # Triton compiles its launchers against Python
+        devices += [*Path("/dev").glob("nvidia*"), Path("/dev/dxg")]
     hidden = [*(Path(folder).resolve() for folder in _folders(profile.hidden)), *map(Path, profile.private)]
     paths = {Path(root).resolve() for root in roots}
-    return [(Path(os.devnull), _ON_FILES), *(grant for path in paths for grant in _all_but(path, hidden))]
+    rights = _ON_FILES | _IOCTL * profile.gpu
+    return [*((device, rights) for device in devices), *(grant for path in paths for grant in _all_but(path, hidden))]
 
 
 def make_ruleset(grants: Iterable[Grant], scratch: Path) -> int:
     """A descriptor for the rules that allow only `grants` and a scratch folder."""
-    handled = (1 << _RIGHTS_KNOWN_TO_ABI.get(abi(), 16)) - 1
-    attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi() >= SIGNALS_ABI else 0)
+    attributes = struct.pack("QQQ", _handled(), 0, _SCOPE_SOCKETS_AND_SIGNALS if abi() >= SIGNALS_ABI else 0)
     ruleset = libc.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path, rights in (*grants, (scratch, _WRITE)):
-        try:
-            descriptor = os.open(path, os.O_PATH)
-        except (FileNotFoundError, PermissionError):
-            continue
-        if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            rights &= _ON_FILES
-        libc.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & handled, descriptor), 0)
-        os.close(descriptor)
+        _allow(ruleset, path, rights)
     return ruleset
 
 
-def restrict(ruleset: int) -> None:
+def restrict(ruleset: int, *, gpu: bool) -> None:
     """Confine this process, for good."""
+    if gpu:  # CUDA reads its own memory map, and names its threads
+        _allow(ruleset, Path("/proc/self"), _READ | _ON_FILES)
     libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
+
+
+def _handled() -> int:
+    return (1 << _RIGHTS_KNOWN_TO_ABI.get(abi(), 16)) - 1
+
+
+def _allow(ruleset: int, path: Path, rights: int) -> None:
+    try:
+        descriptor = os.open(path, os.O_PATH)
+    except (FileNotFoundError, PermissionError):
+        return
+    if not stat.S_ISDIR(os.fstat(descriptor).st_mode):
+        rights &= _ON_FILES | _IOCTL
+    libc.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & _handled(), descriptor), 0)
+    os.close(descriptor)
 
 
 def _folders(packages: Iterable[str]) -> list[str]:

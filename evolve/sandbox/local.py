@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 SANDBOXES = ("auto", "landlock", "none")
 
-# All that a fork server inherits: where Python's libraries, our kernels' cache and temporary files are.
-_INHERITED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR")
+# All that a fork server inherits: which GPUs to use, and where libraries, our kernels' cache and temporary files are.
+_INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR")
 _ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",  # or each thread reserves 64 MB of the memory cap
     "NUMBA_NUM_THREADS": "1",

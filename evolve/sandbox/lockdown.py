@@ -57,7 +57,7 @@ def limit(limits: dict[int, tuple[int, int]]) -> None:
 
 
 def confine(profile: Profile, ruleset: int, server: socket.socket) -> None:
-    landlock.restrict(ruleset)
+    landlock.restrict(ruleset, gpu=profile.gpu)
     referring = False
     if profile.subprocesses:
         with suppress(OSError):  # a container may hold the one listener there can be; modes then stay as they are
@@ -65,7 +65,7 @@ def confine(profile: Profile, ruleset: int, server: socket.socket) -> None:
             os.close(listener)
             referring = True
     scoped = landlock.abi() >= landlock.SIGNALS_ABI
-    seccomp.restrict(subprocesses=profile.subprocesses, signals_scoped=scoped, referring=referring)
+    seccomp.restrict(subprocesses=profile.subprocesses, gpu=profile.gpu, signals_scoped=scoped, referring=referring)
 
 
 def give_up_privileges() -> None:

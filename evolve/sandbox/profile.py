@@ -37,4 +37,6 @@ class Profile:
     mirrored: tuple[str, ...] = ()
     """A folder, and any folders within it, that the scratch folder imitates with copies and links."""
     subprocesses: bool = False
+    gpu: bool = False
+    """NVIDIA's devices, and what its driver needs of the system."""
     caps: Caps = Caps()

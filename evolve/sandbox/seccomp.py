@@ -49,6 +49,11 @@ _DECIDED_BELOW = """
     fcntl:72:25 ioctl:16:29 prlimit64:302:261 socketpair:53:199 setsid:112:157 setpgid:109:154
     listxattr:194:11 llistxattr:195:12 flistxattr:196:13
 """
+_FOR_GPUS = """
+    ioctl:16:29 socket:41:198 bind:49:200 listen:50:201 setsockopt:54:208 prctl:157:167 memfd_create:319:279
+    mlock:149:228 munlock:150:229 mbind:237:235 set_mempolicy:238:237 get_mempolicy:239:236
+    sched_get_priority_max:146:125 sched_get_priority_min:147:126
+"""
 _REFERRED = " chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88"
 _SECCOMP = "seccomp:317:277"
 
@@ -63,12 +68,12 @@ _ALL_BITS = 0xFFFFFFFF
 Code = list[bytes]
 
 
-def restrict(*, subprocesses: bool, signals_scoped: bool, referring: bool) -> None:
+def restrict(*, subprocesses: bool, gpu: bool, signals_scoped: bool, referring: bool) -> None:
     """Filter this process and all that it starts, for good.
 
     `signals_scoped`: Landlock already confines signals. `referring`: `refer_modes` has taken over those calls.
     """
-    code = assemble(subprocesses, None if signals_scoped else os.getpid(), referring)
+    code = assemble(subprocesses, gpu, None if signals_scoped else os.getpid(), referring)
     libc.prctl(libc.PR_SET_SECCOMP, 2, _header(code))
 
 
@@ -82,9 +87,14 @@ def referred_name(number: int) -> str:
 
 
 @cache
-def assemble(subprocesses: bool, only_signal: int | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
+def assemble(subprocesses: bool, gpu: bool, only_signal: int | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
     rules = dict.fromkeys(_numbers(_ALLOWED + _REFERRED * referring), _verdict(_ALLOW))
-    return _program(rules | _decide(subprocesses, only_signal), _ALLOWED + _DECIDED_BELOW + _REFERRED, _DENY)
+    rules |= _decide(subprocesses, only_signal)
+    if gpu:  # the driver listens on a socket of its own, and needs no connection
+        rules |= dict.fromkeys(_numbers(_FOR_GPUS), _verdict(_ALLOW))
+        rules["socket"] = [*_match(0, [socket.AF_UNIX])[:-1], *_match(1, [socket.SOCK_SEQPACKET], mask=0xF)]
+        rules["prctl"] = _match(0, [libc.PR_SET_NAME])
+    return _program(rules, _ALLOWED + _DECIDED_BELOW + _FOR_GPUS + _REFERRED, _DENY)
 
 
 @cache

@@ -54,7 +54,7 @@ class Server:
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         if confined:
             lockdown.give_up_privileges()
-            seccomp.assemble(profile.subprocesses, None, profile.subprocesses)  # cached for every fork
+            seccomp.assemble(profile.subprocesses, profile.gpu, None, profile.subprocesses)  # cached for every fork
             seccomp.assemble_referral()
 
     def serve(self, control: socket.socket) -> None:

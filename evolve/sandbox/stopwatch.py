@@ -36,8 +36,8 @@ class Stopwatch:
         now = time.monotonic_ns()
         try:
             cpu, queued = time.clock_gettime_ns(self._cpu_clock), self._read_queued()
-        except OSError:  # it has just died, which its channel will tell
-            cpu, queued = self._cpu, self._queued
+        except OSError:  # it has just died, which its channel will tell, and how long it queued is lost with it
+            return max(self._settled, self._cpu - self._cpu_origin) // 1000
         lap = now - self._since - (queued - self._queued)
         if lap > _NOTICEABLE_NS:
             lap -= self._other_threads_queued()
