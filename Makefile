@@ -3,15 +3,25 @@ TASK ?= othello
 BIN := .venv/bin
 
 # Values reach the commands through the environment, so spaces and quotes in them are safe.
-export TASK MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
+export TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
+RUN_FLAGS = $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} $${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
-.PHONY: install evolve-othello test lint perf
+.PHONY: install evolve-othello bench gpu-check test lint perf
 
 install: .venv/.compiled
 
 evolve-othello: .venv/.compiled
-	@$(BIN)/evolve run "$$TASK" $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} \
-		$${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
+	@$(BIN)/evolve run "$$TASK" $(RUN_FLAGS)
+
+# Where PyTorch cannot be installed, its tasks are rows that say so.
+bench: .venv/.installed-base
+	@case "$${TASKS:-trimul}" in *trimul* | *vecadd*) $(MAKE) -s .venv/.installed-kernels || true ;; esac
+	@$(BIN)/evolve-bench run $${TASKS:+"$$TASKS"} $(RUN_FLAGS)
+
+gpu-check: .venv/.installed-dev
+	$(BIN)/evolve eval trimul triton --set task.device=cuda
+	$(BIN)/evolve eval vecadd triton --set task.device=cuda
+	KERNEL_DEVICE=cuda $(BIN)/pytest tests/test_kernels.py -k cheat
 
 test: .venv/.installed-dev .venv/.compiled
 	$(BIN)/pytest -n auto $(ARGS)

@@ -1,0 +1,8 @@
+problem:
+  title: Carry out stacked boxes in order
+  extension: .cpp
+  goal: maximise
+  time_limit: 2
+iterations: 100
+prompt:
+  edits: [diff]

@@ -1,0 +1,8 @@
+problem:
+  title: Plan a cleaning robot's round
+  extension: .cpp
+  goal: minimise
+  time_limit: 2
+iterations: 100
+prompt:
+  edits: [diff]

@@ -1,0 +1,82 @@
+"""Our own judge, which needs only a compiler. Its cases follow the contest's distribution, but are not its cases."""
+
+import json
+import shutil
+from functools import lru_cache
+from random import Random
+
+from benchmarks.ale import guest
+from benchmarks.ale.answers import WrongAnswer
+from benchmarks.ale.problem import Problem, load
+from benchmarks.ale.verdicts import Verdict, grade
+from evolve.api import Check, Result
+from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox
+
+_COMPILER = Profile(f"{guest.__name__}:compile_source", hidden=("benchmarks",), subprocesses=True, caps=Caps(2048))
+_PROGRAM = Profile(f"{guest.__name__}:execute", hidden=("benchmarks",), subprocesses=True, caps=Caps(1024, processes=1))
+_COMPILE_SECONDS = 60
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+def check_compiler(compiler: str = "g++") -> Check:
+    if found := shutil.which(compiler, path=_SYSTEM_PATH):
+        return Check("C++", True, f"{found}, for the built-in ALE judge")
+    remedy = "install it (`apt install g++`), or name another in task.compiler"
+    return Check("C++", None, f"the built-in ALE judge finds no {compiler} in {_SYSTEM_PATH}; {remedy}")
+
+
+def judge(
+    problem: Problem, source: str, sandbox: Sandbox, *, compiler: str, cases: int, time_limit: float, private: bool
+) -> Result:
+    """As in the contests, one rejected case forfeits a private score."""
+    built = build(source, compiler, sandbox)
+    if isinstance(built, Result):
+        return built
+    inputs = (instance(problem.name, seed, private) for seed in range(cases))
+    verdicts = (run_case(problem, built, case, time_limit, sandbox) for case in inputs)
+    label = f"built-in judge, {'held-back' if private else 'public'} local instances, {time_limit:g} s each"
+    return grade(problem, verdicts, forgiving=not private, judge=label)
+
+
+@lru_cache(maxsize=256)
+def instance(name: str, seed: int, private: bool = False) -> str:
+    rules = load(name).rules
+    assert rules
+    return str(rules.generate(Random(f"{name} {'private' if private else 'public'} {seed}")))
+
+
+def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
+    """The executable, or why there is none."""
+    with sandbox.spawn(_COMPILER) as cell:
+        try:
+            reply = cell.ask(json.dumps([compiler, source]).encode(), _COMPILE_SECONDS * 1_000_000)
+        except Overtime:
+            return Result.failure("timeout", f"compiling took over {_COMPILE_SECONDS} s")
+        except Died as death:
+            return Result.failure("error", f"compiling failed: {cell.obituary(death)}")
+    if reply.startswith(guest.COMPILED):
+        return reply[1:]
+    complaints = reply[1:].decode(errors="replace")
+    first = next((line for line in complaints.splitlines() if "error" in line), "")
+    return Result("invalid", message=f"it does not compile: {first[:300]}", feedback=complaints[:3000])
+
+
+def run_case(problem: Problem, executable: bytes, case: str, time_limit: float, sandbox: Sandbox) -> Verdict:
+    """Each case has a cell of its own, so that nothing carries over."""
+    rules = problem.rules
+    assert rules
+    with sandbox.spawn(_PROGRAM) as cell:
+
+        def solver(text: str, *, last: bool = True) -> list[str]:
+            return cell.talk(text.encode(), round(time_limit * 1e6), last=last).decode("ascii", "replace").split()
+
+        try:
+            cell.ask(executable, _COMPILE_SECONDS * 1_000_000)
+            cell.reset_clock()
+            return Verdict("ok", rules.play(case, solver), cell.used / 1e6)
+        except WrongAnswer as error:
+            return Verdict("invalid", 0, cell.used / 1e6, f"wrong answer: {error}")
+        except Overtime:
+            return Verdict("timeout", 0, time_limit, f"it passed the time limit of {time_limit:g} s")
+        except Died as death:
+            return Verdict("error", 0, cell.used / 1e6, cell.obituary(death))

@@ -1,0 +1,102 @@
+"""The official judge: the `ale_bench` package, which compiles and runs programs in Docker containers of its own."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from benchmarks.ale.problem import Problem
+from benchmarks.ale.verdicts import Verdict, grade
+from evolve.api import Check, Fault, Result, Status
+
+_LANGUAGE = {"code_language": "cpp20", "judge_version": "202301"}
+_A_YEAR = 365 * 24 * 3600
+"""Left to itself, a session ends when its contest would have, in as little as four hours."""
+_CALLS_A_SESSION = 25
+"""A session keeps every call's inputs in memory."""
+_STATUSES: dict[str, Status] = {"ACCEPTED": "ok", "WRONG_ANSWER": "invalid", "TIME_LIMIT_EXCEEDED": "timeout"}
+
+
+def check_package() -> Check:
+    if find_spec("ale_bench"):
+        return Check("ale_bench", True, "installed, so it judges the ALE tasks")
+    return Check("ale_bench", None, "not installed; see https://github.com/SakanaAI/ALE-Bench for it and its images")
+
+
+@cache
+def statement(name: str) -> str:
+    with _faults(), closing(_start(name, lite=True)) as session:
+        return str(session.problem.statement)
+
+
+class PublicJudge:
+    """Starting a session builds its tools, so one serves many programs. The package closes it at exit."""
+
+    def __init__(self, problem: Problem, cases: int, time_limit: float) -> None:
+        self._problem, self._seeds, self._time_limit = problem, list(range(cases)), time_limit
+        self._session: Any = None
+        self._inputs: list[str] = []
+        self._calls = 0
+
+    def judge(self, source: str) -> Result:
+        """A lite session has only five public seeds, so the cases are generated, as other harnesses do."""
+        with _faults():
+            if self._calls % _CALLS_A_SESSION == 0:
+                if self._session:
+                    self._session.close()
+                self._session = _start(self._problem.name, lite=True)
+                self._inputs = self._inputs or self._session.case_gen(seed=self._seeds)
+            self._calls += 1
+            result = self._session.case_eval(
+                input_str=self._inputs,
+                code=source,
+                time_limit=self._time_limit,
+                skip_local_visualization=True,
+                **_LANGUAGE,
+            )
+        return _grade(self._problem, result, f"ale_bench, public seeds, {self._time_limit:g} s each")
+
+
+def judge_privately(problem: Problem, source: str) -> Result:
+    """On the contest's whole final test. A session allows that once."""
+    with _faults(), closing(_start(problem.name, lite=False)) as session:
+        result, rank, performance = session.private_eval(code=source, **_LANGUAGE)
+    graded = _grade(problem, result, "ale_bench, private seeds")
+    standing = {"rank": int(rank), "performance": int(performance)}
+    message = f"{graded.message}; rank {rank}, performance {performance}"
+    return replace(graded, metrics=graded.metrics | standing, message=message)
+
+
+def _start(name: str, *, lite: bool) -> Any:
+    return importlib.import_module("ale_bench").start(problem_id=name, lite_version=lite, session_duration=_A_YEAR)
+
+
+def _grade(problem: Problem, result: Any, judge: str) -> Result:
+    first = result.case_results[0]
+    if result.overall_judge_result == "INTERNAL_ERROR":
+        raise Fault("ale_bench reported an internal error; is Docker short of memory or disk?")
+    if result.overall_judge_result == "COMPILATION_ERROR":
+        return Result("invalid", message="it does not compile", feedback=first.message[:3000])
+    verdicts = (
+        Verdict(
+            _STATUSES.get(case.judge_result.value, "error"),
+            case.absolute_score,
+            case.execution_time,
+            f"{case.judge_result.value} {case.message[:300]} {(case.error_str or '')[-300:]}".strip(),
+        )
+        for case in result.case_results
+    )
+    return grade(problem, verdicts, forgiving=result.allow_score_non_ac, judge=judge)
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    """A program's mistakes come back as verdicts. What is raised comes from Docker, the data set or the tools."""
+    try:
+        yield
+    except Exception as error:
+        remedy = "mend its set-up, or use --set task.judge=builtin"
+        raise Fault(f"ale_bench failed with {type(error).__name__}: {error}; {remedy}") from error

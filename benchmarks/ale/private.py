@@ -1,0 +1,49 @@
+"""The private evaluation of a program, beside any others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.ale import problem
+from benchmarks.ale.verdicts import Gain, gain
+from evolve import api
+from evolve.api import Observer, Status, UserError
+
+_SILENT = Observer()
+
+
+@dataclass(frozen=True)
+class Entry:
+    program: str
+    status: Status
+    score: int | None
+    """The sum over the cases."""
+    mean_score: float | None
+    rank: int | None
+    performance: int | None
+    """The contest's standings come with the official judge, so the built-in one gives neither of these two."""
+    lead: Gain | None
+    """Of the first program over this one."""
+    message: str
+
+
+def evaluate(
+    task: str, programs: Sequence[str], *, settings: Mapping[str, Any] | None = None, observer: Observer = _SILENT
+) -> list[Entry]:
+    """A program is a file, `RUN`, `RUN@ID`, or `default` for the start."""
+    if (name := task.removeprefix("ale:")) not in problem.NAMES:
+        raise UserError(f"there is no ALE problem {task!r}; choose from {', '.join(problem.NAMES)}")
+    for program in programs:  # before the first takes its minutes
+        if program != "default":
+            api.export(program)
+    entries, first = list[Entry](), list[int]()
+    for program in programs:
+        observer.note(f"Judging {program} on the private cases.")
+        result = api.evaluate(f"ale:{name}", program, holdout=True, settings=settings, observer=observer)
+        scores = result.metrics.get("case_scores", [])
+        figures = map(result.metrics.get, ("overall_absolute_score", "mean_score", "rank", "performance"))
+        score, mean, rank, performance = figures
+        lead = gain(problem.load(name), first, scores)
+        first = first if entries else scores
+        entries.append(Entry(program, result.status, score, mean, rank, performance, lead, result.message))
+    return entries

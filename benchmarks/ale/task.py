@@ -1,0 +1,114 @@
+"""The tasks `ale:ahcNNN`: a class for each problem's folder."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import ClassVar, Literal
+
+from pydantic import Field
+from rich.console import RenderableType
+
+from benchmarks.ale import builtin, official, problem
+from benchmarks.ale.verdicts import gain
+from evolve.api import Executor, Fault, Job, Language, Result, Run, Sandbox, Section, Task, UserError
+
+_LARGEST_SOURCE = 512 * 1024
+_HASH_MARKER = re.compile(r"^[ \t]*#[ \t]*EVOLVE-BLOCK-.*", re.MULTILINE)
+"""Other frameworks write them so in C++ too, where they do not compile."""
+
+
+class AleSettings(Section):
+    judge: Literal["auto", "official", "builtin"] = "auto"
+    cases: int = Field(50, ge=1, le=10_000)
+    private_cases: int = Field(150, ge=1, le=10_000)
+    """For the built-in judge. The official one uses the contest's."""
+    time_limit: float | None = Field(None, ge=0.05, le=600)
+    """Seconds a case. None given: the contest's."""
+    compiler: str = "g++"
+
+
+class AleTask(Task[AleSettings]):
+    Settings = AleSettings
+    checks = (builtin.check_compiler, official.check_package)
+    problem: ClassVar[problem.Problem]
+
+    def starts(self) -> Mapping[str, str]:
+        source = self.problem.text(f"initial_program{self.problem.extension}")
+        return {"default": source} if source else {}
+
+    def brief(self) -> str:
+        statement = self.problem.text("statement.md") or official.statement(self.problem.name)
+        if self.problem.sign > 0:
+            fitness = "its mean score, in which a rejected case counts as 0"
+        else:
+            fitness = "its mean score, negated because less is better, and one rejected case forfeits it"
+        return (
+            f"{statement.strip()}\n\nWrite one C++20 file that uses the standard library alone and one thread, reads"
+            f" standard input and prints to standard output. A case allows 1 GiB and {self._time_limit:g} s, with no"
+            " grace; the macro TIME_LIMIT_MS holds that limit, so take your timing from it. The program runs on"
+            f" {self.settings.cases} cases, and its fitness is {fitness}."
+        )
+
+    def prepare(self, say: Callable[[str], None]) -> AleSettings:
+        judge, name, package = self.settings.judge, self.problem.name, official.check_package()
+        if judge == "auto":
+            judge = "official" if package.ok or not self.problem.rules else "builtin"
+        if judge == "official":
+            if not package.ok:
+                raise Fault(f"judging {name} needs ale_bench, which is {package.detail}")
+            say(f"Starting ale_bench for {name}; it builds its tools in Docker.")
+            official.statement(name)
+        elif not self.problem.rules:
+            known = ", ".join(name for name in problem.NAMES if problem.load(name).rules)
+            raise UserError(f"the built-in judge knows only {known}; {name} needs task.judge=official")
+        elif not (compiler := builtin.check_compiler(self.settings.compiler)).ok:
+            raise Fault(compiler.detail)
+        return self.settings.model_copy(update={"judge": judge, "time_limit": self._time_limit})
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        settings = self.settings
+        officially_private = job.holdout and settings.judge == "official"
+        limit = self.problem.time_limit if officially_private else self._time_limit
+        source = f"#define TIME_LIMIT_MS {round(limit * 1000)}\n#line 1\n{_HASH_MARKER.sub('', job.source)}"
+        if len(source.encode(errors="replace")) > _LARGEST_SOURCE:
+            return Result.failure("invalid", f"it is larger than the limit of {_LARGEST_SOURCE // 1024} KiB")
+        if officially_private:
+            return official.judge_privately(self.problem, source)
+        if settings.judge == "official":
+            return self._official.judge(source)
+        cases = settings.private_cases if job.holdout else settings.cases
+        return builtin.judge(
+            self.problem,
+            source,
+            sandbox,
+            compiler=settings.compiler,
+            cases=cases,
+            time_limit=limit,
+            private=job.holdout,
+        )
+
+    async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
+        status = run.status()
+        best, start = (
+            standing.holdout.metrics.get("case_scores", ()) if standing and standing.holdout else ()
+            for standing in (status.best, status.start)
+        )
+        found = gain(self.problem, best, start)
+        return f"On the held-back cases, evolution gained {found}, with a paired 95% interval." if found else None
+
+    @property
+    def _time_limit(self) -> float:
+        return self.settings.time_limit or self.problem.time_limit
+
+    @cached_property
+    def _official(self) -> official.PublicJudge:
+        return official.PublicJudge(self.problem, self.settings.cases, self._time_limit)
+
+
+def __getattr__(name: str) -> type[AleTask]:
+    """What the entry points load."""
+    if name not in problem.NAMES:
+        raise AttributeError(name)
+    found = problem.load(name)
+    traits = {"problem": found, "defaults": found.defaults, "language": Language(found.extension)}
+    return type(name, (AleTask,), traits | {"__doc__": f"ALE-Bench: {found.title}."})

@@ -1,0 +1,74 @@
+"""From the verdicts on cases, by either judge, to a result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+from scipy.special import stdtrit
+
+from benchmarks.ale.problem import Problem
+from evolve.api import Result, Status
+
+_HOPELESS = 3
+"""A program that is rejected on this many cases, and accepted on none, is not run on the rest."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    score: int = 0
+    seconds: float = 0
+    message: str = ""
+
+
+def grade(problem: Problem, verdicts: Iterable[Verdict], *, forgiving: bool, judge: str) -> Result:
+    """`forgiving`: a rejected case counts as 0. Where less is better that would help, so there it never does."""
+    seen, rejected = list[Verdict](), list[str]()
+    for number, verdict in enumerate(verdicts):
+        if verdict.status == "ok" and problem.sign < 0 and verdict.score <= 0:
+            verdict = Verdict("invalid", message=f"its score of {verdict.score} is impossible")
+        seen.append(verdict)
+        if verdict.status != "ok":
+            rejected.append(f"case {number}: {verdict.message}")
+            if not forgiving or problem.sign < 0 or len(rejected) == len(seen) == _HOPELESS:
+                return Result.failure(verdict.status, rejected[-1])
+    if len(rejected) == len(seen):
+        return Result.failure(seen[0].status, rejected[0])
+    scores = [verdict.score * (verdict.status == "ok") for verdict in seen]
+    slowest = max(verdict.seconds for verdict in seen)
+    metrics: dict[str, Any] = {
+        "combined_score": problem.sign * fmean(scores),
+        "overall_absolute_score": sum(scores),
+        "mean_score": fmean(scores),
+        "cases": len(seen),
+        "rejected": len(rejected),
+        "slowest_seconds": slowest,
+        "total_seconds": sum(verdict.seconds for verdict in seen),
+        "case_scores": scores,
+        "judge": judge,
+    }
+    losses = f", {len(rejected)} of them rejected" if rejected else ""
+    feedback = f"Cases scored from {min(scores):,} to {max(scores):,}, and the slowest took {slowest:.3f} s."
+    message = f"{fmean(scores):,.1f} a case over {len(seen)}{losses} ({judge})"
+    return Result("ok", metrics["combined_score"], metrics, message, "\n".join([feedback, *rejected[:3]]))
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mean difference in fitness over the same cases, with its 95% interval by Student's t."""
+
+    mean: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:+,.1f} a case ({self.low:+,.1f} to {self.high:+,.1f})"
+
+
+def gain(problem: Problem, ours: Sequence[int], theirs: Sequence[int]) -> Gain | None:
+    if len(ours) != len(theirs) or len(ours) < 2:
+        return None
+    differences = [problem.sign * (one - other) for one, other in zip(ours, theirs, strict=True)]
+    mean, reach = fmean(differences), float(stdtrit(len(ours) - 1, 0.975)) * stdev(differences) / len(ours) ** 0.5
+    return Gain(mean, mean - reach, mean + reach)

@@ -1,0 +1,94 @@
+"""The `evolve-bench` command."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+from rich import box
+from rich.table import Table
+
+from benchmarks import suite
+from benchmarks.ale import private
+from evolve.api import TerminalObserver, parse_assignments
+from evolve.terminal import json_option, out, plain, run_command, set_option, show_json
+
+
+@click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})
+def cli() -> None:
+    """Circle packing, ALE-Bench and GPU kernels. For one task at full length, use `evolve run`."""
+
+
+@cli.command()
+@click.argument("tasks", nargs=-1)
+@click.option("--out", "folder", type=Path, help="The folder for its runs.  [default: runs/bench-DATE-TIME]")
+@click.option(
+    "--minutes",
+    type=click.FloatRange(0, 1e9, min_open=True),
+    default=suite.MINUTES,
+    show_default=True,
+    help="Of searching, shared among the tasks.",
+)
+@click.option("--model", multiple=True, metavar="NAME", help="As for `evolve run`.")
+@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server.")
+@set_option
+@json_option
+def run(
+    tasks: tuple[str, ...],
+    folder: Path | None,
+    minutes: float,
+    model: tuple[str, ...],
+    base_url: str | None,
+    assignments: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Evolve each of TASKS briefly, and close with one table. Exits with 1 if none could run.
+
+    By default they are packing, ale:ahc039 and trimul.
+    """
+    names = " ".join(tasks).replace(",", " ").split() or suite.TASKS
+    flags = {key: value for key, value in (("model.names", model), ("model.base_url", base_url)) if value}
+    settings = parse_assignments(assignments) | flags
+    rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
+    cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
+    show_json(rows) if as_json else _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
+    sys.exit(not any(row.run for row in rows))
+
+
+@cli.command(name="private")
+@click.argument("task")
+@click.argument("program")
+@click.argument("references", nargs=-1)
+@set_option
+@json_option
+def evaluate_privately(
+    task: str, program: str, references: tuple[str, ...], assignments: tuple[str, ...], as_json: bool
+) -> None:
+    """Judge PROGRAM on the private cases of an ALE problem, beside any REFERENCES.
+
+    Each is a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the official judge.
+    """
+    settings = parse_assignments(assignments)
+    entries = private.evaluate(task, [program, *references], settings=settings, observer=TerminalObserver())
+    headings = ("Program", "Score", "Rank", "Performance", "The first's lead (95%)", "Verdict")
+    cells = [(e.program, e.score, e.rank, e.performance, e.lead, e.message) for e in entries]
+    show_json(entries) if as_json else _show_table(headings, cells)
+
+
+def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(plain(_spell(cell)) for cell in row))
+    out.print(table)
+
+
+def _spell(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.6f}" if abs(cell) < 10 else f"{cell:,.1f}"
+    return "-" if cell in (None, "") else str(cell)
+
+
+def main() -> None:
+    run_command(cli)

@@ -1,0 +1,1 @@
+"""GPU kernels as tasks: TriMul and vector addition, on one harness."""

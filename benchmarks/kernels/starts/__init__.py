@@ -1,0 +1,1 @@
+"""Starting programs. They are read as text, and run only in the sandbox."""

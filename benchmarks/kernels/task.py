@@ -1,0 +1,168 @@
+"""The tasks `trimul` and `vecadd`. PyTorch is imported only once one of them is used."""
+
+import fcntl
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
+from benchmarks.replies import Rejected
+from evolve.api import Check, Fault, Job, Result, Sandbox, Section, Task, UserError
+
+_BUDGETS = {"cuda": 10.0, "cpu": 0.2}
+_WARM_UP_SECONDS = 0.1
+
+
+class KernelSettings(Section):
+    device: Literal["auto", "cuda", "cpu"] = "auto"
+    largest: int | None = Field(None, ge=1)
+    """Leave out the cases with a larger N."""
+    budget: float | None = Field(None, gt=0, le=1e4)
+    """Seconds of timed calls for each case. None given: 10 on a GPU, and 0.2 on the CPU."""
+    timeout: float = Field(300, gt=0, le=1e6)
+    """Seconds for one call, with any compiling."""
+
+
+def check_packages() -> Check:
+    if missing := [name for name in ("torch", "triton") if not find_spec(name)]:
+        remedy = "run `pip install '.[kernels]'` in the checkout"
+        return Check("kernels", None, f"trimul and vecadd need {' and '.join(missing)}; {remedy}")
+    return Check("kernels", True, "torch and triton are installed")
+
+
+class KernelTask(Task[KernelSettings]):
+    Settings = KernelSettings
+    entry = "custom_kernel"
+    holds_out = False
+    checks = (check_packages,)
+    full_suite: ClassVar[Suite]
+    untimed_score: ClassVar[float]
+    """For a correct kernel that no GPU has timed."""
+
+    @abstractmethod
+    def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
+        """Metrics, with `combined_score`, from the mean time of each benchmark."""
+
+    def starts(self) -> Mapping[str, str]:
+        names = ("triton", "pytorch") if self.settings.device == "cuda" else ("pytorch", "triton")
+        folder = files(f"{__package__}.starts")
+        return {name: (folder / f"{self.full_suite.name}_{name}.py").read_text("utf-8") for name in names}
+
+    def brief(self) -> str:
+        suite = self._suite
+        if self.settings.device == "cuda":
+            machine = f"It runs on {self._machine}, and may use PyTorch and Triton."
+        else:
+            machine = "There is no GPU: use PyTorch, which is timed on one CPU core. A Triton kernel earns no speed."
+        return (
+            f"{(files(__package__) / f'{suite.name}.md').read_text('utf-8')}\n{machine} Every element must be within"
+            f" rtol = atol = {suite.tolerance:g} of a reference, and every call has new values, weights included. It is"
+            f" tested on: {'; '.join(map(str, suite.tests))}. It is timed on: {'; '.join(map(str, suite.benchmarks))}."
+        )
+
+    def prepare(self, say: Callable[[str], None]) -> KernelSettings:
+        if not (packages := check_packages()).ok:
+            raise Fault(packages.detail)
+        import torch
+
+        device = self.settings.device
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        elif device == "cuda" and not torch.cuda.is_available():
+            raise Fault(f"PyTorch {torch.__version__} finds no GPU; check the driver, or use --set task.device=cpu")
+        self.settings = self.settings.model_copy(update={"device": device})
+        if not (self._suite.tests and self._suite.benchmarks):
+            raise UserError(f"task.largest={self.settings.largest} leaves nothing to test or to time; raise it")
+        if device == "cpu":
+            say("No GPU is used: PyTorch is timed on the CPU on small cases, and Triton is checked but not timed.")
+        return self.settings
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        with Path(__file__).open("rb") as turn:
+            if self.settings.device == "cuda":  # workers, and runs, take turns on the GPU
+                fcntl.flock(turn, fcntl.LOCK_EX)
+            try:
+                micros = self.measure(job.source, sandbox)
+                return self._timed(micros, sandbox) if micros else self._compiled(job.source, sandbox)
+            except Rejected as rejection:
+                return rejection.result
+
+    def measure(self, source: str, sandbox: Sandbox) -> list[float]:
+        """Test it, warm it up and time it. There are no times for a kernel that ran in Triton's interpreter."""
+        from benchmarks.kernels.judge import candidate
+
+        settings, suite = self.settings, self._suite
+        with candidate(sandbox, source, suite, settings.device, settings.timeout) as program:
+            for case in suite.tests:
+                program.test(case)
+            if program.launches:
+                return []
+            program.time(suite.benchmarks[0], _WARM_UP_SECONDS)
+            return [program.time(case, settings.budget or _BUDGETS[settings.device]) for case in suite.benchmarks]
+
+    def _timed(self, micros: list[float], sandbox: Sandbox) -> Result:
+        suite, mean = self._suite, geometric_mean(micros)
+        scale = "" if suite == self.full_suite else ", on small cases"
+        judge = f"timed on {self._machine}{scale}" + ("; not a GPU score" if self.settings.device == "cpu" else "")
+        metrics = self.rate(micros, sandbox) | self._facts(judge) | {"geom_mean_us": mean}
+        feedback = "\n".join(f"{case}: {time:,.1f} µs" for case, time in zip(suite.benchmarks, micros, strict=True))
+        return Result("ok", metrics["combined_score"], metrics, f"{mean:,.1f} µs ({judge})", feedback)
+
+    def _compiled(self, source: str, sandbox: Sandbox) -> Result:
+        """For the shapes that a GPU would see."""
+        from benchmarks.kernels.judge import candidate
+
+        full = self.full_suite
+        with candidate(sandbox, source, full, "meta", self.settings.timeout) as program:
+            for case in full.benchmarks + full.tests:
+                program.run(case)
+        judge = f"{len(self._suite.tests)} small cases in Triton's interpreter, and compiled for sm_90; not timed"
+        shared = max(program.launches.values(), default=0)
+        metrics = {"combined_score": self.untimed_score, "geom_mean_us": None, "shared_bytes": shared}
+        feedback = "\n".join(f"{name[:80]}: {size:,} bytes of shared memory" for name, size in program.launches.items())
+        return Result("ok", self.untimed_score, metrics | self._facts(judge), f"correct ({judge})", feedback[:2000])
+
+    def _facts(self, judge: str) -> dict[str, Any]:
+        return {"correctness": 1.0, "device": self.settings.device, "judge": judge}
+
+    @property
+    def _suite(self) -> Suite:
+        suite = self.full_suite.on_cpu() if self.settings.device == "cpu" else self.full_suite
+        return suite.up_to(self.settings.largest) if self.settings.largest else suite
+
+    @property
+    def _machine(self) -> str:
+        import torch
+
+        return str(torch.cuda.get_device_name()) if self.settings.device == "cuda" else "the CPU"
+
+
+class TriMulTask(KernelTask):
+    """A fast kernel for AlphaFold's triangle multiplicative update."""
+
+    full_suite = TRIMUL
+    untimed_score = 0.0
+
+    def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
+        return {"combined_score": 3000 / geometric_mean(micros)}
+
+
+class VecAddTask(KernelTask):
+    """A kernel that adds two matrices: the smallest task on TriMul's harness."""
+
+    full_suite = VECADD
+    untimed_score = 0.3
+
+    def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
+        try:
+            plain = self.measure(self.starts()["pytorch"], sandbox)
+        except Rejected as error:
+            raise Fault(f"PyTorch's own addition could not be timed: {error}") from None
+        speedup = min(geometric_mean(plain) / geometric_mean(micros), 10)
+        return {"combined_score": self.untimed_score + speedup, "speedup": speedup}

@@ -1,0 +1,63 @@
+"""Prepares a fork server to run Triton kernels with no GPU: in the interpreter, or only as far as the compiler.
+
+Triton reads its mode when it is imported, so each has a server of its own. These interfaces are internal to Triton.
+"""
+
+import os
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from benchmarks.kernels.guest import launches
+
+H100_SHARED_BYTES = 232_448
+
+
+def interpret() -> None:
+    os.environ["TRITON_INTERPRET"] = "1"
+    _pretend()
+    from triton.runtime.interpreter import InterpretedFunction
+
+    run = InterpretedFunction.run
+
+    def noted(kernel: Any, *arguments: Any, **options: Any) -> Any:
+        launches.append((kernel.fn.__name__, 0))
+        return run(kernel, *arguments, **options)
+
+    InterpretedFunction.run = noted
+
+
+def compile_only() -> None:
+    """The compiler accepts any amount of shared memory. The error is a real launch's, so autotuning passes over it."""
+    _pretend()
+    from triton.runtime import JITFunction, OutOfResources
+
+    run = JITFunction.run
+
+    def compiled(kernel: Any, *arguments: Any, **options: Any) -> Any:
+        built = run(kernel, *arguments, **options | {"warmup": True})
+        if built.metadata.shared > H100_SHARED_BYTES:
+            raise OutOfResources(built.metadata.shared, H100_SHARED_BYTES, "shared memory")
+        launches.append((kernel.fn.__name__, built.metadata.shared))
+        return built
+
+    JITFunction.run = compiled
+
+
+def _pretend() -> None:
+    """A driver for an H100 on which every configuration is as fast as every other."""
+    from triton.backends.compiler import GPUTarget
+    from triton.runtime import driver
+
+    def benchmark(call: Callable[[], object], **options: object) -> list[float]:
+        call()
+        return [1.0] * 3
+
+    driver.set_active(
+        SimpleNamespace(
+            get_current_device=lambda: 0,
+            get_current_stream=lambda device: 0,
+            get_current_target=lambda: GPUTarget("cuda", 90, 32),
+            get_benchmarker=lambda: benchmark,
+        )
+    )

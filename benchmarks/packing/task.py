@@ -1,0 +1,116 @@
+"""The task `packing`."""
+
+import json
+import math
+from collections.abc import Mapping
+from importlib.resources import files
+
+import numpy as np
+from pydantic import Field, StrictFloat
+
+from benchmarks.packing.geometry import ROUNDING, fit
+from benchmarks.replies import Rejected, Reply, ask, read
+from evolve.api import Caps, Form, Grammar, Job, Profile, Range, Result, Sandbox, Section, Task
+
+RECORDS = {
+    24: 2.530311586971, 25: 2.587275055266, 26: 2.635983084918, 27: 2.685978684198, 28: 2.737739985536,
+    30: 2.842668747462, 32: 2.939572771206,
+}  # fmt: skip
+"""The best known sums, from Packomania."""
+
+_ALPHAEVOLVE = 2.635
+"""Its sum for 26 circles, truncated. Other frameworks divide by it too."""
+_PROFILE = Profile(
+    "benchmarks.packing.guest:serve", preloaded=("scipy.optimize", "scipy.spatial"), caps=Caps(1024, output_mb=4)
+)
+
+
+class PackingSettings(Section):
+    n: int = Field(26, ge=1, le=1000)
+    timeout: float = Field(60, gt=0, le=1e6)
+    """Seconds for a program."""
+
+
+class _Packing(Reply):
+    packing: tuple[list[tuple[StrictFloat, StrictFloat]], list[StrictFloat], StrictFloat] = ([], [], 0)
+
+
+class PackingTask(Task[PackingSettings]):
+    """Pack circles into the unit square, for the largest sum of radii."""
+
+    Settings = PackingSettings
+    entry = "run_packing"
+    holds_out = False
+    minutes = 10
+
+    def __init__(self, settings: PackingSettings) -> None:
+        super().__init__(settings)
+        self.vocabulary = _vocabulary(settings.n)
+
+    def starts(self) -> Mapping[str, str]:
+        sources = {name: (files(f"{__package__}.starts") / f"{name}.py").read_text() for name in ("optimiser", "naive")}
+        return {name: source.replace("N = 26", f"N = {self.settings.n}") for name, source in sources.items()}
+
+    def brief(self) -> str:
+        n = self.settings.n
+        return (
+            f"Place exactly {n} circles of any radii in the unit square, with no overlap, so that the sum of their"
+            f" radii is as large as possible. `run_packing()` returns `(centres, radii, sum_of_radii)`, with shapes"
+            f" ({n}, 2), ({n},) and a number. The judge recomputes the sum, and the score is that sum / {_ALPHAEVOLVE}."
+            f" Violations up to {ROUNDING:g} are shrunk away before scoring, and larger ones forfeit the score. numpy"
+            f" and SciPy are there, and the program has {self.settings.timeout:g} s on one core, with no subprocesses."
+            + (f" The best known sum is {RECORDS[n]:.6f}." if n in RECORDS else "")
+        )
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        try:
+            with sandbox.spawn(_PROFILE) as cell:
+                reply = ask(cell, json.dumps([job.source, job.seed]).encode(), self.settings.timeout)
+            shape = "run_packing() must return (centres, radii, sum): pairs of numbers, numbers, and a number"
+            return self._score(*read(_Packing, reply, shape).packing, seconds=cell.used / 1e6)
+        except Rejected as rejection:
+            return rejection.result
+
+    def _score(self, centres: list[tuple[float, float]], radii: list[float], claimed: float, seconds: float) -> Result:
+        n = self.settings.n
+        if not len(centres) == len(radii) == n:
+            raise Rejected(f"it returned {len(centres)} centres and {len(radii)} radii, not {n} of each")
+        places, sizes = fit(np.array(centres), np.array(radii))
+        given, total = math.fsum(radii), math.fsum(sizes)
+        if not abs(claimed - given) <= n * ROUNDING:
+            raise Rejected(f"it claims a sum of {claimed:.9g}, but its radii add up to {given:.9g}")
+        metrics = {
+            "combined_score": total / _ALPHAEVOLVE,
+            "sum_radii": total,
+            "shrunk_by": given - total,
+            "eval_time": seconds,
+            "judge": f"{n} circles, with no overlap in exact arithmetic",
+        }
+        feedback = f"It ran for {seconds:.2f} s. Its radii, ascending: {' '.join(f'{r:.3f}' for r in np.sort(sizes))}"
+        circles = {"circles": np.column_stack([places, sizes]).tolist()}
+        return Result("ok", total / _ALPHAEVOLVE, metrics, f"the radii add up to {total:.9f}", feedback[:1000], circles)
+
+
+def _vocabulary(n: int) -> Grammar:
+    """Ways to choose where the optimiser starts, over the helpers of the starting program `optimiser`."""
+    side = math.isqrt(n)
+    return Grammar(
+        {
+            "term": [Form("guesses.append((<share>, lambda: <guess>))", "a share of {0} for {1}")],
+            "guess": [
+                Form("scatter(N)", "random centres", 0.3),
+                Form("jitter(fill(<lattice>), <spread>)", "{0} plus extras, jittered by {1}", 3),
+                Form("jitter(best.centres, <spread>)", "the best so far, jittered by {0}"),
+                Form("relocate(best, <few>)", "the best so far, with {0} small circles moved"),
+            ],
+            "lattice": [
+                Form("lattice(<count>, <count>)", "a lattice of {0} by {1}"),
+                Form("lattice(<count>, <count>, <shift>)", "a lattice of {0} by {1}, odd rows shifted by {2}"),
+            ],
+            "share": Range(1, 20),
+            "count": Range(max(side - 2, 1), side + 3),
+            "shift": Range(0.1, 0.5),
+            "spread": Range(0.005, 0.15),
+            "few": Range(1, 4),
+        }
+    )
