@@ -60,6 +60,12 @@ struct Net {
     int size() const { return line.size(); }
     int at(int i) const { return line[i < 0 ? i + size() : i >= size() ? i - size() : i]; }
 
+    int signed_area() const {
+        int area = 0;
+        for (int i = 0; i < size(); i += 2) area += line[i] * (at(i + 1) - at(i - 1));
+        return area;
+    }
+
     void drop_empty_edges() {
         for (int i = 0; i < size() && size() >= 4; i++) {
             if (at(i) != at(i + 2)) continue;
@@ -154,7 +160,7 @@ void try_push(Net& net, double heat) {
     next = net;
     next.line.insert(next.line.begin() + i, {here, from, target, to});
     next.drop_empty_edges();
-    if (next.size() < 4) return;
+    if (next.size() < 4 || next.signed_area() <= 0) return;  // turned inside out, a net would hunt sardines
     next.length = 0;  // a collapsed spike frees more than `growth` accounts for
     for (int j = 0; j < next.size(); j++) {
         next.length += std::abs(next.at(j + 1) - next.at(j - 1));
