@@ -258,3 +258,26 @@ def test_the_fork_server_holds_neither_referee_nor_opponents():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "othello.state" in modules
     assert not [name for name in modules if name.startswith(("engines", "othello.referee", "sqlalchemy", "openai"))]
+
+
+def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, tmp_path):
+    gpu = replace(FAMILY, gpu=True)
+    driver = """
+        open("/proc/self/maps").read()
+        open(f"/proc/self/task/{os.getpid()}/comm", "w").write("driver")
+        own = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        own.bind(f"\\0driver-{os.getpid()}")
+        own.listen()
+    """
+    assert attempt(sandbox, driver, gpu) == "done"
+    assert attempt(sandbox, driver, FAMILY).startswith("PermissionError")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as ours:
+        ours.bind(str(tmp_path / "socket"))
+        ours.listen()
+        for code in (
+            f"socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET).connect({ours.getsockname()!r})",
+            "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
+            "socket.socket(socket.AF_INET, socket.SOCK_SEQPACKET)",
+            f"open('/proc/{os.getpid()}/environ')",
+        ):
+            assert attempt(sandbox, code, gpu).startswith("PermissionError"), code

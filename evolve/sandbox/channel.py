@@ -1,6 +1,7 @@
 """Messages over a byte stream: four bytes of length, then the content."""
 
 import os
+import select
 from typing import NoReturn
 
 HEADER = 4
@@ -30,6 +31,7 @@ class Channel:
 
     def become(self, program: str) -> NoReturn:
         """Replace this process with a program that reads and prints through the channel, for `Cell.talk`."""
+        select.select([self._incoming], [], [])  # the judge has read our last message, and begun to talk
         os.dup2(self._incoming.fileno(), 0)
         os.dup2(self._outgoing, 1)
         os.set_inheritable(self._outgoing, True)  # so that its output ends when it exits, and no sooner

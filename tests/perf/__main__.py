@@ -2,9 +2,18 @@
 
 import sys
 
-from tests.perf import games, loop, runs, search
+from tests.perf import games, judges, loop, runs, search
 
-QUICK = [games.perft, games.sandboxed_games, games.memory, loop.iterations, loop.slots, search.master, search.solver]
+QUICK = [
+    games.perft,
+    games.sandboxed_games,
+    games.memory,
+    loop.iterations,
+    loop.slots,
+    search.master,
+    search.solver,
+    judges.judges,
+]
 SLOW = [runs.default_runs]  # most of an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
 

@@ -1,0 +1,32 @@
+import pytest
+
+from tests.helpers import command, command_json
+
+
+def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
+    flags = ("--set", "task.compiler=no-such-g++", "--out", tmp_path)
+    table = " ".join(command("evolve-bench", "run", "ale:ahc039", *flags, status=1).stdout.split())
+    assert all(words in table for words in ("Start Evolved Best known", "3,780", "not run", "`apt install"))
+
+
+def test_the_others_still_run(tmp_path):
+    flags = ("--set", "iterations=1", "--set", "workers=1", "--out", tmp_path)
+    missing, packing, vecadd, triton = command_json("evolve-bench", "run", "ale:ahc008,packing vecadd", *flags)
+    assert missing["run"] is None and "github.com/SakanaAI/ALE-Bench" in missing["judged"]
+    assert 2.5 < packing["start"] <= packing["evolved"] <= float(packing["best_known"])
+    assert vecadd["evolved"] > 0 and "not a GPU score" in vecadd["judged"]
+    assert triton["evolved"] is None and "compiled for sm_90" in triton["judged"]
+    assert command_json("evolve", "status", packing["run"])["proposed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("run", "othello"), "no benchmark 'othello'"),
+        (("run", "packing", "--set", "task.m=3"), "no setting task.m"),
+        (("private", "packing", "default"), "no ALE problem"),
+        (("private", "ale:ahc039", "default", "missing.cpp"), "cannot read missing.cpp"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, arguments, words):
+    assert words in command("evolve-bench", *arguments, status=2, cwd=tmp_path).stderr
