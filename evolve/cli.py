@@ -150,7 +150,7 @@ def tasks(as_json: bool) -> None:
 @cli.command(name="doctor")
 @json_option
 def examine(as_json: bool) -> None:
-    """Try the sandbox and the outside engines on this machine. Exits with 1 if one is broken."""
+    """Try the sandbox, and look for what the tasks can use. Exits with 1 if one is broken."""
     checks = []
     for check in doctor.examine():
         checks.append(check)
