@@ -25,7 +25,7 @@ from evolve.progress import Observer, TerminalObserver
 from evolve.prompts import ContextBuilder, Plan
 from evolve.proposer import context_builder
 from evolve.records import Completion, Job, Program, Prompt, Result, Rival, Status
-from evolve.run import Run, RunStatus, read_program
+from evolve.run import RUNS, Run, RunStatus, read_program
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
 from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
@@ -214,5 +214,5 @@ def _read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
 def _folder(task: AnyPath, out: AnyPath | None) -> Path:
     if out:
         return Path(out)
-    stem = f"runs/{Path(task).resolve().name.replace(':', '-')}-{time.strftime('%Y%m%d-%H%M%S')}"
+    stem = f"{RUNS}/{Path(task).resolve().name.replace(':', '-')}-{time.strftime('%Y%m%d-%H%M%S')}"
     return next(path for n in count(1) if not (path := Path(stem if n == 1 else f"{stem}-{n}")).exists())

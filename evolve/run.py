@@ -15,7 +15,8 @@ from evolve.records import Program, Result
 from evolve.settings import Settings, dump_settings, load_settings, read_config
 from evolve.store import Store
 
-SETTINGS, DATABASE, BEST = "settings.yaml", "run.db", "best"
+SETTINGS, DATABASE, BEST, REPORT = "settings.yaml", "run.db", "best", "report.html"
+RUNS = Path("runs")
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,11 @@ class Run:
     def _unlock(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
+
+
+def recent_runs() -> list[Path]:
+    """Those in the default folder, from the one that was last started or resumed."""
+    return [path.parent for path in sorted(RUNS.glob(f"*/{SETTINGS}"), key=lambda path: -path.stat().st_mtime)]
 
 
 def read_program(text: str) -> tuple[str, str]:
