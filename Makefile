@@ -6,12 +6,15 @@ BIN := .venv/bin
 export TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
 RUN_FLAGS = $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} $${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
-.PHONY: install evolve-othello bench gpu-check test lint perf
+.PHONY: install evolve-othello play bench gpu-check test lint perf
 
 install: .venv/.compiled
 
 evolve-othello: .venv/.compiled
 	@$(BIN)/evolve run "$$TASK" $(RUN_FLAGS)
+
+play: .venv/.compiled
+	@$(BIN)/arena play $(ARGS)
 
 # Where PyTorch cannot be installed, its tasks are rows that say so.
 bench: .venv/.installed-base

@@ -15,6 +15,7 @@ from arena.gtp_server import GtpServer
 from arena.leaderboard import Row, tables
 from arena.matches import Record
 from arena.sprt import BOUND
+from arena.viewer.commands import play, replay, watch
 from evolve.sandbox import Sandbox
 from evolve.terminal import err, json_option, out, run_command, sandbox_option, say, show, show_json, workers_option
 from othello.openings import PLIES
@@ -47,6 +48,11 @@ def cli() -> None:
     A PLAYER is random, greedy, heuristic, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH,
     edax:LEVEL, grhino:LEVEL, gtp:COMMAND, a .py file that defines ai(), a RUN (its best program) or RUN@ID.
     """
+
+
+cli.add_command(play)
+cli.add_command(watch)
+cli.add_command(replay)
 
 
 @cli.command()

@@ -1,0 +1,49 @@
+"""`arena play`, `arena watch` and `arena replay`."""
+
+from typing import Any
+
+import click
+
+from arena.viewer import launch
+from evolve.terminal import sandbox_option
+from othello.referee import CLOCK_MS
+
+_size = click.option("--size", default=8, help="The board's side, from 4 to 16.")
+_clock = click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="A program's time for a game.")
+_moves = click.option("--moves", default="", metavar="MOVES", help="Start after these, as in f5d6c3.")
+
+
+@click.command()
+@click.argument("player", required=False)
+@click.option(
+    "--colour", "--color", default="black", type=click.Choice(["black", "white"], case_sensitive=False), help="Yours."
+)
+@_size
+@_clock
+@click.option("--my-clock", "my_clock_ms", type=int, metavar="MS", help="Your time for a game.  [default: no clock]")
+@_moves
+@sandbox_option
+def play(player: str | None, **options: Any) -> None:
+    """Play against PLAYER in a window: by default the latest Othello run's best program, or else master."""
+    launch.play(player, **options)
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@_size
+@_clock
+@_moves
+@sandbox_option
+def watch(a: str, b: str, **options: Any) -> None:
+    """Watch A, as Black, play B in a window."""
+    launch.watch(a, b, **options)
+
+
+@click.command()
+@click.argument("source", nargs=-1, required=True, metavar="SOURCE")
+@click.option("--game", default=1, help="Which of its games to open first.")
+@click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
+def replay(source: tuple[str, ...], **options: Any) -> None:
+    """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text file of move strings, or a move string."""
+    launch.replay(" ".join(source), **options)
