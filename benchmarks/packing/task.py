@@ -108,7 +108,7 @@ def _vocabulary(n: int) -> Grammar:
                 Form("lattice(<count>, <count>, <shift>)", "a lattice of {0} by {1}, odd rows shifted by {2}"),
             ],
             "share": Range(1, 20),
-            "count": Range(max(side - 2, 1), side + 3),
+            "count": Range(max(side - 1, 1), side + 1),  # with many more places than circles, the rest is chance
             "shift": Range(0.1, 0.5),
             "spread": Range(0.005, 0.15),
             "few": Range(1, 4),
