@@ -3,10 +3,10 @@ TASK ?= othello
 BIN := .venv/bin
 
 # Values reach the commands through the environment, so spaces and quotes in them are safe.
-export TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
+export RUN TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
 RUN_FLAGS = $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} $${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
-.PHONY: install evolve-othello play bench gpu-check test lint perf
+.PHONY: install evolve-othello play report bench gpu-check test lint perf
 
 install: .venv/.compiled
 
@@ -15,6 +15,9 @@ evolve-othello: .venv/.compiled
 
 play: .venv/.compiled
 	@$(BIN)/arena play $(ARGS)
+
+report: .venv/.installed-base
+	@$(BIN)/evolve report $${RUN:+"$$RUN"} $(ARGS)
 
 # Where PyTorch cannot be installed, its tasks are rows that say so.
 bench: .venv/.installed-base
@@ -36,7 +39,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 perf: .venv/.installed-perf .venv/.compiled
-	$(BIN)/python -m tests.perf $(ARGS)
+	PYTHONPATH="$$PWD" $(BIN)/python -m tests.perf $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON=")'

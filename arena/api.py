@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from arena import standings
 from arena.games import RUN_GAMES, Game, GameFile, read_games
 from arena.leaderboard import Row, rate
 from arena.matches import MatchResult, Record, play_match, round_robin
@@ -17,6 +18,7 @@ from arena.series import Conditions
 from arena.sprt import Sprt
 from evolve.errors import UserError
 from evolve.executor import Executor
+from evolve.inputs import save
 from othello.openings import PLIES, Opening, openings
 from othello.position import Position
 from othello.referee import CLOCK_MS
@@ -99,16 +101,21 @@ def tournament(
     return rate(played)
 
 
-def leaderboard(sources: Iterable[AnyPath]) -> list[Row]:
-    """Rate the games in game files and runs."""
-    games = []
-    for path in {Path(source).resolve(): Path(source) for source in sources}.values():
+def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[Row]:
+    """Rate the games in game files and runs. `out` is a file to write it to, in the format of its suffix."""
+    games, paths = [], {Path(source).resolve(): Path(source) for source in sources}
+    if out and (Path(out).suffix.lower() not in standings.SUFFIXES or Path(out).resolve() in paths):
+        raise UserError(f"cannot write to {out}: name a {', '.join(standings.SUFFIXES)} file that is not a source")
+    for path in paths.values():
         if path.is_dir() and not (path / RUN_GAMES).exists():
             raise UserError(
                 f"{path} has no {RUN_GAMES}: a run plays its round robin when it ends, so `evolve resume` it"
             )
         games += read_games(path / RUN_GAMES if path.is_dir() else path)
-    return rate(games)
+    rows = rate(games)
+    if out:
+        save(Path(out), standings.FORMATS[standings.SUFFIXES[Path(out).suffix.lower()]](rows))
+    return rows
 
 
 def perft(depth: int, size: int = 8) -> Perft:

@@ -19,6 +19,9 @@ from evolve.settings import Section
 from othello.openings import PLIES, openings
 from othello.referee import CLOCK_MS
 
+WIN_RATE = "win_rate:"
+"""With an opponent's name, a metric."""
+
 _WHOLE_BOARD = 64
 
 
@@ -168,7 +171,7 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         "stages_passed": passed,
         "stage_score": reached[-1].points,
         "margin": fmean(last.margins),
-        **{f"win_rate:{stage.opponent}": stage.win_rate for stage in reached},
+        **{WIN_RATE + stage.opponent: stage.win_rate for stage in reached},
         "games": len(sides),
         "stopped_early": len(sides) < settings.games * len(reached),
         "ms_per_game": fmean(side.micros for side in sides) / 1000,
@@ -178,12 +181,11 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
     notes += f"; mean margin {metrics['margin']:+.1f} at the last"
     notes += "; stages stopped early once settled" if metrics["stopped_early"] else ""
     records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in reached)
-    telling = (last.games[last.margins.index(extreme(last.margins))] for extreme in (min, max))
     return Result(
         "ok",
         _score(reached, settings),
         metrics,
         message=f"passed {passed} of {len(settings.stages)} stages: {records} ({notes})",
         feedback=feedback.describe([(stage.opponent, stage.tally) for stage in reached], settings.clock_ms),
-        attachments={"games": [game.to_json() for game in telling]},
+        attachments=last.extremes,
     )

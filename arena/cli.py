@@ -10,9 +10,9 @@ from typing import Any
 import click
 from rich.progress import MofNCompleteColumn, Progress
 
-from arena import api
+from arena import api, standings
 from arena.gtp_server import GtpServer
-from arena.leaderboard import Row, tables
+from arena.leaderboard import Row
 from arena.matches import Record
 from arena.sprt import BOUND
 from arena.viewer.commands import play, replay, watch
@@ -92,10 +92,20 @@ def tournament(players: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 @cli.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option(
+    "--format", "form", type=click.Choice(list(standings.FORMATS), False), help="Print it so, not as a table."
+)
+@click.option("--out", "file", metavar="FILE", help=f"Write it to a file: {', '.join(standings.SUFFIXES)}.")
 @json_option
-def leaderboard(sources: tuple[str, ...], as_json: bool) -> None:
+def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as_json: bool) -> None:
     """Rate the games stored in runs and game files."""
-    _show_rows(api.leaderboard(sources), as_json)
+    if form and (as_json or file):
+        raise click.UsageError("--format is for standard output, so it goes with neither --json nor --out.")
+    rows = api.leaderboard(sources, file)
+    if form:
+        sys.stdout.write(standings.FORMATS[form](rows))
+    else:
+        _show_rows(rows, as_json)
 
 
 @cli.command()
@@ -185,7 +195,7 @@ def _show_rows(rows: list[Row], as_json: bool) -> None:
     if as_json:
         show_json(rows)
     else:
-        out.print(tables(rows) if rows else "There are no games to rate.")
+        out.print(standings.tables(rows))
 
 
 def main() -> None:

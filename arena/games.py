@@ -16,6 +16,8 @@ FORMAT = 1
 RUN_GAMES = "games.jsonl"
 """The name of a run's own game file."""
 
+Ending = Literal["none_empty", "two_passes", "time_limit", "illegal_limit"]
+
 _LARGEST_MB = 512
 _LINE_START = '{"format": '
 
@@ -41,7 +43,7 @@ class Game:
     moves: str
     """The whole game, opening included."""
     winner: Literal["black", "white", "draw"]
-    reason: Literal["none_empty", "two_passes", "time_limit", "illegal_limit"]
+    reason: Ending
     margin: int
     """Black's discs less White's, the empty squares going to the winner. A forfeit loses the whole board."""
 
@@ -56,6 +58,10 @@ class Game:
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **_GAME.dump_python(self)}
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> "Game":
+        return _GAME.validate_python(fields)
 
 
 _GAME = TypeAdapter(Game)
@@ -111,7 +117,7 @@ def _parse(line: str, where: str) -> Game:
     if version != FORMAT:
         raise UserError(f"{where} is not a game: it has no format version")
     try:
-        return _GAME.validate_python(fields)
+        return Game.from_json(fields)
     except ValidationError as error:
         first = error.errors()[0]
         raise UserError(f"{where} is not a game: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -128,9 +128,8 @@ class League:
         records = [(f"#{other.id}", record) for other, record in self._records]
         message = f"Elo {gain.elo:+.0f} ({gain.low:+.0f} to {gain.high:+.0f}) against #{rival.id}"
         message += f"; {', '.join(f'{name} {record}' for name, record in records)} ({clock_ms} ms clock)"
-        return Result(
-            "ok", score, metrics, f"{verdict}: {message}" if verdict else message, feedback.usage(records, clock_ms)
-        )
+        message = f"{verdict}: {message}" if verdict else message
+        return Result("ok", score, metrics, message, feedback.usage(records, clock_ms), tally.extremes)
 
 
 def _cautious(rating: trueskill.Rating) -> float:

@@ -67,6 +67,12 @@ def resolve(text: str, size: int = 8) -> Entrant:
     return entrant
 
 
+def is_yardstick(name: str) -> bool:
+    """By an entrant's name, which is all that a stored game has."""
+    kind, colon, _ = name.partition("#")[0].partition(":")
+    return kind in ("gtp", *_DEEPEST) if colon else kind in BASELINES
+
+
 def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
     if entrant.kind == "program":
         return SandboxedProgram(entrant.source, sandbox, clock_ms, scaffolding=entrant.scaffolding)

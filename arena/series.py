@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.games import Game, Side
 from evolve.errors import Fault
@@ -80,6 +80,11 @@ class Tally:
     @property
     def sides(self) -> list[Side]:
         return [game.side(index % 2) for index, game in enumerate(self.games)]
+
+    @property
+    def extremes(self) -> dict[str, Any]:
+        """The worst game and the best, as a result's attachments."""
+        return {"games": [self.games[self.margins.index(extreme(self.margins))].to_json() for extreme in (min, max)]}
 
     @property
     def pentanomial(self) -> list[int]:

@@ -25,7 +25,9 @@ from evolve.progress import Observer, TerminalObserver
 from evolve.prompts import ContextBuilder, Plan
 from evolve.proposer import context_builder
 from evolve.records import Completion, Job, Program, Prompt, Result, Rival, Status
-from evolve.run import RUNS, Run, RunStatus, read_program
+from evolve.report.build import keep_current, write_report
+from evolve.report.page import Picture, asset, bars, render
+from evolve.run import REPORT, RUNS, Run, RunStatus, read_program, recent_runs
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
 from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
@@ -33,9 +35,10 @@ from evolve.task import Check, Task, do_job, load_task
 
 __all__ = [
     "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
-    "Job", "LLMInterface", "Language", "Observer", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "Range",
-    "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox", "Section", "Status", "Task", "TerminalObserver",
-    "UserError", "evaluate", "export", "parse_assignments", "resume", "run", "status",
+    "Job", "LLMInterface", "Language", "Observer", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
+    "Prompt", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox", "Section", "Status", "Task",
+    "TerminalObserver", "UserError", "asset", "bars", "evaluate", "export", "parse_assignments", "render", "report",
+    "resume", "run", "status",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -104,6 +107,24 @@ def status(path: AnyPath) -> RunStatus:
         return opened.status()
 
 
+def report(
+    path: AnyPath | None = None, out: AnyPath | None = None, *, watch: bool = False, observer: Observer = _SILENT
+) -> Path:
+    """Write the report of a run, or of the latest one, and say where. `watch` keeps it current until the run ends."""
+    if not (path := path or next(iter(recent_runs()), None)):
+        raise UserError(f"there is no run under {RUNS}/; name one, or start one with `evolve run`")
+    with Run(Path(path)) as opened:
+        target = Path(out or opened.path / REPORT)
+        if target.suffix.lower() not in (".html", ".htm"):
+            raise UserError(f"a report is an HTML file, so its name must end in .html, and {target} does not")
+        try:
+            if watch:
+                keep_current(opened, target, observer.note)
+        finally:
+            write_report(opened, target)
+    return target
+
+
 def evaluate(
     task: AnyPath,
     program: AnyPath,
@@ -155,16 +176,25 @@ async def _drive(opened: Run, task: Task[Any], executor: Executor, parts: _Parts
     observer.note(f"Evolving {opened.settings.task_name} by {source} on {executor.workers} workers, in {opened.path}")
     controller = parts.controller(opened, task, parts.database, executor, parts.models, observer)
     async with AsyncExitStack() as stack:
+        stack.callback(_leave_report, opened, observer)
         for model in parts.models.values():
             stack.push_async_callback(model.close)
         with observer.watching(opened):
             await controller.search()
-    if controller.history.best and task.holds_out:
-        observer.note("Measuring the best program on cases that selection never saw.")
-        await controller.hold_out()
-    if controller.history.best and (summary := await task.conclude(opened, executor)):
-        observer.concluded(summary)
+        if controller.history.best and task.holds_out:
+            observer.note("Measuring the best program on cases that selection never saw.")
+            await controller.hold_out()
+        if controller.history.best and (summary := await task.conclude(opened, executor)):
+            observer.concluded(summary)
     return opened.status()
+
+
+def _leave_report(opened: Run, observer: Observer) -> None:
+    """However the run ended, and without hiding how."""
+    try:
+        write_report(opened, opened.path / REPORT)
+    except (Fault, UserError) as error:
+        observer.note(f"No report was written: {error}")
 
 
 def _configure(task: AnyPath, config: AnyPath | None, flags: Mapping[str, Any] | None, observer: Observer) -> Settings:

@@ -16,7 +16,7 @@ from evolve import api, doctor
 from evolve.errors import Fault
 from evolve.progress import TerminalObserver, format_score, format_spending
 from evolve.requests import NoPromptFits
-from evolve.run import BEST, RunStatus
+from evolve.run import BEST, REPORT, RunStatus
 from evolve.settings import parse_assignments
 from evolve.task import registered, task_class
 from evolve.terminal import (
@@ -135,6 +135,20 @@ def export(program: str, as_json: bool) -> None:
 
 
 @cli.command()
+@click.argument("folder", metavar="[RUN]", required=False)
+@click.option("--out", "file", metavar="FILE.html", help="[default: report.html in the run's folder]")
+@click.option("--watch", is_flag=True, help="Keep it current until the run ends.")
+@json_option
+def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> None:
+    """Draw a run, or the latest one under runs/, as one HTML file that works offline."""
+    path = api.report(folder, file, watch=watch, observer=TerminalObserver())
+    if as_json:
+        show_json({"report": str(path)})
+    else:
+        show(f"The report is at {path.resolve().as_uri()}")
+
+
+@cli.command()
 @json_option
 def tasks(as_json: bool) -> None:
     """List the installed tasks."""
@@ -198,6 +212,8 @@ def _show_status(ended: RunStatus) -> None:
             show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
     for path in Path(ended.run).glob(f"{BEST}.*"):
         show(f"The best program is in {path}")
+    for path in Path(ended.run).glob(REPORT):
+        show(f"The report is at {path.resolve().as_uri()}")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What a run has found so far, in memory."""
 
+import math
 from collections import defaultdict, deque
 
 from evolve.languages import Language
@@ -54,13 +55,17 @@ class History:
         parent = self.parent_of(program)
         return program.scored and (parent is None or program.score > parent.score)
 
+    def ancestry(self, program: Program | None, most: float = math.inf) -> list[Program]:
+        """From the oldest ancestor to the program itself."""
+        steps: list[Program] = []
+        while program and len(steps) < most:
+            steps.append(program)
+            program = self.parent_of(program)
+        return steps[::-1]
+
     def lineage(self, program: Program | None) -> list[Program]:
         """The last few steps that led to a program, ending with its own."""
-        steps: list[Program] = []
-        while program and program.origin != "start" and len(steps) < _ANCESTORS:
-            steps.insert(0, program)
-            program = self.parent_of(program)
-        return steps
+        return [step for step in self.ancestry(program, _ANCESTORS) if step.origin != "start"]
 
     def setbacks(self, parent: Program | None) -> list[Program]:
         """A model's latest children of this parent that did no better, and its latest failures."""

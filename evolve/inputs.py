@@ -1,5 +1,6 @@
 """Reading the user's files, and writing ours."""
 
+import os
 from pathlib import Path
 
 from evolve.errors import UserError
@@ -23,6 +24,18 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
 
 def write_whole(path: Path, text: str) -> None:
     """A reader, or a crash, sees the old file or the new one."""
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_text(text, encoding="utf-8", errors="replace")
-    draft.replace(path)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save(path: Path, text: str) -> None:
+    """To a file that the user chose."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, text)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

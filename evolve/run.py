@@ -117,6 +117,24 @@ class Run:
             str(self.path), self.settings.task_name, *self.store.counts(), self.store.seconds(), start, best
         )
 
+    def featured(self) -> dict[str, Result]:
+        """The results of the best program and of the start, under labels. They are the held-out ones if both have."""
+        chosen = {program.id: program for only in (False, True) for program in self.store.top(1, starts_only=only)}
+        holdout = all(self.store.result(key, holdout=True) for key in chosen)
+        where = ", held out" * holdout
+        return {
+            f"{label} #{key}{where}": result
+            for label, key in zip(("best", "start"), chosen, strict=False)
+            if (result := self.store.result(key, holdout=holdout)) and result.status == "ok"
+        }
+
+    def is_running(self) -> bool:
+        try:
+            os.close(_lock(self.path))
+        except UserError:
+            return True
+        return False
+
     def _standing(self, top: list[Program]) -> Standing | None:
         if not (top and (result := top[0].result)):
             return None

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ _PROGRAM_FIELDS = ("source", "origin", "reasoning", "parent_id", "inspiration_id
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
+_EXCHANGES = sa.select(exchanges).where(exchanges.c.program_id == sa.bindparam("program_id")).order_by(exchanges.c.id)
 _INSERT = {table: sa.insert(table) for table in (programs, results, exchanges)}
 
 
@@ -29,6 +30,17 @@ class Counts(NamedTuple):
     tokens: int
     cost: float | None
     """None unless a model had a price."""
+
+
+class Expense(NamedTuple):
+    """An exchange without its texts."""
+
+    program_id: int | None
+    model: str
+    purpose: str
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
 
 
 class Store:
@@ -115,7 +127,7 @@ class Store:
         return Result(*rows[0]) if rows else None
 
     def exchanges(self, program_id: int) -> list[Exchange]:
-        rows = self._rows(sa.select(exchanges).where(exchanges.c.program_id == program_id).order_by(exchanges.c.id))
+        rows = self._rows(_EXCHANGES, program_id=program_id)
         return [
             Exchange(
                 row.model,
@@ -126,6 +138,18 @@ class Store:
             )
             for row in rows
         ]
+
+    def expenses(self) -> list[Expense]:
+        query = sa.select(*exchanges.c[Expense._fields]).order_by(exchanges.c.id)
+        return [Expense(*row) for row in self._rows(query)]
+
+    def times(self) -> dict[int, float]:
+        """For each program with a result, how far into the search that arrived, in seconds."""
+        return dict(self._rows(sa.select(results.c.program_id, results.c.at).where(~results.c.holdout)))
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Within it, reads all see the same moment of a run that is being written."""
+        return self._transaction()
 
     def counts(self) -> Counts:
         tokens = sa.select(sa.func.total(exchanges.c.prompt_tokens + exchanges.c.completion_tokens)).scalar_subquery()
@@ -159,14 +183,17 @@ class Store:
             for row in self._rows(query)
         ]
 
-    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+    def _rows(self, query: sa.Executable, **values: Any) -> Sequence[Any]:
         with self._transaction() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, values).all()
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
         try:
             self._connection = connection = self._connection or self._engine.connect()
+            if connection.in_transaction():
+                yield connection
+                return
             with connection.begin():
                 connection.exec_driver_sql("BEGIN")
                 yield connection

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
@@ -20,6 +20,7 @@ from evolve.settings import S, Section, validate
 
 if TYPE_CHECKING:
     from evolve.executor import Executor
+    from evolve.report.page import Picture
     from evolve.run import Run
 
 
@@ -80,6 +81,14 @@ class Task(ABC, Generic[S]):
     async def conclude(self, run: "Run", executor: "Executor") -> RenderableType | None:
         """Any closing work of a run, and what to show of it."""
         return None
+
+    def milestone(self, before: Result, after: Result) -> str:
+        """A few words for the report's charts, if the new best program did something that the last one did not."""
+        return ""
+
+    def pictures(self, run: "Run") -> "Iterable[Picture]":
+        """The task's own sections of the report, for a run that has a best program."""
+        return ()
 
 
 @cache

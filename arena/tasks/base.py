@@ -1,7 +1,7 @@
 """What the Othello tasks share: the cascade as the judge, and a closing round robin."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from importlib.resources import files
@@ -10,7 +10,7 @@ from typing import ClassVar, TypeVar
 from pydantic import Field
 from rich.console import RenderableType
 
-from arena import cascade, leaderboard
+from arena import cascade, leaderboard, pictures, standings
 from arena.games import RUN_GAMES, GameFile, read_games
 from arena.matches import round_robin
 from arena.players import BASELINES, MAKERS, Entrant, find, open_engine, resolve
@@ -19,6 +19,7 @@ from engines import egaroucid
 from evolve.errors import Fault, UserError
 from evolve.executor import Executor
 from evolve.records import Job, Result
+from evolve.report.page import Picture
 from evolve.run import Run
 from evolve.sandbox import Sandbox
 from evolve.task import Check, Task
@@ -98,7 +99,14 @@ class CascadeTask(Task[A]):
 
         conditions = Conditions(clock_ms=settings.clock_ms, seed=run.settings.seed)
         await round_robin(executor, self._finalists(run), unplayed, conditions, file.append)
-        return leaderboard.tables(leaderboard.rate(read_games(file.path)))
+        return standings.tables(leaderboard.rate(read_games(file.path)), brief=True)
+
+    def milestone(self, before: Result, after: Result) -> str:
+        fallen = self.settings.stages[before.metrics["stages_passed"] : after.metrics["stages_passed"]]
+        return f"beat {', '.join(fallen)}" if fallen else ""
+
+    def pictures(self, run: Run) -> Iterable[Picture]:
+        return pictures.pictures(run)
 
     def rules(self) -> str:
         """The part of the prompt that describes the judge."""

@@ -1,12 +1,15 @@
 """Self-play: `master` evolves against its own hall of fame."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+from arena import pictures
 from arena.league import League, LeagueSettings
 from arena.players import master_source
 from arena.tasks.base import clock_rules
 from evolve.records import Job, Result
+from evolve.report.page import Picture
+from evolve.run import Run
 from evolve.sandbox import Sandbox
 from evolve.task import Task
 
@@ -56,3 +59,9 @@ class MasterTask(Task[LeagueSettings]):
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         return League(job, self.settings, sandbox).judge()
+
+    def milestone(self, before: Result, after: Result) -> str:
+        return "new champion"
+
+    def pictures(self, run: Run) -> Iterable[Picture]:
+        return pictures.pictures(run)

@@ -1,7 +1,7 @@
 """The tasks `ale:ahcNNN`: a class for each problem's folder."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, Literal
 
@@ -10,7 +10,7 @@ from rich.console import RenderableType
 
 from benchmarks.ale import builtin, official, problem
 from benchmarks.ale.verdicts import gain
-from evolve.api import Executor, Fault, Job, Language, Result, Run, Sandbox, Section, Task, UserError
+from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, Sandbox, Section, Task, UserError, render
 
 _LARGEST_SOURCE = 512 * 1024
 _HASH_MARKER = re.compile(r"^[ \t]*#[ \t]*EVOLVE-BLOCK-.*", re.MULTILINE)
@@ -95,6 +95,16 @@ class AleTask(Task[AleSettings]):
         )
         found = gain(self.problem, best, start)
         return f"On the held-back cases, evolution gained {found}, with a paired 95% interval." if found else None
+
+    def pictures(self, run: Run) -> Iterator[Picture]:
+        series = {
+            label: found for label, result in run.featured().items() if (found := result.metrics.get("case_scores"))
+        }
+        if cases := sorted(enumerate(zip(*series.values(), strict=False)), key=lambda case: case[1][-1]):
+            bounds = {"low": min(map(min, series.values())), "high": max(map(max, series.values()))}
+            html = render(__package__, "cases", labels=series, cases=cases, sign=self.problem.sign, **bounds)
+            caption = f"In the order of the start's scores. {'More' if self.problem.sign > 0 else 'Less'} is better."
+            yield Picture("Cases", html, caption, wide=True)
 
     @property
     def _time_limit(self) -> float:

@@ -2,7 +2,7 @@
 
 import fcntl
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
 from benchmarks.replies import Rejected
-from evolve.api import Check, Fault, Job, Result, Sandbox, Section, Task, UserError
+from evolve.api import Check, Fault, Job, Picture, Result, Run, Sandbox, Section, Task, UserError, bars
 
 _BUDGETS = {"cuda": 10.0, "cpu": 0.2}
 _WARM_UP_SECONDS = 0.1
@@ -93,6 +93,11 @@ class KernelTask(Task[KernelSettings]):
             except Rejected as rejection:
                 return rejection.result
 
+    def pictures(self, run: Run) -> Iterator[Picture]:
+        if timed := {label: result for label, result in run.featured().items() if result.attachments}:
+            series = {label: result.attachments["micros"] for label, result in timed.items()}
+            yield bars("Cases", series, "{:,.1f} µs", f"Each is {next(iter(timed.values())).metrics['judge']}.")
+
     def measure(self, source: str, sandbox: Sandbox) -> list[float]:
         """Test it, warm it up and time it. There are no times for a kernel that ran in Triton's interpreter."""
         from benchmarks.kernels.judge import candidate
@@ -111,8 +116,11 @@ class KernelTask(Task[KernelSettings]):
         scale = "" if suite == self.full_suite else ", on small cases"
         judge = f"timed on {self._machine}{scale}" + ("; not a GPU score" if self.settings.device == "cpu" else "")
         metrics = self.rate(micros, sandbox) | self._facts(judge) | {"geom_mean_us": mean}
-        feedback = "\n".join(f"{case}: {time:,.1f} µs" for case, time in zip(suite.benchmarks, micros, strict=True))
-        return Result("ok", metrics["combined_score"], metrics, f"{mean:,.1f} µs ({judge})", feedback)
+        times = dict(zip(map(str, suite.benchmarks), micros, strict=True))
+        feedback = "\n".join(f"{case}: {time:,.1f} µs" for case, time in times.items())
+        return Result(
+            "ok", metrics["combined_score"], metrics, f"{mean:,.1f} µs ({judge})", feedback, {"micros": times}
+        )
 
     def _compiled(self, source: str, sandbox: Sandbox) -> Result:
         """For the shapes that a GPU would see."""

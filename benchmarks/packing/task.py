@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
 import numpy as np
@@ -10,7 +10,7 @@ from pydantic import Field, StrictFloat
 
 from benchmarks.packing.geometry import ROUNDING, fit
 from benchmarks.replies import Rejected, Reply, ask, read
-from evolve.api import Caps, Form, Grammar, Job, Profile, Range, Result, Sandbox, Section, Task
+from evolve.api import Caps, Form, Grammar, Job, Picture, Profile, Range, Result, Run, Sandbox, Section, Task, render
 
 RECORDS = {
     24: 2.530311586971, 25: 2.587275055266, 26: 2.635983084918, 27: 2.685978684198, 28: 2.737739985536,
@@ -70,6 +70,14 @@ class PackingTask(Task[PackingSettings]):
             return self._score(*read(_Packing, reply, shape).packing, seconds=cell.used / 1e6)
         except Rejected as rejection:
             return rejection.result
+
+    def pictures(self, run: Run) -> Iterator[Picture]:
+        record = f" The best known is {RECORDS[self.settings.n]:.9f}." if self.settings.n in RECORDS else ""
+        for label, result in run.featured().items():
+            circles = result.attachments["circles"]
+            radii = [radius for *_, radius in circles]
+            html = render(__package__, "packing", circles=circles, smallest=min(radii), largest=max(radii))
+            yield Picture(label.capitalize(), html, f"{result.message.capitalize()}.{record}")
 
     def _score(self, centres: list[tuple[float, float]], radii: list[float], claimed: float, seconds: float) -> Result:
         n = self.settings.n

@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.perf import games, judges, loop, runs, search
+from tests.perf import games, judges, loop, report, runs, search
 
 QUICK = [
     games.perft,
@@ -13,6 +13,7 @@ QUICK = [
     search.master,
     search.solver,
     judges.judges,
+    report.report,
 ]
 SLOW = [runs.default_runs]  # most of an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}

@@ -1,0 +1,56 @@
+"""What an Othello run adds to its report: the stages, games to replay, and the leaderboard."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from arena import standings
+from arena.cascade import WIN_RATE
+from arena.games import RUN_GAMES, Game, read_games
+from arena.leaderboard import rate
+from evolve.report.page import Picture, asset, bars, render
+from evolve.run import Run
+from othello.notation import format_moves, parse_moves
+from othello.position import Position
+
+_PER_OPPONENT = 4
+
+
+def pictures(run: Run) -> Iterator[Picture]:
+    featured = run.featured()
+    played = read_games(run.path / RUN_GAMES) if (run.path / RUN_GAMES).exists() else []
+    rates = {
+        label: {key.removeprefix(WIN_RATE): value for key, value in result.metrics.items() if key.startswith(WIN_RATE)}
+        for label, result in featured.items()
+    }
+    if any(rates.values()):
+        yield bars("Stages", rates, "{:.0%}", "The share of games won against each opponent that was reached.")
+    replays = [
+        _replay(Game.from_json(game), label)
+        for label, result in featured.items()
+        for game in reversed(result.attachments.get("games", ()))
+    ]
+    best, meetings = run.name_of(run.store.top(1)[0]), dict[frozenset[str], list[Game]]()
+    for game in played:
+        meetings.setdefault(frozenset((game.black.name, game.white.name)), []).append(game)
+    replays += [_replay(game) for names, games in meetings.items() if best in names for game in games[:_PER_OPPONENT]]
+    if replays:
+        caption = "The best and the worst game at the last stage, then the first ones of any closing round robin."
+        html = render("arena", "replay", games=replays)
+        yield Picture("Games", html, caption, asset("arena", "othello.css"), asset("arena", "replay.js"))
+    yield from standings.pictures(rate(played))
+
+
+def _replay(game: Game, candidate: str = "candidate") -> dict[str, Any]:
+    moves = parse_moves(game.moves)
+    black, white = (candidate if side.name == "candidate" else side.name for side in (game.black, game.white))
+    result = "A draw" if game.winner == "draw" else f"{game.winner.title()} wins"
+    how = {"time_limit": "on time", "illegal_limit": "by illegal moves"}.get(game.reason, f"by {abs(game.margin)}")
+    result += f" {how}" * (game.winner != "draw")
+    return {
+        "title": f"{black} v {white}: {result}",
+        "names": [black, white],
+        "moves": [format_moves([move]) for move in moves],
+        "boards": [position.text()[:64] for position in accumulate(moves, Position.play, initial=Position.after())],
+        "ending": f"{result}. The first {len(parse_moves(game.opening))} moves were random.",
+    }

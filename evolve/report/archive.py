@@ -1,0 +1,57 @@
+"""Every program's texts, packed so that the page stays small and unpacks only what is looked at.
+
+A chunk is JSON, deflated and in base64. Its texts are lists of indices into its own table of lines: programs and
+prompts repeat each other from further apart than deflate can see.
+"""
+
+import base64
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+
+from evolve.records import Exchange, Program
+from evolve.store import Store
+
+CHUNK = 100
+BUDGET = 20 << 20
+"""Past about this many bytes, prompts and replies are left out."""
+
+
+def pack(programs: Sequence[Program], store: Store) -> list[str]:
+    """Program `n` of the sequence is in chunk `n // CHUNK`. The first ones have the first call on the budget."""
+    batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
+    chunks = [_chunk(batch, [None] * len(batch)) for batch in batches]
+    size = sum(map(len, chunks))
+    for index, batch in enumerate(batches):
+        if size < BUDGET and any(program.origin == "model" for program in batch):
+            full = _chunk(batch, [store.exchanges(program.id) for program in batch])
+            size, chunks[index] = size + len(full) - len(chunks[index]), full
+    return chunks
+
+
+def _chunk(programs: Sequence[Program], exchanges: Sequence[list[Exchange] | None]) -> str:
+    table: dict[str, int] = defaultdict(count().__next__)
+
+    def lines(text: str) -> list[int]:
+        return list(map(table.__getitem__, text.rstrip().split("\n")))
+
+    records = []
+    for program, said in zip(programs, exchanges, strict=True):
+        record = dict[str, object](origin=program.origin, reasoning=program.reasoning, source=lines(program.source))
+        if result := program.result:
+            metrics = {name: _brief(value) for name, value in result.metrics.items()}
+            record |= {"message": result.message, "feedback": result.feedback, "metrics": metrics}
+        if said is not None:
+            record["exchanges"] = [
+                [each.model, each.purpose, lines(each.prompt.text), lines(each.completion.text)] for each in said
+            ]
+        records.append(record)
+    text = json.dumps({"lines": list(table), "records": records}, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode(), 3)).decode()
+
+
+def _brief(value: object) -> str:
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= 200 else f"{text[:199]}…"

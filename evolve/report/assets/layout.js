@@ -1,0 +1,60 @@
+// Where each program stands in the tree. Most have no children, and those make a sunflower around their parent.
+// The rest stand in a column for each generation, as level with their parents as there is room for.
+
+const SEED = 6.2, GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5)), GAP = 9;
+const orbit = (place) => SEED * Math.sqrt(place + 4);
+const branches = (node) => node.children.length || node.lit || !node.parent;
+
+// The nearest heights to the parents' that keep the order and leave no overlap, by pooling adjacent violators.
+function spread(column) {
+  const pools = [];
+  let edge = 0;
+  for (const node of column) {
+    node.y = edge + node.reach;
+    edge += 2 * node.reach + GAP;
+    let pool = { shift: (node.parent?.y ?? 0) - node.y, size: 1 };
+    while (pools.at(-1)?.shift > pool.shift) {
+      const { shift, size } = pools.pop();
+      pool = { shift: (shift * size + pool.shift * pool.size) / (size + pool.size), size: size + pool.size };
+    }
+    pools.push(pool);
+  }
+  let at = 0;
+  for (const { shift, size } of pools) for (const node of column.slice(at, at += size)) node.y += shift;
+}
+
+// The largest family goes in the middle, which keeps the trunk straight.
+function centred(siblings) {
+  const sorted = siblings.sort((a, b) => b.family - a.family);
+  return [...sorted.filter((_, index) => index % 2).reverse(), ...sorted.filter((_, index) => index % 2 === 0)];
+}
+
+// Returns the bounds. `aspect` is the width over the height that it stretches towards.
+function layOut(aspect) {
+  for (const node of [...nodes].sort((a, b) => b.id - a.id)) {
+    node.family = node.children.reduce((sum, child) => sum + child.family, 1);
+    node.leaves = node.children.filter((child) => !branches(child)).sort((a, b) => (b.score ?? -1e308) - (a.score ?? -1e308));
+    node.reach = node.leaves.length ? orbit(node.leaves.length) + 4 : 8;
+  }
+  const trunk = nodes.filter(branches);
+  let edge = 0;
+  for (let column = centred(trunk.filter((node) => !node.parent)); column.length;) {
+    const reach = column.reduce((most, node) => Math.max(most, node.reach), 0);
+    spread(column);
+    for (const node of column) node.x = edge + reach;
+    edge += 2 * reach + 2 * GAP;
+    column = column.flatMap((node) => centred(node.children.filter(branches)));
+  }
+  const extent = (axis) => trunk.reduce(
+    ([low, high], node) => [Math.min(low, node[axis] - node.reach), Math.max(high, node[axis] + node.reach)], [Infinity, -Infinity],
+  );
+  const [top, bottom] = extent("y"), excess = edge / (bottom - top) / aspect;
+  for (const node of trunk) {
+    excess > 1 ? node.y *= Math.min(excess, 3) : node.x /= excess;
+    node.leaves.forEach((leaf, place) => {
+      const angle = node.id + place * GOLDEN_ANGLE;
+      [leaf.x, leaf.y] = [node.x + orbit(place) * Math.cos(angle), node.y + orbit(place) * Math.sin(angle)];
+    });
+  }
+  return [...extent("x"), ...extent("y")];
+}

@@ -1,0 +1,139 @@
+"""From a run's database to its report."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from evolve.history import History
+from evolve.inputs import save
+from evolve.languages import PYTHON
+from evolve.progress import format_score
+from evolve.records import Program
+from evolve.report import archive, payoff
+from evolve.report.origins import origins
+from evolve.report.page import OWN, Picture, asset, page, render
+from evolve.run import BEST, Run, RunStatus
+from evolve.store import Expense
+from evolve.task import Task, load_task, registered
+
+_SCRIPTS = ("data", "code", "canvas", "progress", "layout", "tree", "details", "main")
+_WATCH_SECONDS = 5
+
+
+def write_report(run: Run, out: Path, *, live: bool = False) -> None:
+    """A `live` page reloads itself."""
+    with run.store.snapshot():
+        html = _report(run, live)
+    save(out, html)
+
+
+def keep_current(run: Run, out: Path, say: Callable[[str], None]) -> None:
+    """For as long as the run has a writer, on at most a tenth of a core."""
+    say(f"Keeping {out} current until the run ends. The page reloads itself.")
+    while run.is_running():
+        began = time.monotonic()
+        write_report(run, out, live=True)
+        time.sleep(max(_WATCH_SECONDS, 9 * (time.monotonic() - began)))
+
+
+def _report(run: Run, live: bool) -> str:
+    settings, status, programs = run.settings, run.status(), run.store.programs()
+    # A folder has no pictures, and need not still be there.
+    task = load_task(settings.task_name, settings.task_settings) if settings.task_name in registered() else None
+    history = History(PYTHON)
+    for program in programs:
+        if program.result:
+            history.add(program)
+    pictures = _pictures(run, task, programs, history, live) if programs else [Picture("Nothing yet", "No programs.")]
+    sources = ", ".join(settings.model.names) or "mutation"
+    subtitle = f"{run.path.resolve().name} · by {sources} · {settings.search.name} search · seed {settings.seed}"
+    return page(Path(settings.task_name).name, subtitle + " · running" * live, pictures, list(_tiles(status)))
+
+
+def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
+    for label, standing in (("Best", status.best), ("Start", status.start)):
+        if standing:
+            measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
+            score = "no score" if measure.score is None else format_score(measure.score)
+            yield f"{label}: #{standing.id}, {where}", score, measure.message
+    if not status.best:
+        yield "Best", "none", "No program has a score."
+    counts = f"{status.evaluated:,} evaluated, {status.failed:,} failed, in {status.seconds / 60:.1f} minutes"
+    yield "Children", f"{status.proposed:,}", counts
+    if status.tokens:
+        yield "Tokens", f"{status.tokens:,}", f"costing {status.cost:,.4f}" if status.cost else "with no price set"
+
+
+def _pictures(
+    run: Run, task: Task[Any] | None, programs: list[Program], history: History, live: bool
+) -> Iterator[Picture]:
+    ancestry, expenses = history.ancestry(history.best), run.store.expenses()
+    notable = {program.id for program in ancestry + history.champions}
+    archived = sorted(programs, key=lambda program: (program.id not in notable, -program.id))
+    milestones = [
+        (after.id, text)
+        for before, after in pairwise(history.champions)
+        if task and before.result and after.result and (text := task.milestone(before.result, after.result))
+    ]
+    data = {
+        "nodes": _nodes(programs, run.store.times(), expenses),
+        "ancestry": [program.id for program in ancestry],
+        "origins": origins(ancestry),
+        "milestones": milestones,
+        "archived": [program.id for program in archived],
+        "chunk": archive.CHUNK,
+        "extension": next((path.suffix for path in run.path.glob(f"{BEST}.*")), ".py"),
+        "live": live,
+    }
+    chunks = map(Markup, archive.pack(archived, run.store))
+    yield Picture(
+        "Progress",
+        render(OWN, "progress", tokens=bool(expenses)),
+        "Every candidate's score in selection, and the best so far. Failures are ticks along the bottom.",
+        wide=True,
+    )
+    yield Picture(
+        "Tree",
+        render(OWN, "tree", data=data, chunks=chunks),
+        "Generations run from left to right. Children with none of their own ring their parent. The best program's"
+        " ancestry is gold. Drag to pan, scroll to zoom, and click a program.",
+        asset(OWN, "report.css"),
+        "\n".join(asset(OWN, f"{name}.js") for name in _SCRIPTS),
+        wide=True,
+    )
+    if history.best:
+        yield from task.pictures(run) if task else ()
+        caption = "The best program. Each block names the ancestor that wrote it, and what that step gained."
+        yield Picture("Origins", Markup('<div id="origins"></div>'), caption, wide=True)
+    if rates := payoff.rates(history):
+        caption = "How often a child beat its parent in selection, by each random choice, with 95% intervals."
+        top = max(rate.high for rows in rates.values() for rate in rows)
+        yield Picture("What paid", render(OWN, "rates", rates=rates, top=top), caption, wide=True)
+    if causes := payoff.causes(history):
+        yield Picture("Failures", render(OWN, "failures", causes=causes), "By cause, each with its latest case.")
+    if expenses:
+        yield Picture("Tokens", render(OWN, "bills", bills=payoff.bills(expenses)), "By model and purpose.")
+
+
+def _nodes(programs: list[Program], times: dict[int, float], expenses: list[Expense]) -> list[list[Any]]:
+    """In the order of their results, each with the tokens that the run had spent by then."""
+    totals = accumulate(expense.prompt_tokens + expense.completion_tokens for expense in expenses)
+    paid = {expense.program_id: total for expense, total in zip(expenses, totals, strict=True)}
+    spent = accumulate((paid.get(program.id, 0) for program in programs), max)
+    return [
+        [
+            program.id,
+            program.parent_id,
+            program.result.status if program.result else "waiting",
+            program.score if program.scored else None,
+            round(times.get(program.id, 0), 2),
+            tokens,
+            program.inspiration_ids,
+            program.draws,
+        ]
+        for program, tokens in zip(programs, spent, strict=True)
+    ]

@@ -1,0 +1,71 @@
+"""Pictures, and the page that holds them. Every value that enters a template is escaped."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from evolve.progress import format_score
+from evolve.terminal import harmless
+
+OWN = "evolve.report"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A section of a report. `html` is escaped unless it is `Markup`, which `render` returns."""
+
+    title: str
+    html: str
+    caption: str = ""
+    style: str = ""
+    script: str = ""
+    """Fixed code. Data reaches it through the HTML."""
+    wide: bool = False
+    """It takes a whole row."""
+
+
+def asset(package: str, name: str) -> str:
+    """A file in the package's folder `assets`."""
+    return (files(package) / "assets" / name).read_text("utf-8")
+
+
+def render(package: str, name: str, /, **values: Any) -> Markup:
+    """Fill the Jinja template `assets/NAME.html.jinja` of a package."""
+    return Markup(_template(package, name).render(values))
+
+
+def bars(title: str, series: Mapping[str, Mapping[str, float]], form: str, caption: str = "") -> Picture:
+    """A group of bars for each label, from `{series: {label: value}}`. `form` formats a value, as in `"{:.0%}"`."""
+    labels = dict.fromkeys(label for values in series.values() for label in values)
+    top = max((value for values in series.values() for value in values.values()), default=0) or 1
+    return Picture(title, render(OWN, "bars", series=series, labels=labels, top=top, form=form), caption)
+
+
+def page(title: str, subtitle: str, pictures: Iterable[Picture], tiles: Sequence[Sequence[str]] = ()) -> str:
+    """A tile is a label, a figure and a note. The page's policy lets it fetch nothing, and run only our script."""
+    pictures = list(pictures)
+    style = "\n".join(dict.fromkeys([asset(OWN, "page.css"), *(picture.style for picture in pictures)]))
+    script = "\n".join(dict.fromkeys(picture.script for picture in pictures))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    parts = {"pictures": pictures, "tiles": tiles, "style": Markup(style), "script": Markup(script), "digest": digest}
+    return str(render(OWN, "page", title=title, subtitle=subtitle, **parts))
+
+
+@cache
+def _template(package: str, name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: harmless(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["score"] = format_score
+    return environment.from_string(asset(package, f"{name}.html.jinja"))

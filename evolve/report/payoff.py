@@ -1,0 +1,86 @@
+"""What paid: how often each random choice improved on its parent, why children failed, and where tokens went."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evolve.history import History
+from evolve.store import Expense
+
+_Z = 1.96
+_ROWS = 12
+_PARTICULARS = re.compile(r"\B'[^']*'|\"[^\"]*\"|`[^`]*`|\b\d[\d.,]*\b")
+
+
+class Rate(NamedTuple):
+    choice: str
+    wins: int
+    tries: int
+    low: float
+    high: float
+
+
+class Cause(NamedTuple):
+    status: str
+    message: str
+    ids: list[int]
+
+
+class Bill(NamedTuple):
+    model: str
+    purpose: str
+    requests: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+
+
+def rates(history: History) -> dict[str, list[Rate]]:
+    """For each kind of draw, its most used choices, the best first. A failure is a try that did not win."""
+    outcomes: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for program in history.programs.values():
+        for kind, choice in program.draws.items() if program.parent_id else ():
+            outcomes[kind][choice].append(history.beats_parent(program))
+    found = {}
+    for kind, choices in sorted(outcomes.items()):
+        common = sorted(choices.items(), key=lambda item: -len(item[1]))[:_ROWS]
+        rows = [Rate(choice, sum(won), len(won), *wilson(sum(won), len(won))) for choice, won in common]
+        if len(rows) > 1 or kind == "model":
+            found[kind] = sorted(rows, key=lambda rate: -rate.wins / rate.tries)
+    return found
+
+
+def wilson(wins: int, tries: int) -> tuple[float, float]:
+    """The 95% interval of a rate, which stays sound when wins are few (Wilson, 1927)."""
+    centre, reach = wins + _Z**2 / 2, _Z * math.sqrt(wins * (tries - wins) / tries + _Z**2 / 4)
+    return max(centre - reach, 0) / (tries + _Z**2), (centre + reach) / (tries + _Z**2)
+
+
+def causes(history: History) -> list[Cause]:
+    """The commonest first. Messages that differ only in numbers and quotations are one cause."""
+    found: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for program in history.programs.values():
+        if program.result and not program.scored:
+            line = program.result.message.strip().partition("\n")[0][:300]
+            found[program.result.status, _PARTICULARS.sub("…", line)[:100]].append(program.id)
+    common = sorted((Cause(*cause, ids) for cause, ids in found.items()), key=lambda cause: -len(cause.ids))
+    rest = [program_id for cause in common[_ROWS:] for program_id in cause.ids]
+    return common[:_ROWS] + [Cause("", "other causes", rest)] * bool(rest)
+
+
+def bills(expenses: Iterable[Expense]) -> list[Bill]:
+    groups: dict[tuple[str, str], list[Expense]] = defaultdict(list)
+    for expense in expenses:
+        groups[expense.model, expense.purpose].append(expense)
+    return [
+        Bill(
+            *key,
+            len(group),
+            sum(expense.prompt_tokens for expense in group),
+            sum(expense.completion_tokens for expense in group),
+            sum(expense.cost or 0 for expense in group) or None,
+        )
+        for key, group in sorted(groups.items())
+    ]
