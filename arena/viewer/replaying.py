@@ -1,0 +1,46 @@
+"""Stored games, stepped through."""
+
+from arena.viewer.sources import Stored
+from arena.viewer.table import Action, Clock, Status, Table, duration
+from evolve.errors import UserError
+from othello.types import Player
+
+
+class Replaying(Table):
+    def __init__(self, games: list[Stored], index: int) -> None:
+        super().__init__(games[index]())
+        self._games, self._index, self.paused = games, index, True
+        self.go_to(0)
+
+    def actions(self) -> list[Action]:
+        return [
+            Action("Previous", "page up", lambda: self._open(self._index - 1), self._index > 0),
+            Action("Play" if self.paused else "Pause", "space", self._play_or_pause, bool(self.record.moves)),
+            Action("Next", "page down", lambda: self._open(self._index + 1), self._index + 1 < len(self._games)),
+            *self._common_actions(),
+        ]
+
+    def clock(self, side: Player) -> Clock:
+        return Clock(duration(self.record.micros[side.value]), "in all") if self.record.micros else Clock()
+
+    def _advance(self) -> bool:
+        if rested := self._rested():
+            self.go_to(self.ply + 1)
+            self.paused = self.at_end
+        return rested
+
+    def _whereabouts(self) -> str:
+        return f"Game {self._index + 1} of {len(self._games)}, after move {self.ply} of {len(self.record.moves)}."
+
+    def _play_or_pause(self) -> None:
+        self.paused = not self.paused
+        if self.at_end and not self.paused:
+            self.go_to(0)
+
+    def _open(self, index: int) -> None:
+        self._index, self.paused = index, True
+        try:
+            self.record = self._games[index]()
+        except UserError as error:
+            self.notice = Status("That game is damaged", str(error), bad=True)
+        self.go_to(0)

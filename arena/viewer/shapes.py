@@ -1,0 +1,140 @@
+"""The palette, and smooth shapes to blit. Each is made once for its size."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import numpy.typing as npt
+import pygame
+from pygame import Surface
+
+from othello.types import Player
+
+Colour = tuple[int, int, int]
+Field = npt.NDArray[np.floating]
+
+BACKGROUND, PANEL, LINE = (0x0F, 0x14, 0x19), (0x17, 0x1E, 0x26), (0x2A, 0x34, 0x41)
+TEXT, DIM = (0xE6, 0xED, 0xF3), (0x8B, 0x98, 0xA5)
+GOLD, GOOD, BAD, GREEN = (0xF5, 0xB9, 0x42), (0x4C, 0xC3, 0x8A), (0xF0, 0x61, 0x6D), (0x1F, 0x7A, 0x55)
+INK = (0, 0, 0)
+
+_SHADES = {Player.BLACK: ((10, 12, 16), (70, 77, 88)), Player.WHITE: ((190, 198, 206), (255, 255, 255))}
+
+
+def mix(a: Colour, b: Colour, share: float) -> Colour:
+    red, green, blue = (round(first + (second - first) * share) for first, second in zip(a, b, strict=True))
+    return red, green, blue
+
+
+def _grid(width: int, height: int) -> tuple[Field, Field]:
+    """Each pixel's offset from the centre, across and down."""
+    return np.arange(width)[:, None] - (width - 1) / 2, np.arange(height)[None, :] - (height - 1) / 2
+
+
+def _surface(colour: Colour | Field, cover: Field) -> Surface:
+    surface = Surface(cover.shape, pygame.SRCALPHA)
+    pygame.surfarray.pixels3d(surface)[...] = np.clip(colour, 0, 255)
+    pygame.surfarray.pixels_alpha(surface)[...] = 255 * np.clip(cover, 0, 1)
+    return surface
+
+
+def _outside(width: int, height: int, radius: float) -> Field:
+    """How far each pixel lies outside a rounded rectangle."""
+    across, down = _grid(width, height)
+    radius = min(radius, width / 2, height / 2)
+    x, y = abs(across) - width / 2 + radius, abs(down) - height / 2 + radius
+    distance: Field = np.hypot(np.maximum(x, 0), np.maximum(y, 0)) + np.minimum(np.maximum(x, y), 0) - radius
+    return distance
+
+
+@lru_cache(128)
+def rounded(size: tuple[int, int], radius: float, colour: Colour, stroke: float = 0, opacity: float = 1) -> Surface:
+    """Filled, or with `stroke` an outline. A radius of half the size makes a circle."""
+    outside = _outside(*size, radius)
+    cover = np.clip(0.5 - outside, 0, 1) * (np.clip(outside + stroke + 0.5, 0, 1) if stroke else 1)
+    return _surface(colour, cover * opacity)
+
+
+@lru_cache(2)
+def felt(side: int, squares: int) -> Surface:
+    """The empty board: lit from above, with a grain, its lines and its four dots."""
+    across, down = _grid(side, side)
+    cell, width = side // squares, max(round(side / 480), 1)
+    light = 1.1 - 0.52 * (np.hypot(across + 0.08 * side, down + 0.14 * side) / side) ** 2
+    light += np.random.default_rng(0).normal(0, 0.011, light.shape)
+    ruled = np.zeros(light.shape)
+    for line in range(1, squares):
+        start = line * cell - width // 2
+        ruled[start : start + width] = ruled[:, start : start + width] = 1
+    spots = [(line * cell - width // 2) + (width - side) / 2 for line in (2, squares - 2)] if squares > 5 else []
+    for x, y in ((x, y) for x in spots for y in spots):
+        ruled = np.maximum(ruled, np.clip(0.06 * cell + 0.5 - np.hypot(across - x, down - y), 0, 1))
+    return _surface((light * (1 - 0.42 * ruled))[..., None] * GREEN, 0.5 - _outside(side, side, side / 110))
+
+
+@lru_cache(32)
+def disc(side: Player, diameter: int) -> Surface:
+    """A nearly flat face with a rounded rim, lit from the upper left."""
+    x, y = (axis / (diameter / 2) for axis in _grid(diameter, diameter))
+    radius, facing = np.hypot(x, y), -0.55 * x - 0.83 * y
+    rim = np.clip((radius - 0.8) / 0.2, 0, 1) ** 2
+    glow = np.exp(-((x + 0.32) ** 2 + (y + 0.42) ** 2) / 0.55)
+    light = (0.55 if side is Player.WHITE else 0.16) + 0.12 * facing + 0.42 * glow + rim * (0.62 * facing - 0.08)
+    dark, bright = map(np.array, _SHADES[side])
+    return _surface(dark + light[..., None] * (bright - dark), (1 - radius) * diameter / 2 + 0.4)
+
+
+@lru_cache(8)
+def shadow(diameter: int) -> Surface:
+    reach = round(diameter * 1.25)
+    fade = np.clip((1.14 - np.hypot(*_grid(reach, reach)) / (diameter / 2)) / 0.3, 0, 1)
+    return _surface(INK, 0.5 * fade**2 * (3 - 2 * fade))
+
+
+def _arc(x: float, y: float, radius: float, first: int, last: int) -> list[float]:
+    angles = np.linspace(math.radians(first), math.radians(last), 17)
+    return [value for angle in angles for value in (x + radius * math.cos(angle), y + radius * math.sin(angle))]
+
+
+# Strokes on a grid of 20 by 20, as x, y, x, y and so on, under the label of the action that they stand for.
+_ICONS: dict[str, list[list[float]]] = {
+    "Undo": [[7, 3, 3, 7, 7, 11], [3, 7, *_arc(12, 12, 5, -90, 90), 7, 17]],
+    "Hint": [[7.5, 14, *_arc(10, 7.5, 5.5, 130, 410), 12.5, 14, 7.5, 14], [8.3, 17.5, 11.7, 17.5]],
+    "Evaluation": [[2, 14, 7, 8, 11, 12, 18, 4], [2, 18, 18, 18]],
+    "Save": [[10, 2.5, 10, 12.5], [6, 9, 10, 13, 14, 9], [3, 14, 3, 17.5, 17, 17.5, 17, 14]],
+    "New game": [[10, 3.5, 10, 16.5], [3.5, 10, 16.5, 10]],
+    "Swap sides": [[3, 6, 17, 6], [14, 3, 17, 6, 14, 9], [17, 14, 3, 14], [6, 11, 3, 14, 6, 17]],
+    **{label: [_arc(10, 6, 3.6, 0, 360), _arc(10, 19.5, 7, 195, 345)] for label in ("Opponent", "Black", "White")},
+    "Play": [[6, 3.5, 16, 10, 6, 16.5, 6, 3.5]],
+    "Pause": [[7, 4, 7, 16], [13, 4, 13, 16]],
+    "Previous": [[9, 5, 4, 10, 9, 15], [16, 5, 11, 10, 16, 15]],
+    "Next": [[11, 5, 16, 10, 11, 15], [4, 5, 9, 10, 4, 15]],
+    "Start": [[14, 5, 9, 10, 14, 15], [5, 5, 5, 15]],
+    "Back": [[12, 5, 7, 10, 12, 15]],
+    "Forward": [[8, 5, 13, 10, 8, 15]],
+    "End": [[6, 5, 11, 10, 6, 15], [15, 5, 15, 15]],
+}
+
+
+@lru_cache(128)
+def icon(label: str, side: int, colour: Colour) -> Surface:
+    x, y = (axis * 20 / side + 10 for axis in _grid(side, side))
+    nearest = np.full((side, side), np.inf)
+    for stroke in _ICONS[label]:
+        for at in range(0, len(stroke) - 2, 2):
+            x0, y0, x1, y1 = stroke[at : at + 4]
+            along = np.clip(((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / math.dist((x0, y0), (x1, y1)) ** 2, 0, 1)
+            nearest = np.minimum(nearest, np.hypot(x - x0 - along * (x1 - x0), y - y0 - along * (y1 - y0)))
+    return _surface(colour, (0.85 - nearest) * side / 20 + 0.5)
+
+
+@lru_cache(2)
+def graph(size: tuple[int, int], heights: tuple[float, ...], step: float, width: float) -> Surface:
+    """A line through `heights`, from -1 to 1 and `step` pixels apart, shaded down to the middle."""
+    _, down = _grid(*size)
+    columns = np.arange(size[0])
+    line = -np.interp(columns, np.arange(len(heights)) * step, heights) * (size[1] / 2 - width)
+    slope = np.hypot(1, np.gradient(line))[:, None]
+    stroke = np.clip(width / 2 + 0.5 - abs(down - line[:, None]) / slope, 0, 1)
+    between = (down * line[:, None] > 0) & (abs(down) < abs(line[:, None]))
+    return _surface(GOLD, np.maximum(stroke, 0.16 * between) * (columns <= (len(heights) - 1) * step)[:, None])

@@ -1,0 +1,84 @@
+"""The games that `arena replay` can be pointed at."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from arena.games import RUN_GAMES, Game, read_games
+from arena.viewer.game import Ending, Record, Scoresheet
+from arena.viewer.transcripts import read_moves, read_transcripts
+from evolve.errors import UserError
+from evolve.inputs import read_text
+from evolve.run import Run
+from othello.referee import CLOCK_MS
+from othello.types import Player, Reason
+
+Stored = Callable[[], Record]
+"""A game that is checked when it is wanted, since a file may hold a million."""
+
+
+def stored_games(source: str, size: int) -> list[Stored]:
+    path, program = Path(source), re.fullmatch(r"(.+)@#?([0-9]{1,15})", source)
+    if os.path.isdir(source):  # noqa: PTH112 (pathlib raises on a move string, which may be too long for a name)
+        games = read_games(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
+        games = games or _kept_by(path, None)
+    elif os.path.exists(source):  # noqa: PTH110
+        if not _holds_json(path):
+            return _some(list(map(_checked, read_transcripts(read_text(path), size, path))), source)
+        games = read_games(path)
+    elif program:
+        games = _kept_by(Path(program[1]), int(program[2]))
+    else:
+        return [_checked(_typed(source, size))]
+    return _some([partial(_record, game, f"{source}, game {number}") for number, game in enumerate(games, 1)], source)
+
+
+def _checked(record: Record) -> Stored:
+    return lambda: record
+
+
+def _some(games: list[Stored], source: str) -> list[Stored]:
+    if not games:
+        raise UserError(f"{source} holds no games")
+    return games
+
+
+def _holds_json(path: Path) -> bool:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(1000).lstrip().startswith("{")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _typed(source: str, size: int) -> Record:
+    if not re.match(r"[\W\d]*\w\d", source):
+        raise UserError(f"there is no file or run {source[:80]!r}, and it is not a move string such as f5d6c3")
+    return replace(Scoresheet(read_moves(source, size), CLOCK_MS).record, micros=None)
+
+
+def _kept_by(path: Path, program_id: int | None) -> list[Game]:
+    """The games that are stored with a program's score; the best program's by default."""
+    with Run(path) as run:
+        program = next(iter(run.store.top(1)), None) if program_id is None else run.store.program(program_id)
+        result = run.store.result(program.id) if program else None
+    try:
+        return TypeAdapter(list[Game]).validate_python(result.attachments.get("games", []) if result else [])
+    except ValidationError:
+        return []
+
+
+def _record(game: Game, where: str) -> Record:
+    try:
+        moves = read_moves(game.moves, game.size).moves
+    except UserError as error:
+        raise UserError(f"{where}: {error}") from None
+    sides, winner = (game.black, game.white), Player.__members__.get(game.winner.upper())
+    detail = "".join(side.detail for colour, side in enumerate(sides) if game.forfeited_by(colour))
+    ending = Ending(winner, Reason[game.reason.upper()], detail)
+    return Record(tuple(side.name for side in sides), game.size, moves, ending, tuple(side.micros for side in sides))

@@ -1,0 +1,135 @@
+"""The event loop. A frame is drawn only when something has changed."""
+
+import math
+import time
+from collections.abc import Callable
+
+import pygame
+
+from arena.viewer import shapes
+from arena.viewer.board import MOVE_SECONDS, draw_bar, draw_board, height_of
+from arena.viewer.canvas import Canvas, forget_fonts
+from arena.viewer.layout import SMALLEST, USUAL, Layout
+from arena.viewer.panel import draw_panel
+from arena.viewer.picker import Picker
+from arena.viewer.playing import Playing
+from arena.viewer.table import Clock, Table
+from evolve.errors import Fault
+from othello.types import Player
+
+_BUSY_RATE, _IDLE_RATE = 60, 30
+_NOWHERE = (-1, -1)
+_REPEATING = ("left", "right", "up", "down")
+
+
+class Window:
+    def __init__(self, table: Table) -> None:
+        try:
+            pygame.display.init()
+            desktop = pygame.display.get_desktop_sizes()[0]
+            scale = min(0.9 * desktop[0] / USUAL[0], 0.85 * desktop[1] / USUAL[1], max(desktop[1] / 1200, 1))
+            size = [max(round(usual * scale), least) for usual, least in zip(USUAL, SMALLEST, strict=True)]
+            self._window = pygame.Window("Othello Arena", size, resizable=True)
+            self.canvas = Canvas(self._window.get_surface(), 1, _NOWHERE)
+        except pygame.error as error:
+            pygame.quit()
+            raise Fault(f"there is no display to open a window on ({error}); check DISPLAY") from None
+        self._window.minimum_size = SMALLEST
+        self._window.set_icon(shapes.disc(Player.WHITE, 64))
+        pygame.font.init()
+        pygame.key.set_repeat(300, 60)
+        self.table, self.open = table, True
+        self._picker: Picker | None = None
+        self._held = set[str]()
+        self._shown, self._moved_at = table.position, -math.inf
+        self._bar = self._bar_goal = 0.0
+        self._clocks: list[Clock] = []
+        self._stale = self._animating = True
+
+    def run(self) -> None:
+        clock = pygame.Clock()
+        while self.open:
+            self.step()
+            clock.tick(_BUSY_RATE if self._animating else _IDLE_RATE)
+
+    def step(self) -> None:
+        self._stale |= self.table.update()
+        for event in pygame.event.get():
+            self._handle(event)
+        clocks = [self.table.clock(side) for side in Player]
+        if self._stale or self._animating or clocks != self._clocks:
+            self._clocks = clocks
+            self._draw()
+
+    def close(self) -> None:
+        self._window.destroy()
+        forget_fonts()
+        pygame.quit()
+
+    def _handle(self, event: pygame.Event) -> None:
+        match event.type:
+            case pygame.QUIT | pygame.WINDOWCLOSE:
+                self.open = False
+            case pygame.MOUSEMOTION | pygame.WINDOWLEAVE:
+                before, self.canvas.pointer = self.canvas.pointed_at(), getattr(event, "pos", _NOWHERE)
+                self._stale |= self.canvas.pointed_at() != before
+            case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
+                self.canvas.pointer = event.pos
+                if self._stale:  # what can be clicked is known from the last frame
+                    self._draw()
+                if name := self.canvas.pointed_at():
+                    self._act(self.canvas.targets[name][1])
+            case pygame.MOUSEWHEEL if event.y:
+                self._press(("up", "down")[event.y < 0] if self._picker else ("left", "right")[event.y < 0])
+            case pygame.KEYDOWN:
+                if (key := pygame.key.name(event.key)) in _REPEATING or key not in self._held:
+                    self._held.add(key)
+                    self._press(key)
+            case pygame.KEYUP:
+                self._held.discard(pygame.key.name(event.key))
+            case pygame.WINDOWSIZECHANGED | pygame.WINDOWEXPOSED:
+                self._stale = True
+
+    def _press(self, key: str) -> None:
+        if picker := self._picker:
+            self._act(lambda: picker.press(key))
+        elif key == "q":
+            self.open = False
+        else:
+            for action in (*self.table.actions(), *self.table.steps(), *self.table.aims()):
+                if action.key == key and action.enabled:
+                    self._act(action.run)
+
+    def _act(self, action: Callable[[], object]) -> None:
+        table, self._stale = self.table, True
+        table.notice = None
+        action()
+        if not (isinstance(table, Playing) and table.picking):
+            self._picker = None
+        elif not self._picker:
+            self._picker = Picker(table, table.picking)
+
+    def _draw(self) -> None:
+        table, surface = self.table, self._window.get_surface()
+        layout = Layout.of(surface.size, table.record.size)
+        self.canvas = canvas = Canvas(surface, layout.unit, pointer := self.canvas.pointer)
+        if self._picker:
+            canvas.pointer = _NOWHERE
+        if table.position != self._shown:
+            forward = table.ply and table.record.positions[table.ply - 1] == self._shown
+            self._shown, self._moved_at = table.position, time.monotonic() if forward else -math.inf
+        if opinion := table.opinion(table.ply):
+            self._bar_goal = height_of(opinion.lead, table.record.size)
+        self._bar += (self._bar_goal - self._bar) / 4
+        age = time.monotonic() - self._moved_at
+        self._stale, self._animating = False, age < MOVE_SECONDS or abs(self._bar_goal - self._bar) > 0.002
+
+        surface.fill(shapes.BACKGROUND)
+        if table.evaluating:
+            draw_bar(canvas, layout, self._bar)
+        draw_board(canvas, layout, table, age)
+        draw_panel(canvas, layout.panel, table)
+        if self._picker:
+            canvas.pointer = pointer
+            self._picker.draw(canvas)
+        self._window.flip()
