@@ -99,8 +99,8 @@ def _pictures(
     yield Picture(
         "Tree",
         render(OWN, "tree", data=data, chunks=chunks),
-        "Generations run from left to right. Children with none of their own ring their parent. The best program's"
-        " ancestry is gold. Drag to pan, scroll to zoom, and click a program.",
+        "The best program's ancestry is gold, and children with none of their own ring their parent. Drag to pan,"
+        " scroll to zoom, and click a program.",
         asset(OWN, "report.css"),
         "\n".join(asset(OWN, f"{name}.js") for name in _SCRIPTS),
         wide=True,

@@ -21,12 +21,25 @@ function spread(column) {
   }
   let at = 0;
   for (const { shift, size } of pools) for (const node of column.slice(at, at += size)) node.y += shift;
+  const drift = (column[0].y + column.at(-1).y) / 2;
+  for (const node of column) node.y -= drift / 2;
 }
 
 // The largest family goes in the middle, which keeps the trunk straight.
 function centred(siblings) {
   const sorted = siblings.sort((a, b) => b.family - a.family);
-  return [...sorted.filter((_, index) => index % 2).reverse(), ...sorted.filter((_, index) => index % 2 === 0)];
+  const side = (parity) => sorted.filter((_, index) => (index + sorted[0].id) % 2 === parity);
+  return [...side(0).reverse(), ...side(1)];
+}
+
+// A long thin tree winds back and forth, in rows joined by half circles.
+function fold(node, rows, length, radius) {
+  const straight = (length - (rows - 1) * Math.PI * radius) / rows, lap = straight + Math.PI * radius;
+  const row = Math.floor(node.x / lap), along = node.x % lap, turn = Math.max(along - straight, 0) / radius;
+  const across = Math.min(along, straight) + radius * Math.sin(turn), aside = node.y;
+  node.heading = row % 2 ? Math.PI - turn : turn;
+  node.x = (row % 2 ? straight - across : across) - aside * Math.sin(node.heading);
+  node.y = radius * (2 * row + 1 - Math.cos(turn)) + aside * Math.cos(node.heading);
 }
 
 // Returns the bounds. `aspect` is the width over the height that it stretches towards.
@@ -41,7 +54,7 @@ function layOut(aspect) {
   for (let column = centred(trunk.filter((node) => !node.parent)); column.length;) {
     const reach = column.reduce((most, node) => Math.max(most, node.reach), 0);
     spread(column);
-    for (const node of column) node.x = edge + reach;
+    for (const node of column) [node.x, node.heading] = [edge + reach, 0];
     edge += 2 * reach + 2 * GAP;
     column = column.flatMap((node) => centred(node.children.filter(branches)));
   }
@@ -49,8 +62,11 @@ function layOut(aspect) {
     ([low, high], node) => [Math.min(low, node[axis] - node.reach), Math.max(high, node[axis] + node.reach)], [Infinity, -Infinity],
   );
   const [top, bottom] = extent("y"), excess = edge / (bottom - top) / aspect;
+  const pitch = bottom - top + 4 * GAP, rows = Math.floor(Math.sqrt(edge / pitch / aspect) + 0.3);
   for (const node of trunk) {
-    excess > 1 ? node.y *= Math.min(excess, 3) : node.x /= excess;
+    if (rows > 1) fold(Object.assign(node, { y: node.y - (top + bottom) / 2 }), rows, edge, pitch / 2);
+    else if (excess > 1) node.y *= excess;
+    else node.x /= excess;
     node.leaves.forEach((leaf, place) => {
       const angle = node.id + place * GOLDEN_ANGLE;
       [leaf.x, leaf.y] = [node.x + orbit(place) * Math.cos(angle), node.y + orbit(place) * Math.sin(angle)];

@@ -52,9 +52,10 @@ chart($("progress"), (pen, width, height) => {
   for (const [id, text] of run.milestones) {
     const node = byId.get(id), across = x(node[state.axis]), length = pen.measureText(text).width;
     const start = Math.min(Math.max(across - length / 2, free), width - length);
+    dot(pen, across, y(node.score), 7, GOLD, 1.5);
+    if (start < free) continue;
     rule(DIM, start + length / 2, 18, across, top + 6, [3, 3]);
     rule(DIM, across, top + 6, across, y(node.score), [3, 3]);
-    dot(pen, across, y(node.score), 7, GOLD, 1.5);
     Object.assign(pen, { fillStyle: TEXT, textAlign: "left" }).fillText(text, start, 8);
     free = start + length + 16;
   }

@@ -21,9 +21,11 @@ chart(tree, (pen, width, height) => {
   const at = (node) => [width / 2 + (node.x - x) * scale, height / 2 + (node.y - y) * scale];
   const radius = (node) => node.lit ? Math.max(7 * size, 2.5) : branches(node) ? Math.max(5.5 * size, 1.2) : Math.max(3.8 * size, 0.7);
   const edge = (node) => {
-    const [[x0, y0], [x1, y1]] = [at(node.parent), at(node)], middle = (x0 + x1) / 2;
+    const [[x0, y0], [x1, y1]] = [at(node.parent), at(node)], from = node.parent.heading, to = node.heading;
+    const pull = Math.abs((x1 - x0) * Math.cos(from) + (y1 - y0) * Math.sin(from)) / 2;
+    const handles = [x0 + pull * Math.cos(from), y0 + pull * Math.sin(from), x1 - pull * Math.cos(to), y1 - pull * Math.sin(to)];
     pen.moveTo(x0, y0);
-    branches(node) ? pen.bezierCurveTo(middle, y0, middle, y1, x1, y1) : pen.lineTo(x1, y1);
+    branches(node) ? pen.bezierCurveTo(...handles, x1, y1) : pen.lineTo(x1, y1);
   };
   const inspirations = (node) => node.inspirations.forEach((id) => {
     const [[x0, y0], [x1, y1]] = [at(byId.get(id)), at(node)];
@@ -52,14 +54,18 @@ chart(tree, (pen, width, height) => {
   }
   Object.assign(pen, { globalAlpha: 1, textAlign: "center", lineJoin: "round" });
   dot(pen, ...at(chosen()), radius(chosen()) + 5, TEXT, 2);
-  const labels = new Map(scale > 3.5 ? spots.map(([node]) => [node, `#${node.id}`]) : []);
-  for (const [id, text] of [...run.milestones, ...best ? [[ancestry[0].id, "start"], [best.id, `best #${best.id}`]] : []]) {
-    labels.set(byId.get(id), text);
-  }
-  for (const [node, text] of labels) {
-    const [across, down] = at(node), place = [text, across, down - (node.lit && scale <= 3.5 ? Math.max(node.reach * scale, 8) + 7 : radius(node) + 4)];
-    Object.assign(pen, { strokeStyle: "#0c1015", lineWidth: 5, fillStyle: node.lit ? GOLD : TEXT }).strokeText(...place);
-    pen.fillText(...place);
+  const ends = best ? [[best.id, `best #${best.id}`], [ancestry[0].id, "start"]] : [];
+  const labels = [...ends, ...run.milestones].map(([id, text]) => [byId.get(id), text, byId.get(id).reach * scale + 12]);
+  if (scale > 3.5) for (const [node] of spots) labels.push([node, `#${node.id}`, radius(node) + 8]);
+  const written = [];
+  for (const [node, text, away] of labels) { // above, or else below, or not at all
+    const [across, down] = at(node), half = pen.measureText(text).width / 2 + 3;
+    const clear = (level) => written.every(([a, b, other]) => Math.abs(a - across) > half + other || Math.abs(b - level) > 13);
+    const level = [down - away, down + away].find(clear);
+    if (level === undefined) continue;
+    written.push([across, level, half]);
+    Object.assign(pen, { strokeStyle: "#0c1015", lineWidth: 5, fillStyle: node.lit ? GOLD : TEXT }).strokeText(text, across, level + 4);
+    pen.fillText(text, across, level + 4);
   }
   return spots;
 });
