@@ -46,9 +46,9 @@ def draw_board(canvas: Canvas, layout: Layout, table: Table, age: float) -> None
 def draw_bar(canvas: Canvas, layout: Layout, height: float) -> None:
     """Black's share is the upper one, as in the graph."""
     bar, surface = layout.bar, canvas.surface
-    canvas.box(bar, TEXT, 7)
-    surface.set_clip(Rect(bar.topleft, (bar.w, round(bar.h * (1 + height) / 2))))
     canvas.box(bar, LINE, 7)
+    surface.set_clip(bar.move(0, round(bar.h * (1 + height) / 2)))
+    canvas.box(bar, TEXT, 7)
     surface.set_clip(None)
     surface.fill(GOLD, Rect(0, 0, bar.w + canvas.px(6), max(canvas.px(2), 1)).move_to(center=bar.center))
 

@@ -16,7 +16,7 @@ _GAP, _PAD = 8, 16
 _COLUMNS, _ROW = 4, 26
 _MOST_LINES = 8
 _FAINT, _RAISED = mix(PANEL, DIM, 0.4), mix(PANEL, LINE, 0.7)
-_KEY_CAPS = {"page up": "PgUp", "page down": "PgDn"}
+_KEY_CAPS = {"page up": "PgUp", "page down": "PgDn", "space": "Spc"}
 
 
 def draw_panel(canvas: Canvas, rect: Rect, table: Table) -> None:
@@ -85,12 +85,12 @@ def _evaluation(canvas: Canvas, rect: Rect, table: Table) -> None:
     canvas.surface.fill(LINE, (plot.x, plot.centery, plot.w, 1))
     for side, level in zip(Player, (plot.top + px(9), plot.bottom - px(9)), strict=True):
         _pip(canvas, (rect.x + px(_PAD + 4), level), side)
-    heights, step = [0.0], (plot.w - 1) / (size * size - 4)
+    points, height = [], 0.0
     for ply in range(len(table.record.positions)):
-        heights.append(height_of(known.lead, size) if (known := table.opinion(ply)) else heights[-1])
-    canvas.put(shapes.graph(plot.size, tuple(heights[1:]), step, 1.8 * canvas.unit), plot.topleft, "topleft")
-    level = plot.centery - round(heights[table.ply + 1] * (plot.h / 2 - 1.8 * canvas.unit))
-    canvas.circle((plot.x + table.ply * step, level), px(8), GOLD)
+        height = height_of(known.lead, size) if (known := table.opinion(ply)) else height
+        points.append((ply * (plot.w - 1) / (size * size - 4), plot.h / 2 - height * (plot.h / 2 - px(2))))
+    canvas.put(shapes.graph(plot.size, tuple(points), 1.8 * canvas.unit), plot.topleft, "topleft")
+    canvas.circle((plot.x + points[table.ply][0], plot.y + points[table.ply][1]), px(8), GOLD)
 
 
 def _pip(canvas: Canvas, at: tuple[int, int], side: Player) -> None:

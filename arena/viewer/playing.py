@@ -163,6 +163,8 @@ class Playing(Table):
         following = self.at_end
         self._sheet.answer(answer)
         self.record, self._thought, self._asked_at = self._sheet.record, None, time.monotonic()
+        if self.record.ending:
+            self.notice = None
         if following or self.record.ending:
             self.go_to(len(self.record.moves))
 
@@ -196,8 +198,6 @@ class Playing(Table):
             self._thought, self._asked_at = thinker.ask(self._sheet.position, self._sheet.micros_left), time.monotonic()
         elif self._thought and self._thought.done() and self._rested():
             self._hear(self._thought.result())
-            if self.record.ending:
-                self.notice = None
             return True
         return False
 

@@ -1,5 +1,6 @@
 """Stored games, stepped through."""
 
+from arena.viewer.game import Record
 from arena.viewer.sources import Stored
 from arena.viewer.table import Action, Clock, Status, Table, duration
 from evolve.errors import UserError
@@ -42,5 +43,6 @@ class Replaying(Table):
         try:
             self.record = self._games[index]()
         except UserError as error:
+            self.record = Record(("", ""), self.record.size, ())
             self.notice = Status("That game is damaged", str(error), bad=True)
         self.go_to(0)

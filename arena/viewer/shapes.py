@@ -1,7 +1,9 @@
 """The palette, and smooth shapes to blit. Each is made once for its size."""
 
 import math
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 import numpy.typing as npt
@@ -57,16 +59,15 @@ def rounded(size: tuple[int, int], radius: float, colour: Colour, stroke: float 
 
 @lru_cache(2)
 def felt(side: int, squares: int) -> Surface:
-    """The empty board: lit from above, with a grain, its lines and its four dots."""
+    """The empty board: lit from above, with its lines and its four dots."""
     across, down = _grid(side, side)
     cell, width = side // squares, max(round(side / 480), 1)
     light = 1.1 - 0.52 * (np.hypot(across + 0.08 * side, down + 0.14 * side) / side) ** 2
-    light += np.random.default_rng(0).normal(0, 0.011, light.shape)
     ruled = np.zeros(light.shape)
     for line in range(1, squares):
         start = line * cell - width // 2
         ruled[start : start + width] = ruled[:, start : start + width] = 1
-    spots = [(line * cell - width // 2) + (width - side) / 2 for line in (2, squares - 2)] if squares > 5 else []
+    spots = [(line * cell - width // 2) + (width - side) / 2 for line in (2, squares - 2)] if squares >= 8 else []
     for x, y in ((x, y) for x in spots for y in spots):
         ruled = np.maximum(ruled, np.clip(0.06 * cell + 0.5 - np.hypot(across - x, down - y), 0, 1))
     return _surface((light * (1 - 0.42 * ruled))[..., None] * GREEN, 0.5 - _outside(side, side, side / 110))
@@ -116,25 +117,30 @@ _ICONS: dict[str, list[list[float]]] = {
 }
 
 
+def _traced(size: tuple[int, int], strokes: Iterable[Sequence[float]], width: float) -> Field:
+    """How much of each pixel a round pen covers."""
+    cover, reach = np.zeros(size), width + 1
+    for stroke in strokes:
+        for (x0, y0), (x1, y1) in pairwise(zip(stroke[::2], stroke[1::2], strict=True)):
+            near = slice(max(int(min(x0, x1) - reach), 0), int(max(x0, x1) + reach))
+            x, y = np.arange(size[0])[near, None] + 0.5 - x0, np.arange(size[1]) + 0.5 - y0
+            along = np.clip((x * (x1 - x0) + y * (y1 - y0)) / math.dist((x0, y0), (x1, y1)) ** 2, 0, 1)
+            distance = np.hypot(x - along * (x1 - x0), y - along * (y1 - y0))
+            cover[near] = np.maximum(cover[near], width / 2 + 0.5 - distance)
+    return cover
+
+
 @lru_cache(128)
 def icon(label: str, side: int, colour: Colour) -> Surface:
-    x, y = (axis * 20 / side + 10 for axis in _grid(side, side))
-    nearest = np.full((side, side), np.inf)
-    for stroke in _ICONS[label]:
-        for at in range(0, len(stroke) - 2, 2):
-            x0, y0, x1, y1 = stroke[at : at + 4]
-            along = np.clip(((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / math.dist((x0, y0), (x1, y1)) ** 2, 0, 1)
-            nearest = np.minimum(nearest, np.hypot(x - x0 - along * (x1 - x0), y - y0 - along * (y1 - y0)))
-    return _surface(colour, (0.85 - nearest) * side / 20 + 0.5)
+    strokes = ([value * side / 20 for value in stroke] for stroke in _ICONS[label])
+    return _surface(colour, _traced((side, side), strokes, side / 12))
 
 
 @lru_cache(2)
-def graph(size: tuple[int, int], heights: tuple[float, ...], step: float, width: float) -> Surface:
-    """A line through `heights`, from -1 to 1 and `step` pixels apart, shaded down to the middle."""
-    _, down = _grid(*size)
-    columns = np.arange(size[0])
-    line = -np.interp(columns, np.arange(len(heights)) * step, heights) * (size[1] / 2 - width)
-    slope = np.hypot(1, np.gradient(line))[:, None]
-    stroke = np.clip(width / 2 + 0.5 - abs(down - line[:, None]) / slope, 0, 1)
-    between = (down * line[:, None] > 0) & (abs(down) < abs(line[:, None]))
-    return _surface(GOLD, np.maximum(stroke, 0.16 * between) * (columns <= (len(heights) - 1) * step)[:, None])
+def graph(size: tuple[int, int], points: tuple[tuple[float, float], ...], width: float) -> Surface:
+    """A line through `points`, shaded as far as the middle."""
+    down = _grid(*size)[1]
+    across, levels = zip(*points, strict=True)
+    line = np.interp(np.arange(size[0]) + 0.5, across, levels, right=size[1] / 2)[:, None] - size[1] / 2
+    shaded = (down * line > 0) & (abs(down) < abs(line))
+    return _surface(GOLD, np.maximum(_traced(size, [list(chain(*points))], width), 0.16 * shaded))

@@ -16,6 +16,7 @@ from othello.types import T_SQUARE, Player
 
 PACE = 0.6
 """The least seconds between moves that nobody clicked, so that each can be followed."""
+_GOOD_NEWS_SECONDS = 8
 
 
 class Action(NamedTuple):
@@ -38,9 +39,11 @@ class Clock(NamedTuple):
     low: bool = False
 
 
-def duration(micros: float) -> str:
-    minutes, seconds = divmod(micros / 1e6, 60)
-    return f"{minutes:.0f}:{int(seconds):02}" if minutes else f"{seconds:.{3 if seconds < 1 else 1}f} s"
+def duration(micros: int) -> str:
+    """Rounded down, so that a clock never shows more than there is."""
+    minutes, seconds = divmod(micros // 1_000_000, 60)
+    fraction = f"{micros % 1_000_000:06}"[: 1 + (seconds < 10) + (seconds < 1)]
+    return f"{minutes}:{seconds:02}" if minutes else f"{seconds}.{fraction} s"
 
 
 class Table(ABC):
@@ -53,7 +56,7 @@ class Table(ABC):
         """The legal square that the keyboard has chosen."""
         self._analyst = Analyst()
         self.lanes = [self._analyst.lane]
-        self._moved_at = time.monotonic()
+        self._moved_at = self._saved_at = time.monotonic()
 
     @abstractmethod
     def actions(self) -> list[Action]:
@@ -112,6 +115,8 @@ class Table(ABC):
     def update(self) -> bool:
         """Returns whether there is anything new to show."""
         changed = self._advance()
+        if self.notice and not self.notice.bad and time.monotonic() - self._saved_at > _GOOD_NEWS_SECONDS:
+            self.notice, changed = None, True
         try:
             if self.evaluating or self.hinting:
                 changed |= self._analyst.advance(self.position, self.record.positions if self.evaluating else [])
@@ -174,6 +179,7 @@ class Table(ABC):
     def _save(self) -> None:
         """The moves go to the terminal too, so that a full disk loses nothing."""
         show(format_moves(self.record.moves))
+        self._saved_at = time.monotonic()
         try:
             self.notice = Status("Saved", str(transcripts.save(self.record)))
         except OSError as error:
