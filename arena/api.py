@@ -11,29 +11,32 @@ from typing import TYPE_CHECKING
 
 from arena import standings
 from arena.games import RUN_GAMES, Game, GameFile, read_games
-from arena.leaderboard import Row, rate
+from arena.leaderboard import Results, Row, rate
 from arena.matches import MatchResult, Record, play_match, round_robin
 from arena.players import Entrant, resolve
 from arena.series import Conditions
 from arena.sprt import Sprt
+from arena.viewer.launch import play, replay, watch
 from evolve.errors import UserError
 from evolve.executor import Executor
 from evolve.inputs import save
 from othello.openings import PLIES, Opening, openings
 from othello.position import Position
-from othello.referee import CLOCK_MS
+from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from othello.rules import SIZES
 
 if TYPE_CHECKING:  # these load the search, which most commands never need
     from arena.problems import Solution
     from arena.training import Report
 
-__all__ = ["Game", "MatchResult", "Perft", "Row", "leaderboard", "match", "perft", "solve", "tournament", "train"]
+__all__ = [
+    "Game", "MatchResult", "Perft", "Results", "Row", "leaderboard", "match", "perft", "play", "replay", "solve",
+    "tournament", "train", "watch",
+]  # fmt: skip
 
 AnyPath = str | PathLike[str]
 
 _MOST_GAMES = 1_000_000
-_LONGEST_CLOCK_MS = 86_400_000
 _DEEPEST_PERFT = 20
 _LARGEST_ELO = 1000
 
@@ -151,7 +154,7 @@ def _require(what: str, value: int, allowed: range) -> None:
 
 def _openings(games: int, conditions: Conditions, plies: int = PLIES) -> Sequence[Opening]:
     _require("the board's size", conditions.size, SIZES)
-    _require("the clock, in milliseconds,", conditions.clock_ms, range(1, _LONGEST_CLOCK_MS + 1))
+    _require("the clock, in milliseconds,", conditions.clock_ms, range(1, LONGEST_CLOCK_MS + 1))
     _require("the number of games", games, range(2, _MOST_GAMES + 1))
     if games % 2:
         raise UserError(f"each opening is played with both colours, so the number of games must be even, not {games}")

@@ -17,7 +17,7 @@ from evolve.records import Job, Result
 from evolve.sandbox import Caps, Sandbox
 from evolve.settings import Section
 from othello.openings import PLIES, openings
-from othello.referee import CLOCK_MS
+from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 
 WIN_RATE = "win_rate:"
 """With an opponent's name, a metric."""
@@ -33,7 +33,7 @@ class CascadeSettings(Section):
     """The share of a stage's games that must be won to open the next."""
     early_stopping: bool = True
     """Stop playing a candidate once it is clear that it will not be the best. Off: the full protocol for all."""
-    clock_ms: int = Field(CLOCK_MS, ge=1, le=86_400_000)
+    clock_ms: int = Field(CLOCK_MS, ge=1, le=LONGEST_CLOCK_MS)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     forfeits: int = Field(3, ge=1)
     """A candidate that forfeits this many games from the start has failed."""

@@ -19,6 +19,7 @@ from evolve.records import Job, Result, Rival
 from evolve.sandbox import Sandbox
 from evolve.settings import Section
 from othello.openings import PLIES, openings
+from othello.referee import LONGEST_CLOCK_MS
 
 _ANCHORED = 0.1
 """A past champion's sigma: its rating is the fixed ladder on which candidates are placed."""
@@ -26,7 +27,7 @@ _FORFEITS = 3
 
 
 class LeagueSettings(Section):
-    clock_ms: int = Field(200, ge=1, le=86_400_000)
+    clock_ms: int = Field(200, ge=1, le=LONGEST_CLOCK_MS)
     games: int = Field(40, ge=2, le=100_000, multiple_of=2)
     """Half against the champion, and half shared among the others in the hall of fame."""
     challenge_score: float = Field(0.55, ge=0, le=1)

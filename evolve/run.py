@@ -17,6 +17,7 @@ from evolve.store import Store
 
 SETTINGS, DATABASE, BEST, REPORT = "settings.yaml", "run.db", "best", "report.html"
 RUNS = Path("runs")
+RUN_AT_ID = re.compile(r"(.+)@#?([0-9]{1,15})")
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ def recent_runs() -> list[Path]:
 def read_program(text: str) -> tuple[str, str]:
     """The name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
     path, wanted = Path(text), None
-    if not path.exists() and (named := re.fullmatch(r"(.+)@#?([0-9]{1,15})", text)):
+    if not path.exists() and (named := RUN_AT_ID.fullmatch(text)):
         path, wanted = Path(named[1]), int(named[2])
     elif not path.is_dir():
         return text, read_text(path)

@@ -10,6 +10,7 @@ from othello.position import IllegalMove, Position
 from othello.types import T_SQUARE, Player, Reason
 
 CLOCK_MS = 9999
+LONGEST_CLOCK_MS = 86_400_000
 ILLEGAL_LIMIT = 3
 
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Literal
 from arena.players import Entrant, resolve
 from evolve.errors import Fault, UserError
 from evolve.sandbox import Sandbox
-from othello.referee import CLOCK_MS
+from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 
 if TYPE_CHECKING:  # the rest of the viewer brings SQLAlchemy and pygame, which other commands do without
     from arena.viewer.playing import Terms
     from arena.viewer.table import Table
 
-_LONGEST_CLOCK_MS = 86_400_000
 _DRIVERS = {"DISPLAY": "x11", "WAYLAND_DISPLAY": "wayland"}
 
 
@@ -69,8 +68,8 @@ def _terms(moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbo
     from arena.viewer.transcripts import read_moves
 
     for clock in (clock_ms, my_clock_ms):
-        if clock is not None and not 1 <= clock <= _LONGEST_CLOCK_MS:
-            raise UserError(f"a clock must be from 1 to {_LONGEST_CLOCK_MS:,} milliseconds, not {clock}")
+        if clock is not None and not 1 <= clock <= LONGEST_CLOCK_MS:
+            raise UserError(f"a clock must be from 1 to {LONGEST_CLOCK_MS:,} milliseconds, not {clock}")
     return Terms(read_moves(moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
 
 

@@ -14,7 +14,7 @@ from arena.viewer.game import Ending, Record, Scoresheet
 from arena.viewer.transcripts import read_moves, read_transcripts
 from evolve.errors import UserError
 from evolve.inputs import read_text
-from evolve.run import Run
+from evolve.run import RUN_AT_ID, Run
 from othello.referee import CLOCK_MS
 from othello.types import Player, Reason
 
@@ -23,7 +23,7 @@ Stored = Callable[[], Record]
 
 
 def stored_games(source: str, size: int) -> list[Stored]:
-    path, program = Path(source), re.fullmatch(r"(.+)@#?([0-9]{1,15})", source)
+    path, program = Path(source), RUN_AT_ID.fullmatch(source)
     if os.path.isdir(source):  # noqa: PTH112 (pathlib raises on a move string, which may be too long for a name)
         games = read_games(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
         games = games or _kept_by(path, None)
