@@ -4,6 +4,7 @@ from pydantic import Field
 
 from arena.tasks.base import ArenaSettings, CascadeTask
 from evolve.grammar import Form, Grammar, Range
+from othello.referee import LONGEST_CLOCK_MS
 
 # Things to count and places to count them. Which are good, which bad, and by how much is for evolution to find.
 VOCABULARY = Grammar(
@@ -68,7 +69,7 @@ discs, mine); `count(squares)`; `lowest(squares)`; `square_of(move)`, which retu
 
 
 class OthelloSettings(ArenaSettings):
-    clock_ms: int = Field(100, ge=1, le=86_400_000)
+    clock_ms: int = Field(100, ge=1, le=LONGEST_CLOCK_MS)
 
 
 class OthelloTask(CascadeTask[OthelloSettings]):
