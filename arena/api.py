@@ -106,7 +106,7 @@ def tournament(
 
 def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[Row]:
     """Rate the games in game files and runs. `out` is a file to write it to, in the format of its suffix."""
-    games, paths = [], {Path(source).resolve(): Path(source) for source in sources}
+    games, paths = Counter[Game](), {Path(source).resolve(): Path(source) for source in sources}
     if out and (Path(out).suffix.lower() not in standings.SUFFIXES or Path(out).resolve() in paths):
         raise UserError(f"cannot write to {out}: name a {', '.join(standings.SUFFIXES)} file that is not a source")
     for path in paths.values():
@@ -114,8 +114,8 @@ def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[
             raise UserError(
                 f"{path} has no {RUN_GAMES}: a run plays its round robin when it ends, so `evolve resume` it"
             )
-        games += read_games(path / RUN_GAMES if path.is_dir() else path)
-    rows = rate(games)
+        games |= Counter(read_games(path / RUN_GAMES if path.is_dir() else path))  # a copy adds nothing
+    rows = rate(games.elements())
     if out:
         save(Path(out), standings.FORMATS[standings.SUFFIXES[Path(out).suffix.lower()]](rows))
     return rows

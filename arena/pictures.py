@@ -1,5 +1,6 @@
 """What an Othello run adds to its report: the stages, games to replay, and the leaderboard."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
@@ -8,6 +9,7 @@ from arena import standings
 from arena.cascade import WIN_RATE
 from arena.games import RUN_GAMES, Game, read_games
 from arena.leaderboard import rate
+from evolve.errors import UserError
 from evolve.report.page import Picture, asset, bars, render
 from evolve.run import Run
 from othello.notation import format_moves, parse_moves
@@ -18,27 +20,37 @@ _PER_OPPONENT = 4
 
 def pictures(run: Run) -> Iterator[Picture]:
     featured = run.featured()
-    played = read_games(run.path / RUN_GAMES) if (run.path / RUN_GAMES).exists() else []
     rates = {
         label: {key.removeprefix(WIN_RATE): value for key, value in result.metrics.items() if key.startswith(WIN_RATE)}
         for label, result in featured.items()
     }
     if any(rates.values()):
-        yield bars("Stages", rates, "{:.0%}", "The share of games won against each opponent that was reached.")
+        yield bars("Stages", rates, "{:.0%}", "The share of games won against each opponent that was reached.", full=1)
     replays = [
         _replay(Game.from_json(game), label)
         for label, result in featured.items()
         for game in reversed(result.attachments.get("games", ()))
     ]
-    best, meetings = run.name_of(run.store.top(1)[0]), dict[frozenset[str], list[Game]]()
-    for game in played:
-        meetings.setdefault(frozenset((game.black.name, game.white.name)), []).append(game)
-    replays += [_replay(game) for names, games in meetings.items() if best in names for game in games[:_PER_OPPONENT]]
+    try:
+        played = read_games(run.path / RUN_GAMES) if (run.path / RUN_GAMES).exists() else []
+        replays += map(_replay, _first_games(played, run.store.top(1)[0].id))
+    except (UserError, ValueError) as error:
+        played = []
+        yield Picture("Leaderboard", "", f"The round robin cannot be shown: {error}", wide=True)
     if replays:
         caption = "The best and the worst game at the last stage, then the first ones of any closing round robin."
         html = render("arena", "replay", games=replays)
         yield Picture("Games", html, caption, asset("arena", "othello.css"), asset("arena", "replay.js"))
     yield from standings.pictures(rate(played))
+
+
+def _first_games(games: list[Game], program_id: int) -> Iterator[Game]:
+    """Of a program against each opponent. The run may have been renamed since."""
+    met = Counter[frozenset[str]]()
+    for game in games:
+        met[names := frozenset((game.black.name, game.white.name))] += 1
+        if met[names] <= _PER_OPPONENT and any(name.endswith(f"@{program_id}") for name in names):
+            yield game
 
 
 def _replay(game: Game, candidate: str = "candidate") -> dict[str, Any]:

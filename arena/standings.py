@@ -16,11 +16,11 @@ from rich.table import Column, Table
 from arena.games import Ending
 from arena.leaderboard import Results, Row
 from evolve.report.page import Picture, asset, page, render
-from evolve.terminal import harmless, plain
+from evolve.terminal import harmless, out, plain
 
 NO_GAMES = "There are no games to rate."
 
-_KEY = "Results read won-drawn-lost. A star marks a yardstick: a built-in or outside player of fixed strength."
+_KEY = "The order is by mu - 3 sigma. Results read won-drawn-lost. A star marks a yardstick of fixed strength."
 _ENDINGS = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "illegal"}
 _NONE = Results(0, 0, 0)
 
@@ -37,11 +37,12 @@ def tables(rows: Sequence[Row], *, brief: bool = False) -> Group:
     """`brief`: only the ratings."""
     found = []
     for sheet in (sheet for pool in _pools(rows) for sheet in _sheets(pool)[: 1 if brief else None]):
-        columns = [Column(heading, justify="right", overflow="fold") for heading in sheet.headings]
-        columns[1].justify = "left"
-        found.append(table := Table(*columns, title=sheet.title, box=box.SIMPLE_HEAD, collapse_padding=True))
-        for line in sheet.lines:
-            table.add_row(*map(plain, line))
+        for block in _blocks(sheet, out.width):
+            columns = [Column(sheet.headings[at], justify="right", no_wrap=True) for at in block]
+            columns[1] = Column("player", overflow="fold")
+            found.append(table := Table(*columns, title=sheet.title, box=box.SIMPLE_HEAD, collapse_padding=True))
+            for line in sheet.lines:
+                table.add_row(*(plain(line[at]) for at in block))
     return Group(*found, plain(_KEY if rows else NO_GAMES, "dim"))
 
 
@@ -85,10 +86,10 @@ def _csv(rows: Sequence[Row]) -> str:
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
             shares = {f"share_against_{n}": met.share if met else "" for n, met in enumerate(row.against, 1)}
             lines.append({"rank": rank, **line, **shares})
-    writer = csv.DictWriter(out := io.StringIO(), max(lines, key=len, default={}), lineterminator="\n")
+    writer = csv.DictWriter(file := io.StringIO(), max(lines, key=len, default={}), lineterminator="\n")
     writer.writeheader()
     writer.writerows(lines)
-    return out.getvalue()
+    return file.getvalue()
 
 
 def _json(rows: Sequence[Row]) -> str:
@@ -101,6 +102,18 @@ SUFFIXES = {".html": "html", ".md": "markdown", ".csv": "csv", ".json": "json"}
 
 def _pools(rows: Sequence[Row]) -> list[list[Row]]:
     return [list(pool) for _, pool in groupby(rows, key=lambda row: (row.size, row.clock_ms))]
+
+
+def _blocks(sheet: _Sheet, width: int) -> Iterator[list[int]]:
+    """The columns in groups that fit, each with the rank and the player."""
+    widths = [2 + max(map(len, column)) for column in zip(sheet.headings, *sheet.lines, strict=True)]
+    widths[1], block = min(widths[1], width // 3), [0, 1, 2]
+    for at in range(3, len(widths)):
+        if 2 + sum(widths[each] for each in [*block, at]) > width:
+            yield block
+            block = [0, 1]
+        block.append(at)
+    yield block
 
 
 def _sheets(pool: list[Row]) -> list[_Sheet]:

@@ -9,7 +9,7 @@ from othello.types import T_SQUARE
 _SQUARE = re.compile(r"([a-p])(1[0-6]|[1-9])", re.IGNORECASE | re.ASCII)
 _TYPED = re.compile(
     r"(?P<passing>pass|pa|ps|--)|(?P<col>[a-z])(?P<row>[0-9]{1,5})(?P<dot>[.):])?|(?P<number>[0-9]{1,3})"
-    r"|[-\s.,;:()/|\u2010-\u2015\u200b\ufeff]"
+    r"|[-+\s.,;:!?'()\[\]/|\u2010-\u2015\u200b\ufeff]"
 )
 
 

@@ -2,10 +2,12 @@ import csv
 import io
 import json
 import random
+from itertools import combinations
 
 import pytest
 from markdown_it import MarkdownIt
 
+from arena import api
 from arena.games import Game, GameFile, Side
 from arena.leaderboard import Results, rate
 from arena.standings import FORMATS
@@ -72,3 +74,15 @@ def test_a_file_gets_the_format_of_its_suffix_and_a_source_is_never_overwritten(
     assert [line["share_against_1"] for line in lines[-2:]] == ["", "0.0"]
     assert "not a source" in command("arena", "leaderboard", path, "--out", path, status=2).stderr
     assert GameFile(path).earlier == GAMES
+
+
+def test_a_copy_of_a_file_adds_no_games(tmp_path):
+    for name in ("games.jsonl", "copy.jsonl"):
+        GameFile(tmp_path / name).append(GAMES * 2)
+    assert api.leaderboard([tmp_path, tmp_path / "games.jsonl", tmp_path / "copy.jsonl"]) == rate(GAMES * 2)
+
+
+def test_a_wide_cross_table_is_whole_in_a_narrow_terminal(tmp_path):
+    GameFile(tmp_path / "games.jsonl").append(game(f"p{a}", f"p{b}") for a, b in combinations(range(20), 2))
+    cross = command("arena", "leaderboard", tmp_path, env={"COLUMNS": "80"}).stdout.partition("Cross table")[2]
+    assert cross.count("1-0-0") == cross.count("0-0-1") == 190

@@ -152,6 +152,10 @@ def test_an_othello_run_shows_its_stages_its_leaderboard_and_games(tmp_path):
         expect(page.locator(".disc.X")).to_have_count(4)
         page.click("#replay >> text=Play")
         expect(page.locator(".disc.X, .disc.O")).not_to_have_count(5)
+    moved = path.rename(tmp_path / "moved")
+    assert api.report(moved).read_text().count("<option>") == 2 + 2 * 2
+    (moved / "games.jsonl").write_text("nonsense\n")
+    assert "line 1 is not JSON" in api.report(moved).read_text()
 
 
 def test_the_points_where_stages_fell_are_marked(tmp_path):

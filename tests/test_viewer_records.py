@@ -1,5 +1,6 @@
 """Games in and out: typed move strings, saved games, and the sources of a replay."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from arena.viewer.sources import stored_games
 from arena.viewer.transcripts import read_moves, save
 from evolve.errors import UserError
 from othello.notation import format_moves, parse_moves, parse_typed
+from othello.openings import random_position
 from othello.position import Position
 from othello.referee import Answer
 from othello.types import Player, Reason
@@ -68,7 +70,7 @@ def test_a_pass_is_written_or_left_out(word):
         (f"{BLACK_MUST_PASS} pa pa", "move 9, a pass, is not legal"),
         ("f5 j10", "move 2, j10, is off the 8x8 board"),
         ("f5 d0", "move 2, d0, is off"),
-        ("f5 d6 ?!", r"move 3, '\?!', is not a square"),
+        ("f5 d6 &%", r"move 3, '&%', is not a square"),
         (f"{WIPEOUT}a1", "move 10, a1, comes after the end"),
         ("games.jsonl", "there is no file or run"),
     ],
@@ -95,6 +97,24 @@ def test_a_file_holds_games_of_one_line_or_many():
     Path("games.txt").write_text("f5d6c3\nf5d6h8\n")
     with pytest.raises(UserError, match="line 2: move 3, h8"):
         records("games.txt")
+
+
+@pytest.mark.parametrize(("each", "between"), [(1, "\n"), (1, "\n\n"), (2, "\n\n")])
+def test_short_lines_do_not_split_a_game(each, between):
+    games = [random_position(random.Random(seed), 60, 8).moves for seed in range(12)]
+    lines = [format_moves(moves[at : at + each]) for moves in games for at in range(0, len(moves), each)]
+    Path("games.txt").write_text(between.join(lines))
+    assert [record.moves for record in records("games.txt")] == games
+
+
+def test_lists_of_games_and_late_headers_are_read_and_mistakes_are_named():
+    Path("games.txt").write_text("1. f5d6c3!\n2. [f5, f6, e6] +12\n# black: A\n")
+    assert [(format_moves(r.moves), r.names[0]) for r in records("games.txt")] == [("f5d6c3", ""), ("f5f6e6", "A")]
+    Path("games.txt").write_text("f5\nd6\nc3\ne6\n")
+    with pytest.raises(UserError, match="move 4, e6, is not legal"):
+        records("games.txt")
+    with pytest.raises(UserError, match="no file"):
+        records("g1.txt")
 
 
 def test_saved_games_come_back_and_none_is_overwritten():

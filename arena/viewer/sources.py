@@ -51,13 +51,13 @@ def _some(games: list[Stored], source: str) -> list[Stored]:
 def _holds_json(path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(1000).lstrip().startswith("{")
+            return bool(re.search(r'\{\s*"', file.read(1000)))
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _typed(source: str, size: int) -> Record:
-    if not re.match(r"[\W\d]*\w\d", source):
+    if not re.match(r"[\W\d]*\w\d", source) or re.search(r"\.[a-z]{3,}$", source):
         raise UserError(f"there is no file or run {source[:80]!r}, and it is not a move string such as f5d6c3")
     return replace(Scoresheet(read_moves(source, size), CLOCK_MS).record, micros=None)
 
@@ -66,6 +66,8 @@ def _kept_by(path: Path, program_id: int | None) -> list[Game]:
     """The games that are stored with a program's score; the best program's by default."""
     with Run(path) as run:
         program = next(iter(run.store.top(1)), None) if program_id is None else run.store.program(program_id)
+        if program_id is not None and not program:
+            raise UserError(f"{path} has no program {program_id}")
         result = run.store.result(program.id) if program else None
     try:
         return TypeAdapter(list[Game]).validate_python(result.attachments.get("games", []) if result else [])

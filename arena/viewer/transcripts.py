@@ -60,16 +60,18 @@ class _Draft:
         return read_moves(f"{self.moves} {more}", int(self.headers["size"]))
 
     def ends_before(self, line: str, gap: bool) -> bool:
-        """A game may run over many lines. The next opens with a first move, after a gap or where it cannot follow."""
-        with suppress(ValueError):
-            if not _LATER_NUMBER.match(line) and parse_typed(line)[0:1] in self._first_moves():
-                with suppress(UserError):
-                    return bool(self.read(line)) and gap
-                return True
-        return False
-
-    def _first_moves(self) -> list[list[tuple[int, int]]]:
-        return [[square] for square in replace(self, moves="").read().legal_squares()]
+        """A game may run over many lines, and a line of a move or two may look like an opening by chance."""
+        try:
+            moves = parse_typed(line)
+            opening = replace(self, moves="").read(format_moves(filter(None, moves[:2])))
+            over = not self.read().legal
+        except (UserError, ValueError):
+            return False
+        if len(moves) <= 2 and (len(moves) < 2 or _LATER_NUMBER.match(line)):
+            return over and bool(opening.moves)
+        with suppress(UserError):
+            return bool(self.read(line)) and gap and len(moves) > 2 and not _LATER_NUMBER.match(line)
+        return True
 
     def record(self) -> Record:
         position, headers = self.read(), self.headers
@@ -99,6 +101,9 @@ def _drafts(text: str, size: int) -> list[_Draft]:
             else:
                 drafts[-1].moves += f" {moves}"
         gap = not moves
+    if len(drafts) > 1 and not drafts[-1].moves and len(drafts[-2].headers) == 1:  # they came after its moves
+        drafts[-2].headers |= drafts[-1].headers
+        drafts.pop()
     return drafts
 
 

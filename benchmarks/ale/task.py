@@ -103,7 +103,8 @@ class AleTask(Task[AleSettings]):
         if cases := sorted(enumerate(zip(*series.values(), strict=False)), key=lambda case: case[1][-1]):
             bounds = {"low": min(map(min, series.values())), "high": max(map(max, series.values()))}
             html = render(__package__, "cases", labels=series, cases=cases, sign=self.problem.sign, **bounds)
-            caption = f"In the order of the start's scores. {'More' if self.problem.sign > 0 else 'Less'} is better."
+            better = "More" if self.problem.sign > 0 else "Less"
+            caption = f"In the order of the start's scores; point at one for its number. {better} is better."
             yield Picture("Cases", html, caption, wide=True)
 
     @property

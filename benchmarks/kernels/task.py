@@ -96,7 +96,12 @@ class KernelTask(Task[KernelSettings]):
     def pictures(self, run: Run) -> Iterator[Picture]:
         if timed := {label: result for label, result in run.featured().items() if result.attachments}:
             series = {label: result.attachments["micros"] for label, result in timed.items()}
-            yield bars("Cases", series, "{:,.1f} µs", f"Each is {next(iter(timed.values())).metrics['judge']}.")
+            yield bars(
+                "Cases",
+                series,
+                "{:,.1f} µs",
+                f"Each has its own scale, and is {next(iter(timed.values())).metrics['judge']}.",
+            )
 
     def measure(self, source: str, sandbox: Sandbox) -> list[float]:
         """Test it, warm it up and time it. There are no times for a kernel that ran in Triton's interpreter."""

@@ -41,11 +41,16 @@ def render(package: str, name: str, /, **values: Any) -> Markup:
     return Markup(_template(package, name).render(values))
 
 
-def bars(title: str, series: Mapping[str, Mapping[str, float]], form: str, caption: str = "") -> Picture:
-    """A group of bars for each label, from `{series: {label: value}}`. `form` formats a value, as in `"{:.0%}"`."""
+def bars(
+    title: str, series: Mapping[str, Mapping[str, float]], form: str, caption: str = "", full: float | None = None
+) -> Picture:
+    """A group of bars for each label, from `{series: {label: value}}`. `form` formats a value, as in `"{:.0%}"`.
+
+    `full` is the value that fills a row. Without it each group has a scale of its own.
+    """
     labels = dict.fromkeys(label for values in series.values() for label in values)
-    top = max((value for values in series.values() for value in values.values()), default=0) or 1
-    return Picture(title, render(OWN, "bars", series=series, labels=labels, top=top, form=form), caption)
+    tops = {label: full or max(values.get(label, 0) for values in series.values()) or 1 for label in labels}
+    return Picture(title, render(OWN, "bars", series=series, tops=tops, form=form), caption)
 
 
 def page(title: str, subtitle: str, pictures: Iterable[Picture], tiles: Sequence[Sequence[str]] = ()) -> str:

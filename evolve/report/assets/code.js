@@ -8,7 +8,7 @@ const KEYWORDS = "and as assert async auto await bool break case catch char clas
 const TOKEN = new RegExp(Object.entries({
   comment: HASH_COMMENTS ? /#.*/ : /\/\/.*|\/\*[^]*?(?:\*\/|$)/,
   string: /"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/,
-  literal: /\b\d[\w.]*/,
+  literal: /\b\d(?:[\w.]|'(?=\d))*/,
   keyword: new RegExp(`\\b(?:${KEYWORDS.replaceAll(" ", "|")})\\b`),
   call: /\b\w+(?=\()/,
   plain: /\w+| +|[^]/,

@@ -48,7 +48,11 @@ if (run.live) {
   let timer;
   const wait = () => {
     clearTimeout(timer);
-    timer = setTimeout(() => (history.replaceState(state, ""), location.reload()), RELOAD_MS);
+    timer = setTimeout(() => {
+      if (document.querySelector("#details:hover, section:hover:not(:has(canvas))")) return wait(); // it is being read
+      history.replaceState(state, "");
+      location.reload();
+    }, RELOAD_MS);
   };
   for (const type of ["pointermove", "keydown", "wheel"]) addEventListener(type, wait);
   wait();

@@ -16,7 +16,7 @@ function scoreRange() {
 
 chart($("progress"), (pen, width, height) => {
   const shown = nodes.filter((node) => node.status !== "waiting"), [low, high] = scoreRange();
-  const levels = scores.length ? ticks(low, high, 6).map((level) => [level, figure(level, 12)]) : [];
+  const levels = scores.length ? ticks(low, high, 6).map((level) => [level, figure(level, 15)]) : [];
   const left = 14 + Math.max(0, ...levels.map(([, label]) => pen.measureText(label).width));
   const [right, top, floor] = [width - 16, 26, height - 42];
   const end = shown.reduce((most, node) => Math.max(most, node[state.axis]), 0) || 1;
