@@ -16,8 +16,6 @@ FORMAT = 1
 RUN_GAMES = "games.jsonl"
 """The name of a run's own game file."""
 
-Ending = Literal["none_empty", "two_passes", "time_limit", "illegal_limit"]
-
 _LARGEST_MB = 512
 _LINE_START = '{"format": '
 
@@ -43,7 +41,7 @@ class Game:
     moves: str
     """The whole game, opening included."""
     winner: Literal["black", "white", "draw"]
-    reason: Ending
+    reason: Literal["none_empty", "two_passes", "time_limit", "illegal_limit"]
     margin: int
     """Black's discs less White's, the empty squares going to the winner. A forfeit loses the whole board."""
 

@@ -7,13 +7,12 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
-from arena.games import Ending
 from arena.leaderboard import Results, Row
 from evolve.report.page import Picture, asset, page, render
 from evolve.terminal import harmless, out, plain
@@ -82,7 +81,7 @@ def _csv(rows: Sequence[Row]) -> str:
     for pool in _pools(rows):
         for rank, row in enumerate(pool, 1):
             line = {key: text(value) for key, value in vars(row).items() if not isinstance(value, dict | list)}
-            parts = row.colours | {reason: row.reasons.get(reason, _NONE) for reason in get_args(Ending)}
+            parts = row.colours | {reason: row.reasons.get(reason, _NONE) for reason in _ENDINGS}
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
             shares = {f"share_against_{n}": met.share if met else "" for n, met in enumerate(row.against, 1)}
             lines.append({"rank": rank, **line, **shares})

@@ -95,8 +95,7 @@ class DiscoveryController:
         async def measure(program: Program) -> None:
             store.add_result(program.id, await self._judge(program, holdout=True), at, holdout=True)
 
-        chosen = {program.id: program for only in (True, False) for program in store.top(1, starts_only=only)}
-        await all_of(measure(program) for program in chosen.values() if not store.result(program.id, holdout=True))
+        await all_of(measure(each) for each in store.start_and_best() if not store.result(each.id, holdout=True))
 
     async def _lane(self) -> None:
         """After a fault no lane starts anything, and each finishes what it has: those replies are paid for."""

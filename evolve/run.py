@@ -120,7 +120,7 @@ class Run:
 
     def featured(self) -> dict[str, Result]:
         """The results of the best program and of the start, under labels. They are the held-out ones if both have."""
-        chosen = {program.id: program for only in (False, True) for program in self.store.top(1, starts_only=only)}
+        chosen = [program.id for program in reversed(self.store.start_and_best())]
         holdout = all(self.store.result(key, holdout=True) for key in chosen)
         where = ", held out" * holdout
         return {

@@ -120,6 +120,10 @@ class Store:
         order = (results.c.score.desc(), sa.func.length(programs.c.source), results.c.id)
         return self._programs(query.order_by(*order).limit(count))
 
+    def start_and_best(self) -> list[Program]:
+        """The best starting program and the best of all: one program if they are the same, and none with no score."""
+        return list({p.id: p for only in (True, False) for p in self.top(1, starts_only=only)}.values())
+
     def result(self, program_id: int, *, holdout: bool = False) -> Result | None:
         """With its attachments, which `Program.result` leaves in the database."""
         query = sa.select(*results.c[(*_RESULT_FIELDS, "attachments")])

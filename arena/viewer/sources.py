@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from arena.games import RUN_GAMES, Game, read_games
 from arena.viewer.game import Ending, Record, Scoresheet
@@ -70,7 +70,7 @@ def _kept_by(path: Path, program_id: int | None) -> list[Game]:
             raise UserError(f"{path} has no program {program_id}")
         result = run.store.result(program.id) if program else None
     try:
-        return TypeAdapter(list[Game]).validate_python(result.attachments.get("games", []) if result else [])
+        return list(map(Game.from_json, result.attachments.get("games", []) if result else []))
     except ValidationError:
         return []
 
