@@ -1,6 +1,5 @@
 """The `arena` commands as functions. Players are named as on the command line."""
 
-import asyncio
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from arena.series import Conditions
 from arena.sprt import Sprt
 from arena.viewer.launch import play, replay, watch
 from evolve.errors import UserError
-from evolve.executor import Executor
+from evolve.executor import Executor, complete
 from evolve.inputs import save
 from othello.openings import PLIES, Opening, openings
 from othello.position import Position
@@ -59,6 +58,7 @@ def match(
     seed: int = 0,
     workers: int | None = None,
     sandbox: str | None = None,
+    ray: str | None = None,
     out: AnyPath | None = None,
     on_games: Record | None = None,
 ) -> MatchResult:
@@ -72,8 +72,8 @@ def match(
     conditions, test = Conditions(size, clock_ms, seed), Sprt(*sprt) if sprt else None
     lines = _openings(default_games(sprt) if games is None else games, conditions, opening_plies)
     first, second = _entrants([a, b], size)
-    with _executor([first, second], workers, sandbox) as executor:
-        return asyncio.run(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
+    with _executor([first, second], workers, sandbox, ray) as executor:
+        return complete(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
 
 
 def default_games(sprt: tuple[float, float] | None) -> int:
@@ -89,6 +89,7 @@ def tournament(
     seed: int = 0,
     workers: int | None = None,
     sandbox: str | None = None,
+    ray: str | None = None,
     out: AnyPath | None = None,
     on_games: Record | None = None,
 ) -> list[Row]:
@@ -97,8 +98,8 @@ def tournament(
     lines, entrants = _openings(games, conditions), _entrants(players, size)
     if len(entrants) < 2:
         raise UserError("a tournament needs two players or more")
-    with _executor(entrants, workers, sandbox) as executor:
-        asyncio.run(
+    with _executor(entrants, workers, sandbox, ray) as executor:
+        complete(
             round_robin(executor, entrants, lambda a, b: lines, conditions, _recorder(out, on_games, played.extend))
         )
     return rate(played)
@@ -172,10 +173,10 @@ def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:
     return entrants
 
 
-def _executor(entrants: Sequence[Entrant], workers: int | None, sandbox: str | None) -> Executor:
+def _executor(entrants: Sequence[Entrant], workers: int | None, sandbox: str | None, ray: str | None) -> Executor:
     """Yardsticks alone need no sandbox, so they play on a machine that has none."""
     needed = any(entrant.kind == "program" for entrant in entrants)
-    return Executor(workers, sandbox or ("auto" if needed else "none"))
+    return Executor(workers, sandbox or ("auto" if needed else "none"), ray)
 
 
 def _recorder(out: AnyPath | None, *others: Record | None) -> Record:

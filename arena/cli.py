@@ -17,7 +17,18 @@ from arena.matches import Record
 from arena.sprt import BOUND
 from arena.viewer.commands import play, replay, watch
 from evolve.sandbox import Sandbox
-from evolve.terminal import err, json_option, out, run_command, sandbox_option, say, show, show_json, workers_option
+from evolve.terminal import (
+    err,
+    json_option,
+    out,
+    ray_option,
+    run_command,
+    sandbox_option,
+    say,
+    show,
+    show_json,
+    workers_option,
+)
 from othello.openings import PLIES
 from othello.referee import CLOCK_MS
 
@@ -27,6 +38,7 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
         for option in (
             json_option,
             click.option("--out", metavar="FILE", help="Append the games to this JSON Lines file."),
+            ray_option,
             sandbox_option,
             workers_option,
             click.option("--seed", default=0, help="Fixes the openings and the players' random numbers."),

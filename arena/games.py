@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from evolve.errors import UserError
+from evolve.errors import Fault, UserError
 from evolve.inputs import read_text
 
 FORMAT = 1
@@ -91,9 +91,14 @@ class GameFile:
             raise UserError(f"cannot write games to {path}: {error.strerror}") from None
 
     def append(self, games: Iterable[Game]) -> None:
-        with self.path.open("ab", buffering=0) as file:
-            for game in games:
-                file.write(f"{json.dumps(game.to_json())}\n".encode())
+        """In one write, so that a kill leaves no half of a pair. A full disk leaves none either."""
+        size = self.path.stat().st_size
+        try:
+            with self.path.open("ab") as file:
+                file.write("".join(f"{json.dumps(game.to_json())}\n" for game in games).encode())
+        except OSError as error:
+            os.truncate(self.path, size)
+            raise Fault(f"cannot write games to {self.path}: {error.strerror}") from None
 
 
 def _is_torn(line: str) -> bool:

@@ -2,8 +2,9 @@
 
 import operator
 import os
+import socket
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from arena.games import Game
 from arena.players import Entrant, seat
 from arena.series import Conditions, Seat, Tally, play_pairs
 from arena.sprt import Sprt
-from evolve.executor import Executor, all_of
+from evolve.executor import Executor, in_lanes
 from evolve.sandbox import Sandbox
 from othello.openings import Opening
 from othello.position import Position
@@ -58,7 +59,7 @@ async def play_match(
 ) -> MatchResult:
     """Each worker takes pairs as it needs them, as many as it plays in a moment, so slow games are stored at once."""
     waiting, games = list(openings), list[Game]()
-    busy: dict[int, float] = defaultdict(float)
+    busy: dict[str, float] = defaultdict(float)
     pentanomial, verdicts = [0] * 5, list[tuple[float, str]]()
 
     async def feed_one_worker() -> None:
@@ -75,7 +76,7 @@ async def play_match(
                 waiting.clear()
             pairs = max(1, min(int(_BATCH_SECONDS * len(batch) / seconds), len(waiting) // executor.workers))
 
-    await all_of(feed_one_worker() for _ in range(executor.workers))
+    await in_lanes(feed_one_worker, lambda: min(executor.workers, len(openings)))
     tally = Tally(games)
     forfeits = [game.side(colour) for game in reversed(games) for colour in (0, 1) if game.forfeited_by(colour)]
     llr, outcome = [*verdicts, (test.llr(pentanomial), "open") if test else (None, None)][0]
@@ -100,10 +101,15 @@ async def round_robin(
     conditions: Conditions,
     record: Record,
 ) -> None:
-    """A match for every pairing that has `openings` left to play."""
-    for a, b in combinations(entrants, 2):
-        if left := openings(a, b):
-            await play_match(executor, a, b, left, conditions, record)
+    """A match for every pairing that has `openings` left to play. Several go at once if one cannot fill the workers."""
+    matches = deque((a, b, left) for a, b in combinations(entrants, 2) if (left := openings(a, b)))
+    longest = max((len(left) for *_, left in matches), default=1)
+
+    async def play_in_turn() -> None:
+        while matches:
+            await play_match(executor, *matches.popleft(), conditions, record)
+
+    await in_lanes(play_in_turn, lambda: max(executor.workers // longest, 1))
 
 
 _seated: dict[tuple[Entrant, int, Conditions], Contestant] = {}
@@ -112,7 +118,7 @@ _seated: dict[tuple[Entrant, int, Conditions], Contestant] = {}
 
 def _play_batch(
     sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions
-) -> tuple[list[Game], int, float]:
+) -> tuple[list[Game], str, float]:
     keys = [(a, 0, conditions), (b, 1, conditions)]
     for stale in _seated.keys() - keys:
         _seated.pop(stale).close()
@@ -123,4 +129,4 @@ def _play_batch(
                 _seated[key].start(Position.after(size=conditions.size), 0)
     began = time.perf_counter()
     games = list(play_pairs(Seat(a.name, _seated[keys[0]]), Seat(b.name, _seated[keys[1]]), openings, conditions))
-    return games, os.getpid(), time.perf_counter() - began
+    return games, f"{socket.gethostname()} {os.getpid()}", time.perf_counter() - began

@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +22,7 @@ class EngineProcess:
 
     def __init__(self, name: str, command: Sequence[str], folder: Path) -> None:
         self.name = name
-        prctl = ctypes.CDLL(None).prctl
+        prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: 0
         try:
             self._process = subprocess.Popen(
                 command,

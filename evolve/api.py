@@ -1,6 +1,5 @@
 """The `evolve` commands as functions, and what extensions need. Bad input raises `UserError`; a breakdown, `Fault`."""
 
-import asyncio
 import time
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -14,10 +13,11 @@ from evolve.configure import configure, pin
 from evolve.controllers import combine
 from evolve.edits import blocks
 from evolve.errors import Fault, Unusable, UserError
-from evolve.executor import Executor
+from evolve.executor import Executor, complete
 from evolve.grammar import Form, Grammar, Range
 from evolve.languages import Language
 from evolve.loop import DiscoveryController
+from evolve.machine import taking_turns
 from evolve.models import LLMInterface, open_models
 from evolve.mutation import mutable
 from evolve.plugins import load_class, look_in
@@ -31,14 +31,14 @@ from evolve.run import REPORT, RUNS, Run, RunStatus, read_program, recent_runs
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
 from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
-from evolve.task import Check, Task, do_job, load_task
+from evolve.task import Check, Task, do_job, load_task, prepare_task, registered
 
 __all__ = [
     "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
     "Job", "LLMInterface", "Language", "Observer", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
     "Prompt", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox", "Section", "Status", "Task",
     "TerminalObserver", "UserError", "asset", "bars", "evaluate", "export", "parse_assignments", "render", "report",
-    "resume", "run", "status",
+    "resume", "run", "status", "taking_turns",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -52,17 +52,24 @@ def run(
     *,
     config: AnyPath | None = None,
     settings: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     observer: Observer = _SILENT,
 ) -> RunStatus:
-    """Start a run. `settings` has dotted keys, as in `{"iterations": 50, "task.games": 20}`, and wins over `config`."""
-    chosen, loaded = _prepare(_configure(task, config, settings, observer), observer)
+    """Start a run. `settings` has dotted keys, as in `{"iterations": 50, "task.games": 20}`, and wins over `config`.
+
+    `ray` is the address of a cluster to judge on. It is no setting, so that no file can name one.
+    """
+    chosen, loaded = _prepare(_configure(task, config, settings, observer), ray, observer)
     if not any(limit is not None for limit in _budgets(chosen)):
         chosen = chosen.model_copy(update={"minutes": loaded.minutes})
     parts = _assemble(chosen, loaded)
     starts = _read_starts(chosen, loaded)
-    with Executor(chosen.workers, chosen.sandbox) as executor, Run.create(_folder(task, out), chosen) as created:
+    with (
+        _executor(loaded, chosen.workers, chosen.sandbox, ray) as executor,
+        Run.create(_folder(task, out), chosen) as created,
+    ):
         created.store.add(starts, 0)
-        return asyncio.run(_drive(created, loaded, executor, parts, observer))
+        return complete(_drive(created, loaded, executor, parts, observer))
 
 
 def resume(
@@ -72,6 +79,7 @@ def resume(
     minutes: float | None = None,
     workers: int | None = None,
     sandbox: str | None = None,
+    ray: str | None = None,
     settings: Mapping[str, Any] | None = None,
     observer: Observer = _SILENT,
 ) -> RunStatus:
@@ -80,14 +88,16 @@ def resume(
     `settings` changes how the search goes on, but not how programs are judged.
     """
     changes = dotted(settings or {})
+    moved_to = changes.pop("task.name", None)
     if fixed := [key for key in changes if key.partition(".")[0] in ("task", "seed", "starts", "sandbox")]:
         raise UserError(f"{fixed[0]} cannot be set on resuming; start a new run from this one, with --start {path}")
     with Run(Path(path), write=True) as opened:
-        chosen, loaded = _prepare(pin(load_settings(opened.settings.model_dump(), changes)), observer)
+        changes["task.name"] = _find_task(opened, moved_to)
+        chosen, loaded = _prepare(pin(load_settings(opened.settings.model_dump(), changes)), ray, observer)
         if chosen.sandbox == "none" and sandbox is None:  # a run folder may be somebody else's
-            raise UserError(f"{path} ran with no sandbox; say again which to use, with --sandbox none or landlock")
+            raise UserError(f"{path} ran with no sandbox; say again which to use, with --sandbox none or auto")
         parts = _assemble(chosen, loaded)
-        with Executor(workers or chosen.workers, sandbox or chosen.sandbox) as executor:
+        with _executor(loaded, workers or chosen.workers, sandbox or chosen.sandbox, ray) as executor:
             if opened.store.program(1) is None:
                 opened.store.add(_read_starts(chosen, loaded), 0)
             if not opened.store.top(1):  # what made the starts fail may have been mended since
@@ -99,7 +109,7 @@ def resume(
                 opened.update(iterations=total, minutes=minutes and spent + minutes)
             elif proposed == chosen.iterations or (chosen.minutes and spent >= chosen.minutes):
                 observer.note("The run's budget is spent. To search on, add --minutes or --iterations.")
-            return asyncio.run(_drive(opened, loaded, executor, parts, observer))
+            return complete(_drive(opened, loaded, executor, parts, observer))
 
 
 def status(path: AnyPath) -> RunStatus:
@@ -132,19 +142,25 @@ def evaluate(
     holdout: bool = False,
     config: AnyPath | None = None,
     settings: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     observer: Observer = _SILENT,
 ) -> Result:
     """Judge a file, `RUN`, `RUN@ID` or one of the task's starting programs, as a run with these settings would."""
     unasked = {**(settings or {}), "model.names": MUTATION}  # judging calls no model, so none need be offered
-    chosen, loaded = _prepare(_configure(task, config, unasked, observer), observer)
+    chosen, loaded = _prepare(_configure(task, config, unasked, observer), ray, observer)
     if holdout and not loaded.holds_out:
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
-    job = Job(chosen.task_name, _read_source(str(program), loaded), chosen.task_settings, chosen.seed, holdout)
-    with Executor(1, chosen.sandbox) as executor:
+    source = _read_source(str(program), loaded)
+
+    async def judge(executor: Executor) -> Result:
+        job = Job(executor.name_for(chosen.task_name), source, chosen.task_settings, chosen.seed, holdout)
         for start in _read_starts(chosen, loaded)[:1] if loaded.rivals else ():
-            first = asyncio.run(executor.run(do_job, replace(job, source=start.source)))
+            first = await executor.run(do_job, replace(job, source=start.source))
             job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
-        return asyncio.run(executor.run(do_job, job))
+        return await executor.run(do_job, job)
+
+    with _executor(loaded, 1, chosen.sandbox, ray) as executor:
+        return complete(judge(executor))
 
 
 def export(program: AnyPath) -> str:
@@ -174,6 +190,8 @@ def _assemble(settings: Settings, task: Task[Any]) -> _Parts:
 async def _drive(opened: Run, task: Task[Any], executor: Executor, parts: _Parts, observer: Observer) -> RunStatus:
     source = ", ".join(opened.settings.model.names) or "mutation (no model named)"
     observer.note(f"Evolving {opened.settings.task_name} by {source} on {executor.workers} workers, in {opened.path}")
+    if files := task.files():
+        opened.keep_task(files)
     controller = parts.controller(opened, task, parts.database, executor, parts.models, observer)
     async with AsyncExitStack() as stack:
         stack.callback(_leave_report, opened, observer)
@@ -206,9 +224,29 @@ def _budgets(settings: Settings) -> list[float | None]:
     return [settings.iterations, settings.minutes, *spending]
 
 
-def _prepare(settings: Settings, observer: Observer) -> tuple[Settings, Task[Any]]:
+def _executor(task: Task[Any], workers: int | None, sandbox: str, ray: str | None) -> Executor:
+    return Executor(workers, sandbox, ray, gpu=task.gpu, files=task.files() if ray else None)
+
+
+def _find_task(opened: Run, moved_to: AnyPath | None) -> str:
+    """A task's folder need not be where it was: the run may have come from another machine."""
+    name = opened.settings.task_name
+    if name in registered() or not Path(name).is_absolute() or Path(name).is_dir():
+        if moved_to:
+            raise UserError(f"task.name cannot be set on resuming, unless the task's folder has gone; it is {name}")
+        return name
+    return str(Path(moved_to).resolve() if moved_to else opened.unpack_task())
+
+
+def _prepare(settings: Settings, ray: str | None, observer: Observer) -> tuple[Settings, Task[Any]]:
     task = load_task(settings.task_name, settings.task_settings)
-    task.settings = task.prepare(observer.note)
+    if ray and task.gpu:
+        with _executor(task, 1, settings.sandbox, ray) as executor:
+            task.settings, said = complete(executor.run(prepare_task, settings.task_name, settings.task_settings))
+        for note in said:
+            observer.note(note)
+    else:
+        task.settings = task.prepare(observer.note)
     pinned = {"name": settings.task_name, **task.settings.model_dump(mode="json")}
     return settings.model_copy(update={"task": pinned}), task
 

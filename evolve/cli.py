@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from evolve.terminal import (
     harmless,
     json_option,
     out,
+    ray_option,
     run_command,
     sandbox_option,
     say,
@@ -71,13 +73,13 @@ def cli() -> None:
     "--search", metavar="NAME", help="topk, best_of_n, beam, islands, map_elites or module:Class.  [default: topk]"
 )
 @sandbox_option
+@ray_option
 @_config_option
 @set_option
 @json_option
-def run(task: str, folder: str | None, config: str | None, as_json: bool, **flags: Any) -> None:
+def run(task: str, folder: str | None, config: str | None, ray: str | None, as_json: bool, **flags: Any) -> None:
     """Start a run of TASK: one of `evolve tasks`, or a folder with an evaluator.py."""
-    settings = _settings(**flags)
-    _watch(lambda observer: api.run(task, folder, config=config, settings=settings, observer=observer), as_json)
+    _watch(partial(api.run, task, folder, config=config, settings=_settings(**flags)), ray, as_json)
 
 
 @cli.command()
@@ -86,12 +88,12 @@ def run(task: str, folder: str | None, config: str | None, as_json: bool, **flag
 @click.option("--minutes", type=click.FloatRange(0, 1e9, min_open=True), help="This many more minutes.")
 @workers_option
 @sandbox_option
+@ray_option
 @set_option
 @json_option
-def resume(folder: str, assignments: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def resume(folder: str, assignments: tuple[str, ...], ray: str | None, as_json: bool, **flags: Any) -> None:
     """Continue a run: for what is left of its budget, unless given more."""
-    settings = parse_assignments(assignments)
-    _watch(lambda observer: api.resume(folder, settings=settings, observer=observer, **flags), as_json)
+    _watch(partial(api.resume, folder, settings=parse_assignments(assignments), **flags), ray, as_json)
 
 
 @cli.command()
@@ -108,13 +110,14 @@ def status(folder: str, as_json: bool) -> None:
 @click.option("--holdout", is_flag=True, help="Use the cases that selection never sees.")
 @_seed_option
 @sandbox_option
+@ray_option
 @_config_option
 @set_option
 @json_option
 def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
     """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
-    settings, observer = _settings(**flags), TerminalObserver()
-    result = api.evaluate(task, program, holdout=holdout, config=config, settings=settings, observer=observer)
+    options = {"holdout": holdout, "config": config, "ray": flags.pop("ray"), "observer": TerminalObserver()}
+    result = api.evaluate(task, program, settings=_settings(**flags), **options)
     if as_json:
         show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
     else:
@@ -181,14 +184,15 @@ def _settings(assignments: tuple[str, ...], **flags: Any) -> dict[str, Any]:
     return parse_assignments(assignments) | given
 
 
-def _watch(work: Callable[[TerminalObserver], RunStatus], as_json: bool) -> None:
+def _watch(work: Callable[..., RunStatus], ray: str | None, as_json: bool) -> None:
     observer = TerminalObserver()
     try:
-        ended = work(observer)
+        ended = work(ray=ray, observer=observer)
     except (KeyboardInterrupt, Fault, NoPromptFits):
         if observer.run:
             unprotected = ["--sandbox", "none"] if observer.run.settings.sandbox == "none" else []
-            command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected])
+            cluster = ["--ray", ray] if ray else []
+            command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected, *cluster])
             say(f"\nStopped, with every finished result saved. To go on: {command}")
         raise
     if observer.summary:

@@ -8,6 +8,7 @@ from typing import Any
 from evolve.errors import UserError
 from evolve.folders import layout, peers
 from evolve.models import is_local
+from evolve.sandbox import Sandbox
 from evolve.settings import Settings, dotted, load_settings, read_config
 from evolve.task import is_folder, task_class
 
@@ -36,6 +37,8 @@ def configure(task: str, config: Path | None, flags: Mapping[str, Any], say: Cal
     settings = load_settings(defaults, given, flags, {"task.name": task})
     if settings.sandbox == "none" and "sandbox" not in flags:
         raise UserError("a config file may not turn the sandbox off; pass --sandbox none yourself")
+    if is_folder(task) and layout.find_script(Path(task)) and Sandbox(settings.sandbox).name == "docker":
+        settings = load_settings({"task.dockerfile": True}, settings.model_dump())
     if offered.models and not settings.model.names:
         names = ", ".join(offered.models)
         say(f"The task's config names {names}. No model is called unless you ask: add --model {FOLDERS_MODELS}")
@@ -64,6 +67,7 @@ def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerCo
     values, settings = dotted(values), load_settings(values)
     untrusted = [key for key, value in values.items() if value and key.startswith(_USERS_OWN)]
     untrusted += [name for name in (settings.search.name, *settings.search.controller) if ":" in name]
+    untrusted += ["sandbox"] * (settings.sandbox == "docker")  # which would build the folder's Dockerfile
     if untrusted:
         raise UserError(
             f"{path} sets {untrusted[0]}, which reaches outside the sandbox; if you trust it, add --config {path}"

@@ -1,23 +1,22 @@
-"""Runs functions on worker processes, each of which has a sandbox."""
+"""Runs functions on workers, each of which has a sandbox: on this machine, or on a Ray cluster."""
 
 import asyncio
-import os
 import pickle
-import socket
-import subprocess
-import sys
 from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from evolve.errors import Fault, UserError
+from evolve.crew import Crew, LocalCrew
+from evolve.errors import Fault, Lost, UserError
+from evolve.parcels import Parcel
 from evolve.sandbox import Sandbox
-from evolve.sandbox.channel import HEADER, frame
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _ATTEMPTS = 3
-_GRACE_SECONDS = 3
+_RECOUNT_SECONDS = 1
 
 
 async def all_of(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -30,87 +29,95 @@ async def all_of(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-class _Worker:
-    def __init__(self, sandbox: str) -> None:
-        self._socket, far_end = socket.socketpair()
-        self._socket.setblocking(False)
-        with far_end:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "evolve.worker", str(os.getpid()), str(far_end.fileno()), sandbox],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # standard output is kept for the command's result
-                pass_fds=[far_end.fileno()],
-                start_new_session=True,  # Ctrl-C is for the coordinator, which stops us in good order
-            )
+async def in_lanes(lane: Callable[[], Coroutine[Any, Any, None]], count: Callable[[], int]) -> None:
+    """Run `count()` lanes side by side, and more if that grows before one has ended. Errors are as in `all_of`."""
+    lanes: list[asyncio.Task[None]] = []
+    try:
+        async with asyncio.TaskGroup() as group:
+            while not any(each.done() for each in lanes):
+                lanes += [group.create_task(lane()) for _ in range(count() - len(lanes))]
+                await asyncio.wait(lanes, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    except BaseExceptionGroup as errors:
+        raise errors.exceptions[0] from None
 
-    async def call(self, request: bytes) -> Any:
-        """Workers run our code, not a candidate's, so their replies are safe to unpickle."""
-        await asyncio.get_running_loop().sock_sendall(self._socket, frame(request))
-        return pickle.loads(await self._read(int.from_bytes(await self._read(HEADER))))
 
-    async def _read(self, size: int) -> bytearray:
-        received = bytearray()
-        while len(received) < size:
-            chunk = await asyncio.get_running_loop().sock_recv(self._socket, min(size - len(received), 1 << 20))
-            if not chunk:
-                raise ConnectionResetError
-            received += chunk
-        return received
+def complete(work: Coroutine[Any, Any, T]) -> T:
+    """As `asyncio.run`, but also where a loop is already running, as in a notebook."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _complete_in_a_thread(work)
+    return asyncio.run(work)
 
-    def stop(self) -> None:
-        self._process.terminate()
 
-    def wait(self) -> None:
-        try:
-            self._process.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
-        self._socket.close()
+def _complete_in_a_thread(work: Coroutine[Any, Any, T]) -> T:
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(loop.run_until_complete, task).result()
+            finally:
+                with suppress(RuntimeError):
+                    loop.call_soon_threadsafe(task.cancel)
+    finally:
+        loop.close()
 
 
 class Executor:
-    """Workers start when first needed. Cancelling a call stops its work; a call whose worker dies is made again."""
+    """Workers start when first needed. Cancelling a call stops its work; a call whose worker is lost is made again."""
 
-    def __init__(self, workers: int | None = None, sandbox: str = "auto") -> None:
-        Sandbox(sandbox).check()
-        self.workers = workers or len(os.sched_getaffinity(0))
-        self._sandbox = sandbox
-        self._free = asyncio.Semaphore(self.workers)
-        self._idle: list[_Worker] = []
-        self._stopped: list[_Worker] = []
+    def __init__(
+        self,
+        workers: int | None = None,
+        sandbox: str = "auto",
+        ray: str | None = None,
+        *,
+        gpu: bool = False,
+        files: Parcel | None = None,
+    ) -> None:
+        """On the cluster at the address `ray`, each worker gets a `gpu` if asked, and has `files` as its folder."""
+        self._crew: Crew[Any]
+        Sandbox(sandbox)  # refuses a wrong name
+        if ray:
+            from evolve.cluster import RayCrew
+
+            self._crew = RayCrew(workers, sandbox, ray, gpu, files)
+        else:
+            self._crew = LocalCrew(workers, sandbox)
+        self._in_the_folder = bool(ray and files)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for worker in self._idle:
-            worker.stop()
-        self._stopped += self._idle
-        self._idle = []
-        self._bury()
+        self._crew.close()
+
+    @property
+    def workers(self) -> int:
+        """On a cluster this changes, as nodes join and leave."""
+        return self._crew.size
+
+    def name_for(self, task: str) -> str:
+        """What its workers know a task by."""
+        return "." if self._in_the_folder else task
 
     async def run(self, function: Callable[Concatenate[Sandbox, P], T], *arguments: P.args, **keywords: P.kwargs) -> T:
         """`function(sandbox, ...)` on a worker. It must be importable there, and its arguments plain data."""
         request = pickle.dumps((function, arguments, keywords))
-        async with self._free:
-            for _ in range(_ATTEMPTS):
-                self._bury()
-                worker = self._idle.pop() if self._idle else _Worker(self._sandbox)
-                try:
-                    reply: T = await worker.call(request)
-                except BaseException as error:
-                    worker.stop()
-                    self._stopped.append(worker)
-                    if isinstance(error, ConnectionError):
-                        continue
-                    raise
-                self._idle.append(worker)
-                if isinstance(reply, Fault | UserError):
-                    raise reply
-                return reply
-        raise Fault(f"a worker died {_ATTEMPTS} times on the same job; is the machine out of memory?")
-
-    def _bury(self) -> None:
-        while self._stopped:
-            self._stopped.pop().wait()
+        for _ in range(_ATTEMPTS):
+            try:
+                async with self._crew.worker() as worker:
+                    reply: T = pickle.loads(await worker.call(request))  # workers run our code, not a candidate's
+                    if isinstance(reply, Lost):
+                        raise reply
+            except Lost as error:
+                cause = error
+                self._crew.dismiss_idle()  # whatever took this worker may have taken them
+                continue
+            if isinstance(reply, Fault | UserError):
+                raise reply
+            return reply
+        raise Fault(f"one job was lost {_ATTEMPTS} times, the last time because {cause}")

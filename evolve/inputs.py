@@ -22,11 +22,11 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
     return text
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """A reader, or a crash, sees the old file or the new one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from evolve.errors import Fault, UserError
-from evolve.executor import Executor, all_of
+from evolve.executor import Executor, all_of, in_lanes
 from evolve.history import History
 from evolve.models import LLMInterface
 from evolve.progress import Observer
@@ -21,6 +21,7 @@ from evolve.task import Task, do_job
 
 _BARREN = 20
 """After so many parents in a row with no new mutant, there is none to be found."""
+_RESERVE, _RESERVE_FOR_A_LANE = 1 << 20, 1 << 17
 
 
 class DiscoveryController:
@@ -64,14 +65,13 @@ class DiscoveryController:
     async def search(self) -> None:
         """Until a budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
         waiting, minutes, cause = self._replay(), self.settings.minutes, "interrupted"
+        self._run.store.reserve.fill(_RESERVE + _RESERVE_FOR_A_LANE * self._lanes())
         limit = asyncio.timeout(minutes and minutes * 60 - self._run.seconds)
         try:
             async with limit:
                 await all_of(map(self._evaluate, waiting))
                 self._require_a_working_start()
-                # A lane holds its child until it is judged, so the spare lanes bound the replies that can pile up.
-                lanes = self._in_flight + max(self._executor.workers, self._in_flight // 2)
-                await all_of(self._lane() for _ in range(lanes))
+                await in_lanes(self._lane, self._lanes)
             cause = self._stop_cause()
         except TimeoutError:
             if not limit.expired():
@@ -79,8 +79,9 @@ class DiscoveryController:
             cause = "minutes"
         finally:
             self._run.store.add_stop(self._run.seconds, cause)
-        if self._fault:
-            raise self._fault
+            self._run.store.reserve.release()
+        if trouble := self._trouble:
+            raise trouble
         if cause == "minutes":
             self._proposer.requests.account_for_the_cut()
         elif cause == "barren":
@@ -96,6 +97,14 @@ class DiscoveryController:
             store.add_result(program.id, await self._judge(program, holdout=True), at, holdout=True)
 
         await all_of(measure(each) for each in store.start_and_best() if not store.result(each.id, holdout=True))
+
+    @property
+    def _trouble(self) -> Fault | UserError | None:
+        return self._fault or self._run.store.reserve.trouble
+
+    def _lanes(self) -> int:
+        """A lane holds its child until it is judged, so the spare lanes bound the replies that can pile up."""
+        return self._in_flight + max(self._executor.workers, self._in_flight // 2)
 
     async def _lane(self) -> None:
         """After a fault no lane starts anything, and each finishes what it has: those replies are paid for."""
@@ -122,7 +131,7 @@ class DiscoveryController:
         return child
 
     def _stop_cause(self) -> str:
-        if self._fault:
+        if self._trouble:
             return "fault"
         if self.settings.iterations is not None and self._proposed >= self.settings.iterations:
             return "iterations"
@@ -148,7 +157,8 @@ class DiscoveryController:
         if best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
             to_beat = best.score if len(program.source) < len(best.source) else math.nextafter(best.score, math.inf)
         rivals = self._rivals()
-        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat, rivals)
+        task = self._executor.name_for(settings.task_name)
+        job = Job(task, program.source, settings.task_settings, settings.seed, holdout, to_beat, rivals)
         result = await self._executor.run(do_job, job)
         if self._rivals() != rivals and result.score is not None and (not rivals or result.score > rivals[-1].score):
             return await self._judge(program, holdout=holdout)  # it beat a best that has since been replaced

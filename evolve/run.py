@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -11,13 +12,18 @@ from typing import Any, Self
 from evolve.errors import UserError
 from evolve.inputs import read_text, write_whole
 from evolve.languages import Language
+from evolve.parcels import Parcel, unpack
 from evolve.records import Program, Result
 from evolve.settings import Settings, dump_settings, load_settings, read_config
 from evolve.store import Store
 
 SETTINGS, DATABASE, BEST, REPORT = "settings.yaml", "run.db", "best", "report.html"
+TASK_COPY = "task.tar"
 RUNS = Path("runs")
 RUN_AT_ID = re.compile(r"(.+)@#?([0-9]{1,15})")
+
+_LARGEST_COPY_MB = 100
+_GLANCE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,22 @@ class Run:
         write_whole(self.path / SETTINGS, dump_settings(self.settings))
 
     def save_best(self, program: Program, language: Language) -> None:
-        write_whole(self.path / (BEST + language.extension), program.source)
+        self.store.reserve.guard(write_whole)(self.path / (BEST + language.extension), program.source)
+
+    def keep_task(self, files: Parcel) -> None:
+        """A copy of a task's folder, so that the run can be resumed on another machine."""
+        if (files := files.without(self.path.resolve())).size <= _LARGEST_COPY_MB << 20:
+            write_whole(self.path / TASK_COPY, files.pack())
+        else:
+            (self.path / TASK_COPY).unlink(missing_ok=True)
+
+    def unpack_task(self) -> Path:
+        if not (self.path / TASK_COPY).is_file():
+            raise UserError(
+                f"the task's folder {self.settings.task_name} is not on this machine, and the run holds no copy of it;"
+                " say where it is now, with --set task.name=FOLDER"
+            )
+        return unpack((self.path / TASK_COPY).read_bytes())
 
     def status(self) -> RunStatus:
         start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))
@@ -131,7 +152,7 @@ class Run:
 
     def is_running(self) -> bool:
         try:
-            os.close(_lock(self.path))
+            os.close(_lock(self.path, fcntl.LOCK_SH))
         except UserError:
             return True
         return False
@@ -168,11 +189,13 @@ def read_program(text: str) -> tuple[str, str]:
         return run.name_of(program), program.source
 
 
-def _lock(path: Path) -> int:
+def _lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:
+    """A reader holds it for an instant, to see whether there is a writer, so a writer tries twice."""
     descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        raise UserError(f"another process is running {path}; wait for it, or stop it first") from None
-    return descriptor
+    for pause in (0, _GLANCE_SECONDS) if kind == fcntl.LOCK_EX else (0,):
+        time.sleep(pause)
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+            return descriptor
+    os.close(descriptor)
+    raise UserError(f"another process is running {path}; wait for it, or stop it first")

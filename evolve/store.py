@@ -1,17 +1,21 @@
 """A run's database. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
 from evolve.errors import Fault, UserError
 from evolve.records import Completion, Exchange, Page, Program, Prompt, Result
+from evolve.reserve import Reserve
 from evolve.schema import REVISION, exchanges, pages, programs, results, stops
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _PROGRAM_FIELDS = ("source", "origin", "reasoning", "parent_id", "inspiration_ids", "draws", "fingerprint")
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
@@ -43,9 +47,14 @@ class Expense(NamedTuple):
     cost: float | None
 
 
+def _precious(write: "Callable[Concatenate[Store, P], T]") -> "Callable[Concatenate[Store, P], T]":
+    """A write that is worth the run's reserve of disk space."""
+    return lambda store, /, *arguments, **keywords: store.reserve.guard(write)(store, *arguments, **keywords)
+
+
 class Store:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self.reserve = path, Reserve(path.with_name(".reserve"))
         self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
         sa.event.listen(self._engine, "connect", _configure)
         self._connection: sa.Connection | None = None
@@ -56,6 +65,7 @@ class Store:
             self._connection.close()
         self._engine.dispose()
 
+    @_precious
     def add(
         self, batch: Sequence[Program], at: float, exchange: Exchange | None = None, earlier: int | None = None
     ) -> list[Program]:
@@ -77,11 +87,13 @@ class Store:
                 _insert_exchange(connection, exchange, program_id)
         return stored
 
+    @_precious
     def add_exchange(self, exchange: Exchange) -> int:
         """One that has no program yet."""
         with self._transaction() as connection:
             return _insert_exchange(connection, exchange)
 
+    @_precious
     def add_page(self, page: Page, exchange: Exchange) -> Page:
         with self._transaction() as connection:
             row = {
@@ -94,6 +106,7 @@ class Store:
     def pages(self) -> list[Page]:
         return [Page(*row) for row in self._rows(sa.select(*pages.c[Page._fields]).order_by(pages.c.id))]
 
+    @_precious
     def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
         with self._transaction() as connection:
             connection.execute(_INSERT[results], _result_row(program_id, result, at, holdout))
@@ -103,6 +116,7 @@ class Store:
         with self._transaction() as connection:
             connection.execute(sa.delete(results).where(results.c.program_id.in_(starts)))
 
+    @_precious
     def add_stop(self, at: float, cause: str) -> None:
         with self._transaction() as connection:
             connection.execute(sa.insert(stops), {"at": at, "cause": cause})

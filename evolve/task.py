@@ -14,6 +14,8 @@ from rich.console import RenderableType
 from evolve.errors import UserError
 from evolve.grammar import Grammar
 from evolve.languages import PYTHON, Language
+from evolve.machine import require_scratch_space
+from evolve.parcels import Parcel
 from evolve.records import Job, Result
 from evolve.sandbox import Sandbox
 from evolve.settings import S, Section, validate
@@ -74,6 +76,15 @@ class Task(ABC, Generic[S]):
         """Check what this machine has, before any work. Returns the settings with nothing left to depend on it."""
         return self.settings
 
+    @property
+    def gpu(self) -> bool:
+        """Whether a job needs a GPU to itself. On a cluster, `prepare` then runs on a node that has one."""
+        return False
+
+    def files(self) -> Parcel | None:
+        """For a task that is a folder: what must go with it to another machine."""
+        return None
+
     def complete(self, code: str) -> str:
         """The whole program, given the code in a model's reply."""
         return code
@@ -109,16 +120,28 @@ def is_folder(name: str) -> bool:
 
 def load_task(name: str, settings: Mapping[str, Any]) -> Task[Any]:
     if is_folder(name):
+        from evolve.folders.script import ScriptTask
         from evolve.folders.task import FolderSettings, FolderTask
 
-        return FolderTask(validate(FolderSettings, settings, "task."), Path(name))
+        chosen = validate(FolderSettings, settings, "task.")
+        return (ScriptTask if chosen.dockerfile else FolderTask)(chosen, Path(name))
     found = task_class(name)
     return found(validate(found.Settings, settings, "task."))
 
 
 def do_job(sandbox: Sandbox, job: Job) -> Result:
     """What a worker runs."""
-    return _loaded(job.task, json.dumps(job.settings)).evaluate(job, sandbox)
+    require_scratch_space()
+    result = _loaded(job.task, json.dumps(job.settings)).evaluate(job, sandbox)
+    if result.status != "ok":
+        require_scratch_space()
+    return result
+
+
+def prepare_task(sandbox: Sandbox, name: str, settings: Mapping[str, Any]) -> tuple[Any, list[str]]:
+    """`Task.prepare` on a worker, and what it said."""
+    said: list[str] = []
+    return load_task(name, settings).prepare(said.append), said
 
 
 @lru_cache(maxsize=4)

@@ -1,16 +1,64 @@
-"""A worker process: runs whole jobs, judge included, one at a time."""
+"""A worker process, which runs whole jobs, judge included, one at a time; and the handle on one."""
 
+import asyncio
 import gc
 import os
 import pickle
 import signal
 import socket
+import subprocess
 import sys
 import traceback
 from contextlib import suppress
+from pathlib import Path
 
-from evolve.errors import Fault, UserError
+from evolve.errors import Fault, Lost, UserError
 from evolve.sandbox import Channel, Sandbox, libc
+from evolve.sandbox.channel import HEADER, frame
+
+_GRACE_SECONDS = 3
+
+
+class Worker:
+    def __init__(self, sandbox: str, folder: Path | None = None) -> None:
+        self._socket, far_end = socket.socketpair()
+        self._socket.setblocking(False)
+        with far_end:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(os.getpid()), str(far_end.fileno()), sandbox],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # standard output is kept for the command's result
+                pass_fds=[far_end.fileno()],
+                start_new_session=True,  # Ctrl-C is for the coordinator, which stops us in good order
+            )
+
+    async def call(self, request: bytes) -> bytes:
+        try:
+            await asyncio.get_running_loop().sock_sendall(self._socket, frame(request))
+            return await self._read(int.from_bytes(await self._read(HEADER)))
+        except ConnectionError:
+            raise Lost("its worker died; is the machine out of memory?") from None
+
+    async def _read(self, size: int) -> bytes:
+        received = bytearray()
+        while len(received) < size:
+            chunk = await asyncio.get_running_loop().sock_recv(self._socket, min(size - len(received), 1 << 20))
+            if not chunk:
+                raise ConnectionResetError
+            received += chunk
+        return bytes(received)
+
+    def stop(self) -> None:
+        self._process.terminate()
+
+    def wait(self) -> None:
+        try:
+            self._process.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._socket.close()
 
 
 def claim_core() -> socket.socket | None:
@@ -46,10 +94,11 @@ def serve(channel: Channel, sandbox: Sandbox) -> None:
 
 def main() -> None:
     parent, descriptor, sandbox_name = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
-    libc.die_with(parent)
+    if sys.platform == "linux":  # elsewhere an orphan ends after its job, on finding its socket closed
+        libc.die_with(parent)
+        _claim = claim_core()
     gc.set_threshold(50_000)  # importing a task makes many objects and little garbage
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    _claim = claim_core()
     with Sandbox(sandbox_name) as sandbox, suppress(EOFError, ConnectionError):
         try:
             serve(Channel(descriptor, descriptor), sandbox)

@@ -18,7 +18,12 @@ from benchmarks.replies import Rejected, Reply, ask, read
 from evolve.api import Fault
 from evolve.sandbox import Caps, Cell, Profile, Sandbox
 
-_BASE = Profile("benchmarks.kernels.guest:serve", subprocesses=True, caps=Caps(8192, 256, 1024, output_mb=80))
+_BASE = Profile(
+    "benchmarks.kernels.guest:serve",
+    libraries=("torch", "triton"),
+    subprocesses=True,
+    caps=Caps(8192, 256, 1024, output_mb=80),
+)
 _PROFILES = {
     "cuda": replace(_BASE, preloaded=("triton",), gpu=True, caps=replace(_BASE.caps, memory_mb=32_768)),
     "cpu": replace(_BASE, warm_up="benchmarks.kernels.without_gpu:interpret"),

@@ -1,11 +1,11 @@
 """The tasks `trimul` and `vecadd`. PyTorch is imported only once one of them is used."""
 
-import fcntl
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from importlib.resources import files
 from importlib.util import find_spec
-from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, ClassVar, Literal
 
@@ -13,7 +13,7 @@ from pydantic import Field
 
 from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
 from benchmarks.replies import Rejected
-from evolve.api import Check, Fault, Job, Picture, Result, Run, Sandbox, Section, Task, UserError, bars
+from evolve.api import Check, Fault, Job, Picture, Result, Run, Sandbox, Section, Task, UserError, bars, taking_turns
 
 _BUDGETS = {"cuda": 10.0, "cpu": 0.2}
 _WARM_UP_SECONDS = 0.1
@@ -27,6 +27,8 @@ class KernelSettings(Section):
     """Seconds of timed calls for each case. None given: 10 on a GPU, and 0.2 on the CPU."""
     timeout: float = Field(300, gt=0, le=1e6)
     """Seconds for one call, with any compiling."""
+    gpu_name: str = ""
+    """For the prompt. None given: that of the GPU found."""
 
 
 def check_packages() -> Check:
@@ -49,6 +51,10 @@ class KernelTask(Task[KernelSettings]):
     def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
         """Metrics, with `combined_score`, from the mean time of each benchmark."""
 
+    @property
+    def gpu(self) -> bool:
+        return self.settings.device != "cpu"
+
     def starts(self) -> Mapping[str, str]:
         names = ("triton", "pytorch") if self.settings.device == "cuda" else ("pytorch", "triton")
         folder = files(f"{__package__}.starts")
@@ -57,7 +63,7 @@ class KernelTask(Task[KernelSettings]):
     def brief(self) -> str:
         suite = self._suite
         if self.settings.device == "cuda":
-            machine = f"It runs on {self._machine}, and may use PyTorch and Triton."
+            machine = f"It runs on {self.settings.gpu_name}, and may use PyTorch and Triton."
         else:
             machine = "There is no GPU: use PyTorch, which is timed on one CPU core. A Triton kernel earns no speed."
         return (
@@ -77,6 +83,8 @@ class KernelTask(Task[KernelSettings]):
         elif device == "cuda" and not torch.cuda.is_available():
             raise Fault(f"PyTorch {torch.__version__} finds no GPU; check the driver, or use --set task.device=cpu")
         self.settings = self.settings.model_copy(update={"device": device})
+        if device == "cuda":
+            self.settings = self.settings.model_copy(update={"gpu_name": self.settings.gpu_name or self._machine})
         if not (self._suite.tests and self._suite.benchmarks):
             raise UserError(f"task.largest={self.settings.largest} leaves nothing to test or to time; raise it")
         if device == "cpu":
@@ -84,9 +92,7 @@ class KernelTask(Task[KernelSettings]):
         return self.settings
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
-        with Path(__file__).open("rb") as turn:
-            if self.settings.device == "cuda":  # workers, and runs, take turns on the GPU
-                fcntl.flock(turn, fcntl.LOCK_EX)
+        with taking_turns(f"GPU {os.environ.get('CUDA_VISIBLE_DEVICES', '0')}") if self.gpu else nullcontext():
             try:
                 micros = self.measure(job.source, sandbox)
                 return self._timed(micros, sandbox) if micros else self._compiled(job.source, sandbox)

@@ -2,10 +2,14 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from evolve.errors import UserError
 from evolve.inputs import read_text
+
+SCRIPT = "evaluate.sh"
+NEEDS_DOCKER = "{} runs in the image of the Dockerfile beside it; add --sandbox docker"
 
 _EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
 _START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
@@ -26,7 +30,20 @@ def find_evaluator(folder: Path) -> Path:
     for name in _EVALUATORS:
         if (folder / name).is_file():
             return folder / name
+    if script := find_script(folder):
+        raise UserError(NEEDS_DOCKER.format(script))
     raise UserError(f"{folder} is not a task: it has no evaluator.py or evaluate.py")
+
+
+def find_script(folder: Path) -> Path | None:
+    places = (place for place in (folder / "evaluator", folder) if (place / "Dockerfile").is_file())
+    return next((place / SCRIPT for place in places if (place / SCRIPT).is_file()), None)
+
+
+def require_script(folder: Path) -> Path:
+    if script := find_script(folder):
+        return script
+    raise UserError(f"task.dockerfile needs a Dockerfile and {SCRIPT} in {folder}, or in its folder evaluator")
 
 
 def find_config(folder: Path) -> Path | None:
@@ -53,7 +70,18 @@ def private_entries(folder: Path) -> list[Path]:
 
 def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
     """The slow imports of these files that are safe to make once, before forking."""
-    source = "\n".join(map(read_text, paths))
-    imported = set(re.findall(r"^\s*(?:import|from) +(\w+)", source, re.MULTILINE))
-    libraries = [name for name in _SHARED_LIBRARIES if name.partition(".")[0] in imported]
-    return (*libraries, *sorted(imported & _SHARED_STANDARD - {path.stem for path in paths[0].parent.iterdir()}))
+    imported = _imports(map(read_text, paths))
+    shared = [name for name in _SHARED_LIBRARIES if name.partition(".")[0] in imported]
+    return (*shared, *sorted(imported & _SHARED_STANDARD - {path.stem for path in paths[0].parent.iterdir()}))
+
+
+def libraries(folders: list[Path]) -> tuple[str, ...]:
+    """What the Python files of these folders import, beyond each other, the standard library and the peers."""
+    paths = [path for folder in folders for path in folder.glob("*.py") if path.is_file()]
+    known = {*sys.stdlib_module_names, *(path.stem for path in paths), "openevolve", "skydiscover"}
+    return tuple(sorted(_imports(path.read_text("utf-8-sig", "replace") for path in paths) - known))
+
+
+def _imports(sources: Iterable[str]) -> set[str]:
+    statements = re.findall(r"^\s*(?:from +(\w+)|import +([\w., ]+))", "\n".join(sources), re.MULTILINE)
+    return {name for statement in statements for name in re.findall(r"(?:^|,) *(\w+)", "".join(statement))}

@@ -12,6 +12,7 @@ from evolve.errors import UserError
 from evolve.folders.task import FolderSettings
 from evolve.inputs import read_text
 from evolve.languages import extension_for
+from evolve.machine import cores
 from evolve.settings import load_settings, validate
 
 _BEAM = ("beam_width", "beam_selection_strategy", "beam_diversity_weight", "beam_temperature", "beam_depth_penalty")
@@ -102,7 +103,7 @@ def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) ->
         case "database.feature_dimensions":
             return {"search.features": ["size" if name == "complexity" else name for name in value]}
         case "evaluator.parallel_evaluations":
-            return {"workers": min(value, len(os.sched_getaffinity(0)))}
+            return {"workers": min(value, cores())}
     return {_RENAMED[key]: value}
 
 

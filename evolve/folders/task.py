@@ -5,26 +5,23 @@ import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from pydantic import BaseModel, Field, StrictBool, StrictFloat, StrictInt, ValidationError
 
 from evolve.errors import UserError
 from evolve.folders import layout
+from evolve.folders.scores import LONGEST_FEEDBACK, read_metrics, reports_an_error
 from evolve.inputs import read_text
 from evolve.languages import Language
+from evolve.parcels import Parcel
 from evolve.records import Job, Result
 from evolve.sandbox import Caps, Cell, Died, Overtime, Profile, Sandbox
 from evolve.settings import Section
 from evolve.task import Task
 
-SCORE = "combined_score"
-
 _STAGES = ("evaluate_stage1", "evaluate_stage2", "evaluate_stage3")
 _OPENEVOLVE_THRESHOLDS, _SKYDISCOVER_THRESHOLDS = (0.5, 0.75, 0.9), (0.3, 0.6)
-_LONGEST_FEEDBACK = 6000
-_MOST_METRICS = 100
 
 
 class FolderSettings(Section):
@@ -43,6 +40,8 @@ class FolderSettings(Section):
     """Files and folders outside the task's that its evaluator reads or runs."""
     env: dict[str, str | int | float] = Field(default_factory=dict)
     """Environment variables for the evaluator, which inherits none."""
+    dockerfile: bool = False
+    """Judge by the folder's own Dockerfile and `evaluate.sh`."""
 
 
 class _Answer(BaseModel):
@@ -57,15 +56,19 @@ class FolderTask(Task[FolderSettings]):
 
     Settings = FolderSettings
     holds_out = False
+    find_evaluator = staticmethod(layout.find_evaluator)
 
     def __init__(self, settings: FolderSettings, folder: Path) -> None:
         super().__init__(settings)
         self.folder = folder.resolve()
-        self._evaluator, self._starts = layout.find_evaluator(self.folder), layout.find_starts(self.folder)
+        self._evaluator, self._starts = self.find_evaluator(self.folder), layout.find_starts(self.folder)
         self.language = Language(settings.extension or next((path.suffix.lower() for path in self._starts), ".py"))
 
     def starts(self) -> Mapping[str, str]:
         return {path.name: read_text(path) for path in self._starts if path.suffix.lower() == self.language.extension}
+
+    def files(self) -> Parcel:
+        return Parcel({".": self.folder}, self._private)
 
     def brief(self) -> str:
         return f"{self.settings.brief} An evaluation may take {self.settings.timeout:g} s."
@@ -92,7 +95,7 @@ class FolderTask(Task[FolderSettings]):
                     raise UserError(f"{self._evaluator} cannot be loaded: {loaded.error}{_remedy(loaded.error)}")
                 return self._climb(cell, loaded.functions)
             except Overtime:
-                return Result.failure("timeout", f"it took over {self.settings.timeout:g} s")
+                return self._too_slow
             except Died as death:
                 return Result.failure("error", cell.obituary(death))
             except ValidationError:
@@ -109,10 +112,10 @@ class FolderTask(Task[FolderSettings]):
         for stage, threshold in zip(stages, [*(self.settings.thresholds or ()), math.inf], strict=False):
             answer = self._ask(cell, stage)
             if answer.error:
-                return Result.failure("error", answer.error[:_LONGEST_FEEDBACK])
-            if _reports_an_error(answer.metrics):  # an earlier stage's score must not stand in for it
-                return _result(answer.metrics, artifacts | answer.artifacts)
-            result = _result(metrics := metrics | answer.metrics, artifacts := artifacts | answer.artifacts)
+                return Result.failure("error", answer.error[:LONGEST_FEEDBACK])
+            if reports_an_error(answer.metrics):  # an earlier stage's score must not stand in for it
+                return read_metrics(answer.metrics, artifacts | answer.artifacts)
+            result = read_metrics(metrics := metrics | answer.metrics, artifacts := artifacts | answer.artifacts)
             if result.score is None or result.score < threshold:
                 break
         return result
@@ -121,18 +124,34 @@ class FolderTask(Task[FolderSettings]):
         cell.reset_clock()
         return _Answer.model_validate_json(cell.ask(json.dumps(message).encode(), int(self.settings.timeout * 1e6)))
 
+    @property
+    def _too_slow(self) -> Result:
+        return Result.failure("timeout", f"it took over {self.settings.timeout:g} s")
+
+    @property
+    def _folders(self) -> list[Path]:
+        return list(dict.fromkeys([self.folder, self._evaluator.parent]))
+
+    @property
+    def _private(self) -> list[Path]:
+        return [path for folder in self._folders for path in layout.private_entries(folder)]
+
+    @property
+    def _caps(self) -> Caps:
+        return Caps(self.settings.memory_mb, self.settings.processes, self.settings.disk_mb, output_mb=64)
+
     @cached_property
     def _profile(self) -> Profile:
-        settings, folders = self.settings, list(dict.fromkeys([self.folder, self._evaluator.parent]))
         return Profile(
             "evolve.folders.guest:serve",
             warm_up="evolve.folders.guest:warm_up",
             preloaded=layout.worth_preloading([self._evaluator, *self._starts[:1]]),
-            readable=(str(self.folder), *settings.readable),
-            private=tuple(str(path) for folder in folders for path in layout.private_entries(folder)),
-            mirrored=tuple(map(str, folders)),
+            libraries=layout.libraries(self._folders),
+            readable=(str(self.folder), *self.settings.readable),
+            private=tuple(map(str, self._private)),
+            mirrored=tuple(map(str, self._folders)),
             subprocesses=True,
-            caps=Caps(settings.memory_mb, settings.processes, settings.disk_mb, output_mb=64),
+            caps=self._caps,
         )
 
 
@@ -140,40 +159,3 @@ def _remedy(error: str) -> str:
     if error.startswith("ModuleNotFoundError"):
         return "; install it beside othello-arena"
     return "; name files outside the folder in task.readable" if error.startswith("PermissionError") else ""
-
-
-def _reports_an_error(metrics: Mapping[str, Any]) -> bool:
-    """The peers' evaluators catch a crash and return it as a score of zero or less, which could beat a real one."""
-    error, score = metrics.get("error"), metrics.get(SCORE)
-    return isinstance(error, str) and bool(error) and not (isinstance(score, int | float) and score > 0)
-
-
-def _result(metrics: Mapping[str, Any], artifacts: Mapping[str, str]) -> Result:
-    numbers = {name: value for name, value in metrics.items() if type(value) in (int, float)}
-    texts = {name: value for name, value in metrics.items() if isinstance(value, str) and value} | dict(artifacts)
-    share = _LONGEST_FEEDBACK // max(len(texts), 1)
-    feedback = "\n".join(f"{name}: {_clip(text, share)}" for name, text in texts.items())[: 2 * _LONGEST_FEEDBACK]
-    if _reports_an_error(metrics):
-        return Result("error", message=_clip(metrics["error"], 1000), feedback=feedback)
-    try:
-        score = float(metrics[SCORE]) if SCORE in metrics else fmean(numbers.values())
-    except (TypeError, ValueError, OverflowError):
-        return Result("invalid", message=f"the evaluator gave no number as {SCORE}", feedback=feedback)
-    if not math.isfinite(score):
-        return Result("invalid", message=f"the score is {score}, not a finite number", feedback=feedback)
-    kept = {
-        name[:100]: value if not isinstance(value, float) or math.isfinite(value) else None
-        for name, value in list(metrics.items())[:_MOST_METRICS]
-        if not isinstance(value, str) or len(value) <= 200
-    }
-    shown = (
-        f"{name} {kept[name]:.6g}" if type(kept[name]) is float else f"{name} {kept[name]}"
-        for name in kept
-        if name not in texts
-    )
-    return Result("ok", score, kept, _clip(", ".join(shown), 1000), feedback)
-
-
-def _clip(text: str, length: int) -> str:
-    """Both ends: a log's start says what ran, and its end what went wrong."""
-    return text if len(text) <= length else f"{text[: length // 2]} […] {text[len(text) - length // 2 :]}"

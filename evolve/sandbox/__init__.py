@@ -2,7 +2,7 @@
 
 from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import Channel
-from evolve.sandbox.local import SANDBOXES, Sandbox
+from evolve.sandbox.choice import SANDBOXES, Sandbox
 from evolve.sandbox.profile import Caps, Profile
 
 __all__ = ["SANDBOXES", "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox"]

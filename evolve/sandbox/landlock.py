@@ -8,11 +8,10 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from evolve.sandbox import libc
-from evolve.sandbox.profile import Profile
+from evolve.sandbox.profile import Profile, locate
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 
@@ -42,7 +41,7 @@ Grant = tuple[Path, int]
 def abi() -> int:
     """The kernel's Landlock version, or 0."""
     try:
-        return libc.call("syscall", _CREATE_RULESET, 0, 0, 1)
+        return libc.call("syscall", _CREATE_RULESET, 0, 0, 1) if sys.platform == "linux" else 0
     except OSError:
         return 0
 
@@ -51,14 +50,14 @@ def grants_for(profile: Profile) -> list[Grant]:
     """What every candidate of a profile may open. A package's folder is granted, never the checkout around it."""
     libraries = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
     roots = [*_SYSTEM, *libraries, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/{sys.platlibdir}"]
-    roots += [*_folders(profile.packages), *profile.readable]
+    roots += [*map(str, locate(*profile.packages)), *profile.readable]
     if profile.subprocesses:
         roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
     devices = [Path(os.devnull)]
     if profile.gpu:
         roots += [*_FOR_GPUS, sysconfig.get_path("include")]  # Triton compiles its launchers against Python
         devices += [*Path("/dev").glob("nvidia*"), Path("/dev/dxg")]
-    hidden = [*(Path(folder).resolve() for folder in _folders(profile.hidden)), *map(Path, profile.private)]
+    hidden = [*(folder.resolve() for folder in locate(*profile.hidden)), *map(Path, profile.private)]
     paths = {Path(root).resolve() for root in roots}
     rights = _ON_FILES | _IOCTL * profile.gpu
     return [*((device, rights) for device in devices), *(grant for path in paths for grant in _all_but(path, hidden))]
@@ -94,11 +93,6 @@ def _allow(ruleset: int, path: Path, rights: int) -> None:
         rights &= _ON_FILES | _IOCTL
     libc.call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & _handled(), descriptor), 0)
     os.close(descriptor)
-
-
-def _folders(packages: Iterable[str]) -> list[str]:
-    specs = filter(None, map(find_spec, packages))
-    return [folder for spec in specs for folder in spec.submodule_search_locations or ()]
 
 
 def _all_but(path: Path, hidden: list[Path]) -> Iterator[Grant]:

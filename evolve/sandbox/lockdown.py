@@ -14,6 +14,7 @@ from evolve.sandbox import landlock, libc, seccomp
 from evolve.sandbox.profile import MB, Profile
 
 _OPEN_FILES = 128
+_HIGHEST_PID = 1 << 22
 _CAPABILITIES_V3 = 0x20080522
 _CAP_DAC_READ_SEARCH = 1 << 2
 
@@ -56,16 +57,27 @@ def limit(limits: dict[int, tuple[int, int]]) -> None:
         resource.setrlimit(kind, most)
 
 
-def confine(profile: Profile, ruleset: int, server: socket.socket) -> None:
-    landlock.restrict(ruleset, gpu=profile.gpu)
+def stand_exposed() -> None:
+    """In a container: open to the watchdog, and the first to go when memory runs out."""
+    libc.prctl(libc.PR_SET_DUMPABLE, 1)
+    Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def confine(profile: Profile, ruleset: int | None, server: socket.socket) -> None:
+    """With no `ruleset`, a container does Landlock's part."""
+    if ruleset is None:  # every process there that is younger than this one is its own
+        signals = range(os.getpid(), _HIGHEST_PID)
+    else:
+        landlock.restrict(ruleset, gpu=profile.gpu)
+        signals = range(os.getpid(), os.getpid() + 1)
+    scoped = ruleset is not None and landlock.abi() >= landlock.SIGNALS_ABI
     referring = False
     if profile.subprocesses:
         with suppress(OSError):  # a container may hold the one listener there can be; modes then stay as they are
             socket.send_fds(server, [b"%d" % os.getpid()], [listener := seccomp.refer_modes()])
             os.close(listener)
             referring = True
-    scoped = landlock.abi() >= landlock.SIGNALS_ABI
-    seccomp.restrict(subprocesses=profile.subprocesses, gpu=profile.gpu, signals_scoped=scoped, referring=referring)
+    seccomp.restrict(profile.subprocesses, profile.gpu, None if scoped else signals, referring)
 
 
 def give_up_privileges() -> None:

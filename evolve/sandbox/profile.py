@@ -1,8 +1,17 @@
 """What a task lets its candidates do."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
 
 MB = 1 << 20
+
+Confinement = Literal["none", "landlock", "container"]
+"""How a fork server holds its candidates. In a `container` it has one at a time, and all that can be read is theirs."""
+CONTAINER_SCRATCH = Path("/scratch")
+"""A container's only writable folder."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,8 @@ class Profile:
     """`module:function`, called once before any candidate, for preparation that all of them can inherit."""
     preloaded: tuple[str, ...] = ()
     """More modules to import once, if they are installed."""
+    libraries: tuple[str, ...] = ()
+    """What candidates import besides numpy, numba and SciPy. A Docker image gets the versions that are here."""
     packages: tuple[str, ...] = ()
     """Packages that are readable even when they are installed from a checkout."""
     hidden: tuple[str, ...] = ()
@@ -40,3 +51,18 @@ class Profile:
     gpu: bool = False
     """NVIDIA's devices, and what its driver needs of the system."""
     caps: Caps = Caps()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @staticmethod
+    def from_json(text: str) -> "Profile":
+        fields = json.loads(text)
+        fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+        return Profile(**fields | {"caps": Caps(**fields["caps"])})
+
+
+def locate(*packages: str) -> list[Path]:
+    """The folders of those that are installed, or the files of plain modules."""
+    specs = filter(None, map(find_spec, packages))
+    return [Path(place) for spec in specs for place in spec.submodule_search_locations or filter(None, [spec.origin])]

@@ -17,11 +17,11 @@ _MOST_COPIED, _LARGEST_COPIED = 100, 1 << 17
 class Room:
     """Emptied and used again, because making folders and rules costs more than a quick evaluation."""
 
-    def __init__(self, profile: Profile, grants: list[landlock.Grant] | None) -> None:
-        self._folder = Path(tempfile.mkdtemp(prefix="evolve-")).resolve()
-        self.scratch, self.output = self._folder / "scratch", self._folder / "output"
-        self.scratch.mkdir()
-        self.output.touch()
+    def __init__(self, profile: Profile, grants: list[landlock.Grant] | None, scratch: Path | None = None) -> None:
+        self.scratch = scratch or Path(tempfile.mkdtemp(prefix="evolve-")).resolve() / "scratch"
+        self.scratch.mkdir(exist_ok=True)
+        self.output = Path(f"/proc/self/fd/{os.memfd_create('output')}")  # in no folder, where it could be replaced
+        _empty(self.scratch)
         self.ruleset = None if grants is None else landlock.make_ruleset(grants, self.scratch)
         self._furniture = _survey(profile, str(self.scratch))
         self._furnish()
@@ -39,8 +39,10 @@ class Room:
         return said.decode(errors="replace")
 
     def remove(self) -> None:
-        _empty(self._folder)
-        self._folder.rmdir()
+        """One that made its own folder."""
+        _empty(self.scratch)
+        self.scratch.rmdir()
+        self.scratch.parent.rmdir()
 
     def _furnish(self) -> None:
         """So that what is read beside an evaluator is the task's, and what is written there is the candidate's."""

@@ -68,13 +68,13 @@ _ALL_BITS = 0xFFFFFFFF
 Code = list[bytes]
 
 
-def restrict(*, subprocesses: bool, gpu: bool, signals_scoped: bool, referring: bool) -> None:
+def restrict(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> None:
     """Filter this process and all that it starts, for good.
 
-    `signals_scoped`: Landlock already confines signals. `referring`: `refer_modes` has taken over those calls.
+    `signals`: the processes that may be signalled, unless Landlock sees to that. `referring`: `refer_modes` has taken
+    over those calls.
     """
-    code = assemble(subprocesses, gpu, None if signals_scoped else os.getpid(), referring)
-    libc.prctl(libc.PR_SET_SECCOMP, 2, _header(code))
+    libc.prctl(libc.PR_SET_SECCOMP, 2, _header(assemble(subprocesses, gpu, signals, referring)))
 
 
 def refer_modes() -> int:
@@ -87,9 +87,9 @@ def referred_name(number: int) -> str:
 
 
 @cache
-def assemble(subprocesses: bool, gpu: bool, only_signal: int | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
+def assemble(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
     rules = dict.fromkeys(_numbers(_ALLOWED + _REFERRED * referring), _verdict(_ALLOW))
-    rules |= _decide(subprocesses, only_signal)
+    rules |= _decide(subprocesses, signals)
     if gpu:  # the driver listens on a socket of its own, and needs no connection
         rules |= dict.fromkeys(_numbers(_FOR_GPUS), _verdict(_ALLOW))
         rules["socket"] = [*_match(0, [socket.AF_UNIX])[:-1], *_match(1, [socket.SOCK_SEQPACKET], mask=0xF)]
@@ -130,14 +130,12 @@ def _header(code: "ctypes.Array[ctypes.c_char]") -> bytes:
     return struct.pack("HP", len(code) // 8, ctypes.addressof(code))
 
 
-def _decide(subprocesses: bool, only_signal: int | None) -> dict[str, Code]:
-    """`only_signal` is the one process that may be signalled, where Landlock does not see to that."""
-
+def _decide(subprocesses: bool, signals: range | None) -> dict[str, Code]:
     def opening(flags: int) -> Code:  # before its third version, Landlock lets a read-only open truncate
         truncating = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
         return _match(flags, truncating, mask=os.O_TRUNC | os.O_ACCMODE, then=_DENY, otherwise=_ALLOW)
 
-    signalling = _match(0, [only_signal]) if only_signal else _verdict(_ALLOW)
+    signalling = _within(0, signals) if signals else _verdict(_ALLOW)
     descriptors = [fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL]
     rules = {
         "open": opening(1),
@@ -165,6 +163,11 @@ def _match(argument: int, values: list[int], mask: int = _ALL_BITS, then: int = 
     """Decide by whether the low half of an argument, masked, is one of `values`."""
     tests = [_op(_JUMP_IF_EQUAL, value, len(values) - index) for index, value in enumerate(values)]
     return [_op(_LOAD, 16 + 8 * argument), _op(_AND, mask), *tests, *_verdict(otherwise), *_verdict(then)]
+
+
+def _within(argument: int, allowed: range) -> Code:
+    tests = [_op(_JUMP_IF_AT_LEAST, allowed.stop, 1), _op(_JUMP_IF_AT_LEAST, allowed.start, 1)]
+    return [_op(_LOAD, 16 + 8 * argument), *tests, *_verdict(_DENY), *_verdict(_ALLOW)]
 
 
 def _verdict(action: int) -> Code:

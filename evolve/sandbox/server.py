@@ -17,11 +17,11 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from evolve.sandbox import landlock, libc, lockdown, modes, seccomp, watchdog
 from evolve.sandbox.channel import Channel
-from evolve.sandbox.profile import Caps, Profile
+from evolve.sandbox.profile import CONTAINER_SCRATCH, Confinement, Profile
 from evolve.sandbox.room import Room
 
 _PATROL_SECONDS = 0.025
@@ -34,25 +34,33 @@ class Inmate:
     pid: int = 0
 
 
+def preload(profile: Profile) -> Any:
+    """Returns the profile's entry."""
+    entry = pkgutil.resolve_name(profile.entry)
+    for name in profile.preloaded:
+        with suppress(ImportError):
+            importlib.import_module(name)
+    if profile.warm_up:
+        pkgutil.resolve_name(profile.warm_up)()
+    return entry
+
+
 class Server:
-    def __init__(self, profile: Profile, confined: bool) -> None:
-        self.profile = profile
-        self.entry = pkgutil.resolve_name(profile.entry)
-        for name in profile.preloaded:
-            with suppress(ImportError):
-                importlib.import_module(name)
-        if profile.warm_up:
-            pkgutil.resolve_name(profile.warm_up)()
-        self.grants = landlock.grants_for(profile) if confined else None
+    def __init__(self, profile: Profile, confinement: Confinement) -> None:
+        self.profile, self.entry = profile, preload(profile)
+        self.confined, self.contained = confinement != "none", confinement == "container"
+        self.grants = landlock.grants_for(profile) if confinement == "landlock" else None
         self.inmates: dict[socket.socket, Inmate] = {}
         self.listeners: dict[int, Inmate] = {}
         self.door, self.far_door = socket.socketpair(type=socket.SOCK_SEQPACKET)  # new listeners come through it
-        self.rooms: list[Room] = []
+        self.rooms = [Room(profile, None, CONTAINER_SCRATCH)] if self.contained else []
         self.next_patrol = 0.0
         self.limits = lockdown.limits_for(profile)
         os.environ.pop("NUMBA_CACHE_DIR", None)
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        if confined:
+        if self.contained:  # or a candidate, being the same user, could write to our memory through /proc
+            libc.prctl(libc.PR_SET_DUMPABLE, 0)
+        if self.confined:
             lockdown.give_up_privileges()
             seccomp.assemble(profile.subprocesses, profile.gpu, None, profile.subprocesses)  # cached for every fork
             seccomp.assemble_referral()
@@ -83,7 +91,7 @@ class Server:
         finally:
             for inmate in list(self.inmates.values()):
                 self.bury(inmate)
-            for room in self.rooms:
+            for room in () if self.contained else self.rooms:
                 room.remove()
 
     def spawn(self, lifeline: int, incoming: int, outgoing: int) -> None:
@@ -114,10 +122,12 @@ class Server:
         try:
             channel = Channel(incoming, outgoing)
             try:
+                if self.contained:
+                    lockdown.stand_exposed()
                 kept = (incoming, outgoing, self.far_door.fileno(), *filter(None, [room.ruleset]))
                 lockdown.isolate(str(room.scratch), str(room.output), kept, server)
                 lockdown.limit(self.limits)
-                if room.ruleset is not None:
+                if self.confined:
                     lockdown.confine(self.profile, room.ruleset, self.far_door)
                 self.far_door.close()
             except OSError as error:
@@ -164,11 +174,10 @@ class Server:
 
 def main() -> None:
     gc.disable()  # while preloading, when there is nothing to collect
-    kind, fields = sys.argv[1], json.loads(sys.argv[2])
-    profile = Profile(**fields | {"caps": Caps(**fields["caps"])})
+    confinement, profile = cast(Confinement, sys.argv[1]), Profile.from_json(sys.argv[2])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        Server(profile, confined=kind != "none").serve(socket.socket(fileno=os.dup(0)))
+        Server(profile, confinement).serve(socket.socket(fileno=os.dup(0)))
     os._exit(0)  # nothing is left to tidy, and unloading numba is slow
 
 
