@@ -115,8 +115,10 @@ def mutate(
     seen: Container[str],
     operators: Mapping[str, float] = OPERATORS,
     language: Language = PYTHON,
+    mean_steps: float | None = None,
 ) -> Program | None:
     """A child whose source is not in `seen`, or None if many tries found none. A child is one step or a few."""
+    another_step = _ANOTHER_STEP if mean_steps is None else 1 - 1 / mean_steps
     for _ in range(_TRIES if mutable(parent.source, grammar, language) else 0):
         mate = rng.choice(mates or [parent])
         ours, theirs = (Genome(program.source, grammar, language) for program in (parent, mate))
@@ -127,7 +129,7 @@ def mutate(
             [operator] = rng.choices(list(operators), list(operators.values()))
             if change := getattr(breeding, operator)():
                 steps.append((operator, change))
-            if rng.random() >= _ANOTHER_STEP:
+            if rng.random() >= another_step:
                 break
         if steps and breeding.repeats() <= repeats and (source := breeding.child.source) not in seen:
             return Program(

@@ -19,7 +19,7 @@ from evolve.prompts import ContextBuilder, Plan
 from evolve.records import Exchange, Program, Result
 from evolve.requests import NoPromptFits, Requests
 from evolve.run import Run
-from evolve.selection import Sample
+from evolve.selection import INDEPENDENT, Sample
 from evolve.settings import MUTATION, Settings
 from evolve.task import Task
 
@@ -41,7 +41,9 @@ class Proposer:
         self._settings = settings = run.settings
         self._context = context_builder(task, settings)
         self._bandit = Bandit(settings.search.bandit)
-        self._adviser = Adviser(settings.prompt.advice_every, run.store.pages(), history)
+        self._learns = learns = settings.search.name.lower() != INDEPENDENT
+        """Whether a prompt may tell of earlier children."""
+        self._adviser = Adviser(settings.prompt.advice_every * learns, run.store.pages() if learns else (), history)
         self.requests = Requests(models, settings, run.store.counts(), observer)
 
     def observe(self, program: Program) -> None:
@@ -80,8 +82,8 @@ class Proposer:
     def _mutate(self, plan: Plan, rng: random.Random) -> Program | None:
         assert plan.parent
         weights = self._bandit.weights("operator", {name: OPERATORS[name] for name in self._settings.search.operators})
-        task = self._task
-        child = mutate(plan.parent, plan.inspirations, task.vocabulary, rng, self._history, weights, task.language)
+        grammar, language, steps = self._task.vocabulary, self._task.language, self._settings.search.steps
+        child = mutate(plan.parent, plan.inspirations, grammar, rng, self._history, weights, language, steps)
         return child and replace(child, draws={**plan.draws, **child.draws})
 
     async def _ask(self, plan: Plan) -> Program:
@@ -89,7 +91,7 @@ class Proposer:
             plan,
             inspirations=plan.inspirations[:1] if plan.draws.get("edit") == "crossover" else plan.inspirations,
             lineage=self._history.lineage(plan.parent) if self._settings.prompt.reasoning else (),
-            setbacks=self._history.setbacks(plan.parent),
+            setbacks=self._history.setbacks(plan.parent) if self._learns else (),
             advice=self._adviser.text(plan.draws.get("advice", "")),
         )
         options = ((shorter, self._context.build(shorter)) for shorter in plan.shorter())

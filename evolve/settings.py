@@ -54,6 +54,8 @@ class SearchSettings(Section):
     inspirations: int = Field(3, ge=0, le=20)
     bandit: bool = True
     operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
+    steps: float | None = Field(None, ge=1, le=100)
+    """The mean number of mutation steps in a child. None given: about one and a half."""
     best_of_n: int = Field(5, ge=1)
     beam_width: int = Field(5, ge=1, le=100)
     beam_selection_strategy: Literal["best", "stochastic", "round_robin", "diversity_weighted"] = "diversity_weighted"

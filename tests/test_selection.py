@@ -44,7 +44,7 @@ def climb(name, scale=lambda score: score, **settings):
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        *((name, {}) for name in SELECTORS),
+        *((name, {}) for name in SELECTORS if name != "independent"),
         *(
             ("beam", {"beam_selection_strategy": how, "beam_depth_penalty": 0.1})
             for how in ("best", "stochastic", "round_robin")

@@ -5,6 +5,7 @@ The selectors here only ever compare scores, so they behave alike on negative, t
 
 from evolve.selection.base import ProgramDatabase, Sample
 from evolve.selection.beam import Beam
+from evolve.selection.independent import INDEPENDENT, Independent
 from evolve.selection.islands import Archipelago, Islands, MapElites
 from evolve.selection.top import BestOfN, TopK
 
@@ -14,6 +15,7 @@ SELECTORS: dict[str, type[ProgramDatabase]] = {
     "beam": Beam,
     "islands": Islands,
     "map_elites": MapElites,
+    INDEPENDENT: Independent,
 }
 
-__all__ = ["SELECTORS", "Archipelago", "ProgramDatabase", "Sample"]
+__all__ = ["INDEPENDENT", "SELECTORS", "Archipelago", "ProgramDatabase", "Sample"]
