@@ -9,14 +9,16 @@ from typing import Any
 from evolve.advice import Adviser
 from evolve.bandit import Bandit
 from evolve.edits.reading import read_child
-from evolve.errors import Unusable
+from evolve.edits.replies import fenced
+from evolve.errors import Unusable, UserError
 from evolve.history import History
 from evolve.models import LLMInterface
+from evolve.models.stand_in import Scripted, is_stand_in
 from evolve.mutation import OPERATORS, mutate
 from evolve.plugins import load_class
 from evolve.progress import Observer
 from evolve.prompts import ContextBuilder, Plan
-from evolve.records import Exchange, Program, Result
+from evolve.records import Exchange, Program, Prompt, Result
 from evolve.requests import NoPromptFits, Requests
 from evolve.run import Run
 from evolve.selection import INDEPENDENT, Sample
@@ -75,6 +77,8 @@ class Proposer:
         if plan.draws["model"] == MUTATION:
             child = self._mutate(plan, rng)
             return child and self._store(child)
+        if is_stand_in(plan.draws["model"]):
+            return await self._ask_stand_in(plan, rng)
         if self._adviser.claim():
             await self._rewrite_advice(plan.draws["model"])
         return await self._ask(plan)
@@ -86,7 +90,19 @@ class Proposer:
         child = mutate(plan.parent, plan.inspirations, grammar, rng, self._history, weights, language, steps)
         return child and replace(child, draws={**plan.draws, **child.draws})
 
-    async def _ask(self, plan: Plan) -> Program:
+    async def _ask_stand_in(self, plan: Plan, rng: random.Random) -> Program:
+        """When mutation finds nothing new it repeats the parent, as a model out of ideas does."""
+        if not plan.parent:
+            raise UserError("a stand-in only mutates, so it needs a starting program; give a --start")
+        child = self._mutate(plan, rng) or replace(plan.parent, reasoning="", draws=dict(plan.draws))
+        script = f"{child.reasoning}\n\n{fenced(child.source, self._task.language.name)}"
+        return await self._ask(replace(plan, draws=child.draws), script)
+
+    def _prompt(self, plan: Plan, script: str) -> Prompt:
+        prompt = self._context.build(plan)
+        return Scripted(prompt.system, prompt.user, script) if script else prompt
+
+    async def _ask(self, plan: Plan, script: str = "") -> Program:
         plan = replace(
             plan,
             inspirations=plan.inspirations[:1] if plan.draws.get("edit") == "crossover" else plan.inspirations,
@@ -94,10 +110,10 @@ class Proposer:
             setbacks=self._history.setbacks(plan.parent) if self._learns else (),
             advice=self._adviser.text(plan.draws.get("advice", "")),
         )
-        options = ((shorter, self._context.build(shorter)) for shorter in plan.shorter())
+        options = ((shorter, self._prompt(shorter, script)) for shorter in plan.shorter())
         plan, first = await self.requests.ask(plan.draws["model"], "child", options)
         child = self._read(first, plan)
-        if not child.result or not self._settings.prompt.repair or self.requests.spent_budget:
+        if not child.result or script or not self._settings.prompt.repair or self.requests.spent_budget:
             return self._store(child, first)
         earlier = self._run.store.add_exchange(first)  # paid for, whatever becomes of the repair
         replies = (first.completion.text[:_QUOTED], first.completion.text[:500])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from evolve.errors import Fault, UserError
-from evolve.models import LLMInterface, PromptTooLong, redact
+from evolve.models import LLMInterface, PromptTooLong, estimate_tokens, redact
 from evolve.progress import Observer
 from evolve.records import Exchange, Prompt
 from evolve.settings import Settings
@@ -15,16 +15,9 @@ from evolve.store import Counts
 
 T = TypeVar("T")
 
-CHARACTERS_PER_TOKEN = 3
-"""Code runs at three to four, so estimates err on the high side."""
-
 
 class NoPromptFits(UserError):
     """Even the shortest form of a prompt is over the budget."""
-
-
-def estimate_tokens(text: str) -> int:
-    return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
 class Requests:

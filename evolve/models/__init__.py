@@ -1,13 +1,14 @@
 """Where completions come from."""
 
-from evolve.models.base import KEY_VARIABLE, LLMInterface, PromptTooLong, redact
+from evolve.models.base import KEY_VARIABLE, LLMInterface, PromptTooLong, estimate_tokens, redact
 from evolve.models.chat import ChatModel
 from evolve.models.command import CommandModel
 from evolve.models.inbox import InboxModel
+from evolve.models.stand_in import StandIn, is_stand_in
 from evolve.plugins import CLASS_NAME, is_plugin, load_class
 from evolve.settings import MUTATION, ModelSettings
 
-__all__ = ["KEY_VARIABLE", "LLMInterface", "PromptTooLong", "is_local", "open_models", "redact"]
+__all__ = ["KEY_VARIABLE", "LLMInterface", "PromptTooLong", "estimate_tokens", "is_local", "open_models", "redact"]
 
 _PREFIXED: dict[str, type[LLMInterface]] = {"command": CommandModel, "inbox": InboxModel}
 
@@ -22,6 +23,8 @@ def is_local(name: str) -> bool:
 
 
 def _class_for(name: str) -> type[LLMInterface]:
+    if is_stand_in(name):
+        return StandIn
     prefix, colon, _ = name.partition(":")
     if colon and prefix in _PREFIXED:
         return _PREFIXED[prefix]

@@ -10,6 +10,8 @@ from evolve.records import Completion, Prompt
 from evolve.settings import ModelSettings
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+CHARACTERS_PER_TOKEN = 3
+"""Code runs at three to four, so estimates err on the high side."""
 
 _SHORTEST_SECRET = 8
 _LONGEST_WAIT = 120
@@ -59,6 +61,10 @@ class Retrying(LLMInterface):
 
     def fault(self, what: str, detail: str) -> Fault:
         return Fault(f"the model {self.name} {what}: {redact(detail)[:400]}")
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
 
 
 def redact(text: str) -> str:
