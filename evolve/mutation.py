@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evolve.genome import Genome
 from evolve.grammar import NUMBER, Grammar, Range, Tree, number
@@ -81,6 +81,16 @@ class _Breeding:
         self.used_mate |= bool(changes)
         return f"took {' and '.join(changes)} from #{self.mate_id}" if changes else ""
 
+    def step_or_undo(self, operator: str) -> str:
+        """Most long walks repeat a term somewhere, so refusing them whole would leave only the short ones."""
+        child, repeats = self.child, self.repeats()
+        before = list(child.terms), [replace(constant) for constant in child.constants], self.used_mate
+        change: str = getattr(self, operator)()
+        if self.repeats() <= repeats:
+            return change
+        child.terms, child.constants, self.used_mate = before
+        return ""
+
     def repeats(self) -> int:
         """How many terms only say again what another says."""
         return len(self.child.terms) - len({self._shape(term) for term in self.child.terms})
@@ -127,7 +137,7 @@ def mutate(
         repeats = breeding.repeats()
         while True:
             [operator] = rng.choices(list(operators), list(operators.values()))
-            if change := getattr(breeding, operator)():
+            if change := getattr(breeding, operator)() if mean_steps is None else breeding.step_or_undo(operator):
                 steps.append((operator, change))
             if rng.random() >= another_step:
                 break

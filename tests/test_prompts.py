@@ -3,7 +3,7 @@
 import pytest
 
 from evolve import api
-from evolve.requests import estimate_tokens
+from evolve.models import estimate_tokens
 from evolve.run import Run
 from tests.helpers import diff, rewrite, task_folder
 
