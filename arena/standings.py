@@ -1,10 +1,7 @@
 """A leaderboard for the terminal, and as text in each format. Names stay text in all of them."""
 
-import csv
 import dataclasses
-import io
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +12,8 @@ from rich.table import Column, Table
 
 from arena.leaderboard import Results, Row
 from evolve.report.page import Picture, asset, page, render
-from evolve.terminal import harmless, out, plain
+from evolve.tabular import csv_table, markdown_line
+from evolve.terminal import out, plain
 
 NO_GAMES = "There are no games to rate."
 
@@ -60,35 +58,24 @@ def _html(rows: Sequence[Row]) -> str:
 
 
 def _markdown(rows: Sequence[Row]) -> str:
-    def line(cells: list[str]) -> str:
-        escaped = (re.sub(r"[\\`*_\[\]<>|&~$@]", r"\\\g<0>", " ".join(harmless(cell).split())) for cell in cells)
-        return f"| {' | '.join(escaped)} |"
-
     parts = []
     for title, headings, lines in (sheet for pool in _pools(rows) for sheet in _sheets(pool)):
         rule = "|--:|:--|" + "--:|" * (len(headings) - 2)
-        parts += [f"### {title}", "\n".join([line(headings), rule, *map(line, lines)])]
+        parts += [f"### {title}", "\n".join([markdown_line(headings), rule, *map(markdown_line, lines)])]
     return "\n\n".join([*parts, _KEY if rows else NO_GAMES]) + "\n"
 
 
 def _csv(rows: Sequence[Row]) -> str:
     """One flat table of numbers, since a spreadsheet would take 3-1-20 for a date."""
-
-    def text(value: object) -> object:
-        return re.sub(r"^(?=\s*[=+@-])", "'", harmless(value)) if isinstance(value, str) else value
-
     lines = []
     for pool in _pools(rows):
         for rank, row in enumerate(pool, 1):
-            line = {key: text(value) for key, value in vars(row).items() if not isinstance(value, dict | list)}
+            line = {key: value for key, value in vars(row).items() if not isinstance(value, dict | list)}
             parts = row.colours | {reason: row.reasons.get(reason, _NONE) for reason in _ENDINGS}
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
             shares = {f"share_against_{n}": met.share if met else "" for n, met in enumerate(row.against, 1)}
             lines.append({"rank": rank, **line, **shares})
-    writer = csv.DictWriter(file := io.StringIO(), max(lines, key=len, default={}), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(lines)
-    return file.getvalue()
+    return csv_table(lines)
 
 
 def _json(rows: Sequence[Row]) -> str:
