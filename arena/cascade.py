@@ -95,14 +95,18 @@ class Stage:
         return round(max(self.tally.wins - self.tally.losses, 0) * self._settings.games / len(self.tally.games))
 
 
+def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> SandboxedProgram:
+    caps = Caps(memory_mb=settings.memory_mb)
+    return SandboxedProgram(source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
+
+
 def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
     """Every candidate of a run meets the same openings, so a difference in score is the program's.
 
     With early stopping, a score below `job.to_beat` may be an estimate. Any other has played in full the stage that
     it reached and the one before.
     """
-    caps = Caps(memory_mb=settings.memory_mb)
-    program = SandboxedProgram(job.source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
+    program = candidate(job.source, settings, sandbox)
 
     def games_against(index: int, name: str) -> Iterator[Game]:
         lines = openings(settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout)

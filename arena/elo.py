@@ -1,4 +1,4 @@
-"""Elo and its 95% interval from pairs of games: the pentanomial model, as fastchess computes it."""
+"""Elo: a match's with its 95% interval, by the pentanomial model as in fastchess, and one against rated opponents."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,28 @@ class Elo(NamedTuple):
     elo: float
     low: float
     high: float
+
+
+class Encounter(NamedTuple):
+    opponent: float
+    """Its rating."""
+    points: float
+    games: int
+
+
+def performance(encounters: Sequence[Encounter]) -> float:
+    """The maximum-likelihood rating: that at which the expected points are those scored, by bisection.
+
+    Always finite: as in `estimate`, the total is kept a quarter of a point from a clean sweep.
+    """
+    games = sum(each.games for each in encounters)
+    points = min(max(sum(each.points for each in encounters), 0.25), games - 0.25)
+    low, high = min(encounters).opponent - 4000, max(encounters).opponent + 4000
+    while high - low > 1e-6:
+        middle = (low + high) / 2
+        expected = sum(each.games / (1 + 10 ** ((each.opponent - middle) / 400)) for each in encounters)
+        low, high = (middle, high) if expected < points else (low, middle)
+    return (low + high) / 2
 
 
 def estimate(pentanomial: Sequence[int]) -> Elo:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 from rich.console import RenderableType
 
 from evolve.errors import UserError
+from evolve.executor import Executor, all_of
 from evolve.grammar import Grammar
 from evolve.languages import PYTHON, Language
 from evolve.machine import require_scratch_space
 from evolve.parcels import Parcel
-from evolve.records import Job, Result
+from evolve.records import Job, Program, Result, Rival
 from evolve.sandbox import Sandbox
 from evolve.settings import S, Section, validate
 
 if TYPE_CHECKING:
-    from evolve.executor import Executor
     from evolve.report.page import Picture
     from evolve.run import Run
 
@@ -89,9 +89,31 @@ class Task(ABC, Generic[S]):
         """The whole program, given the code in a model's reply."""
         return code
 
-    async def conclude(self, run: "Run", executor: "Executor") -> RenderableType | None:
+    async def conclude(self, run: "Run", executor: Executor) -> RenderableType | None:
         """Any closing work of a run, and what to show of it."""
         return None
+
+    @property
+    def rating_label(self) -> str:
+        """What `ratings` measures, for a study's axes. Ratings under different labels are never compared."""
+        return "held-out score" if self.holds_out else "score"
+
+    async def ratings(self, programs: Sequence[Program], run: "Run", executor: Executor) -> list[float | None]:
+        """For a study, a figure that compares across runs, where more is better; None for a program that fails.
+
+        The programs are some of the run's best so far, in order, and the last is its best.
+        """
+        if not self.holds_out:
+            return [program.score for program in programs]
+        settings, starts = run.settings, run.store.top(1, starts_only=True) if self.rivals else []
+        rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # the one that all runs share
+
+        async def held_out(program: Program) -> float | None:
+            job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
+            stored = None if rivals else run.store.result(program.id, holdout=True)
+            return (stored or await executor.run(do_job, job)).score
+
+        return await all_of(map(held_out, programs))
 
     def milestone(self, before: Result, after: Result) -> str:
         """A few words for the report's charts, if the new best program did something that the last one did not."""

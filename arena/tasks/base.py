@@ -1,7 +1,7 @@
 """What the Othello tasks share: the cascade as the judge, and a closing round robin."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from importlib.resources import files
@@ -10,15 +10,15 @@ from typing import ClassVar, TypeVar
 from pydantic import Field
 from rich.console import RenderableType
 
-from arena import cascade, leaderboard, pictures, standings
+from arena import cascade, ladder, leaderboard, pictures, standings
 from arena.games import RUN_GAMES, GameFile, read_games
 from arena.matches import round_robin
 from arena.players import BASELINES, MAKERS, Entrant, find, open_engine, resolve
 from arena.series import Conditions
 from engines import egaroucid
 from evolve.errors import Fault, UserError
-from evolve.executor import Executor
-from evolve.records import Job, Result
+from evolve.executor import Executor, all_of
+from evolve.records import Job, Program, Result
 from evolve.report.page import Picture
 from evolve.run import Run
 from evolve.sandbox import Sandbox
@@ -37,6 +37,8 @@ class ArenaSettings(cascade.CascadeSettings):
     """How many of the top programs play in the closing round robin."""
     final_games: int = Field(40, ge=0, le=100_000, multiple_of=2)
     """For each of its pairings."""
+    ladder_games: int = Field(300, ge=10, le=100_000, multiple_of=2)
+    """In a study: for a run's best program, and for each two neighbouring rungs. Earlier bests play a fifth as many."""
 
 
 A = TypeVar("A", bound=ArenaSettings)
@@ -100,6 +102,19 @@ class CascadeTask(Task[A]):
         conditions = Conditions(clock_ms=settings.clock_ms, seed=run.settings.seed)
         await round_robin(executor, self._finalists(run), unplayed, conditions, file.append)
         return standings.tables(leaderboard.rate(read_games(file.path)), brief=True)
+
+    @property
+    def rating_label(self) -> str:
+        return f"Elo at {self.settings.clock_ms} ms a game (random = 0)"
+
+    async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
+        most = self.settings.ladder_games // 2
+        rungs = await ladder.measure_rungs(executor, most)
+        ratings = await all_of(  # the longest job first
+            executor.run(ladder.rate, program.source, self.settings, rungs, most // 5 if earlier else most)
+            for earlier, program in enumerate(reversed(programs))
+        )
+        return ratings[::-1]
 
     def milestone(self, before: Result, after: Result) -> str:
         fallen = self.settings.stages[before.metrics["stages_passed"] : after.metrics["stages_passed"]]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
 import numpy as np
@@ -10,7 +10,23 @@ from pydantic import Field, StrictFloat
 
 from benchmarks.packing.geometry import ROUNDING, fit
 from benchmarks.replies import Rejected, Reply, ask, read
-from evolve.api import Caps, Form, Grammar, Job, Picture, Profile, Range, Result, Run, Sandbox, Section, Task, render
+from evolve.api import (
+    Caps,
+    Executor,
+    Form,
+    Grammar,
+    Job,
+    Picture,
+    Profile,
+    Program,
+    Range,
+    Result,
+    Run,
+    Sandbox,
+    Section,
+    Task,
+    render,
+)  # fmt: skip
 
 RECORDS = {
     24: 2.530311586971, 25: 2.587275055266, 26: 2.635983084918, 27: 2.685978684198, 28: 2.737739985536,
@@ -70,6 +86,13 @@ class PackingTask(Task[PackingSettings]):
             return self._score(*read(_Packing, reply, shape).packing, seconds=cell.used / 1e6)
         except Rejected as rejection:
             return rejection.result
+
+    @property
+    def rating_label(self) -> str:
+        return f"sum of {self.settings.n} radii"
+
+    async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
+        return [program.score * _ALPHAEVOLVE for program in programs]
 
     def pictures(self, run: Run) -> Iterator[Picture]:
         record = f" The best known is {RECORDS[self.settings.n]:.9f}." if self.settings.n in RECORDS else ""
