@@ -31,14 +31,15 @@ from evolve.run import REPORT, RUNS, Run, RunStatus, read_program, recent_runs
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
 from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
+from evolve.study.summary import Summary
 from evolve.task import Check, Task, do_job, load_task, prepare_task, registered
 
 __all__ = [
     "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
     "Job", "LLMInterface", "Language", "Observer", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
     "Prompt", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox", "Section", "Status", "Task",
-    "TerminalObserver", "UserError", "asset", "bars", "evaluate", "export", "parse_assignments", "render", "report",
-    "resume", "run", "status", "taking_turns",
+    "TerminalObserver", "UserError", "asset", "bars", "check", "evaluate", "export", "parse_assignments", "render",
+    "report", "resume", "run", "status", "study", "taking_turns",
 ]  # fmt: skip
 
 AnyPath = str | PathLike[str]
@@ -166,6 +167,27 @@ def evaluate(
 def export(program: AnyPath) -> str:
     """The source of `RUN@ID`, or of the best program of `RUN`."""
     return read_program(str(program))[1]
+
+
+def check(task: AnyPath, settings: Mapping[str, Any]) -> tuple[Settings, Task[Any]]:
+    """All the settings that such a run would have, and its task; or the error that it would begin with."""
+    chosen, loaded = _prepare(_configure(task, None, settings, _SILENT), _SILENT)
+    _assemble(chosen, loaded)
+    _read_starts(chosen, loaded)
+    return chosen, loaded
+
+
+def study(
+    file: AnyPath,
+    out: AnyPath | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    observer: Observer = _SILENT,
+) -> Summary:
+    """Do the runs of a study that `out` lacks, and write its tables and plots. `settings` changes the shared ones."""
+    from evolve.study.running import conduct  # it is built on this module
+
+    return conduct(Path(file), Path(out or RUNS / "studies" / Path(file).stem), settings or {}, observer)
 
 
 class _Parts(NamedTuple):

@@ -19,6 +19,7 @@ from evolve.progress import TerminalObserver, format_score, format_spending
 from evolve.requests import NoPromptFits
 from evolve.run import BEST, REPORT, RunStatus
 from evolve.settings import parse_assignments
+from evolve.study.command import study
 from evolve.task import registered, task_class
 from evolve.terminal import (
     err,
@@ -70,7 +71,9 @@ def cli() -> None:
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
 @click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
 @click.option(
-    "--search", metavar="NAME", help="topk, best_of_n, beam, islands, map_elites or module:Class.  [default: topk]"
+    "--search",
+    metavar="NAME",
+    help="topk, best_of_n, beam, islands, map_elites, independent or module:Class.  [default: topk]",
 )
 @sandbox_option
 @ray_option
@@ -149,6 +152,9 @@ def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> 
         show_json({"report": str(path)})
     else:
         show(f"The report is at {path.resolve().as_uri()}")
+
+
+cli.add_command(study)
 
 
 @cli.command()

@@ -71,7 +71,7 @@ class Run:
         self.settings = load_settings(read_config(path / SETTINGS))
         if "name" not in self.settings.task:
             raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
-        self._lock = _lock(path) if write else None
+        self._lock = lock(path) if write else None
         try:
             if write and not (path / DATABASE).exists():  # built aside, so that no reader meets half a schema
                 Store(draft := path / f".{DATABASE}.new").close()
@@ -152,7 +152,7 @@ class Run:
 
     def is_running(self) -> bool:
         try:
-            os.close(_lock(self.path, fcntl.LOCK_SH))
+            os.close(lock(self.path, fcntl.LOCK_SH))
         except UserError:
             return True
         return False
@@ -189,7 +189,7 @@ def read_program(text: str) -> tuple[str, str]:
         return run.name_of(program), program.source
 
 
-def _lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:
+def lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:
     """A reader holds it for an instant, to see whether there is a writer, so a writer tries twice."""
     descriptor = os.open(path, os.O_RDONLY)
     for pause in (0, _GLANCE_SECONDS) if kind == fcntl.LOCK_EX else (0,):

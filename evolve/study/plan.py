@@ -1,0 +1,138 @@
+"""From a study file to its arms, each checked as a run would check it."""
+
+import hashlib
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from evolve import api
+from evolve.errors import UserError
+from evolve.models.stand_in import is_stand_in
+from evolve.settings import Section, Settings, dotted, read_config, validate
+from evolve.task import is_folder, registered
+
+EXECUTION = ("sandbox",)
+"""Settings that say where runs happen, not what they are. A study may go on under other ones."""
+
+_MOST_ARMS = 64
+_BUDGETS = ("iterations", "minutes", "model.token_budget", "model.cost_budget")
+
+
+class StudyFile(Section):
+    format: Literal[1] = 1
+    task: str = ""
+    seeds: int = Field(5, ge=1, le=1000)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    arms: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    given: dict[str, Any]
+    """Its settings as written, under dotted keys."""
+    settings: Settings
+    label: str
+    """What its ratings measure."""
+
+    @property
+    def stand_in(self) -> bool:
+        return any(map(is_stand_in, self.settings.model.names))
+
+    @property
+    def execution(self) -> dict[str, Any]:
+        return {key: getattr(self.settings, key) for key in EXECUTION}
+
+    def folder(self, seed: int) -> str:
+        safe = re.sub(r"[^A-Za-z0-9_]+", "-", self.name).strip("-")[:60]
+        mark = "" if safe == self.name else f"-{hashlib.sha256(ascii(self.name).encode()).hexdigest()[:6]}"
+        return f"{safe or 'arm'}{mark}-seed{seed}"
+
+    def require_same(self, earlier: Mapping[str, Any], where: Path) -> None:
+        """A setting that `earlier` lacks came with a later release, and matters only if the file sets it."""
+        for key, value in identity(self.settings).items():
+            if earlier.get(key, None if key in self.given else value) != value:
+                raise UserError(
+                    f"{where} has the arm {self.name} with {key} = {earlier.get(key)}, and now it is {value};"
+                    " change it back, rename the arm, or give another --out"
+                )
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    task: str
+    seeds: range
+    arms: list[Arm]
+    """The first is the baseline."""
+
+
+def identity(settings: Settings) -> dict[str, Any]:
+    """What runs must share to be pooled, defaults included. A task's folder may move."""
+    values = dotted(settings.model_dump(mode="json", exclude={"seed", "import_path", *EXECUTION}))
+    return values | ({"task.name": Path(settings.task_name).name} if is_folder(settings.task_name) else {})
+
+
+def read_study(path: Path, changes: Mapping[str, Any]) -> Study:
+    """`changes` are to the shared settings, so an arm's own still win."""
+    values = read_config(path)
+    try:
+        file = validate(StudyFile, values, "study.")  # with a prefix, the hint lists the keys that there are
+    except UserError as error:
+        raise UserError(f"in {path}, {str(error).replace(' study.', ' ')}") from None
+    if not (file.task and (file.arms or file.grid)):
+        raise UserError(f"{path} must name a `task`, and have `arms` or a `grid`")
+    if (count := (len(file.arms) or 1) * math.prod(map(len, file.grid.values()))) > _MOST_ARMS:
+        raise UserError(f"{path} has {min(count, 10**9):,} arms or more, and the limit is {_MOST_ARMS}; split it")
+    beside = path.parent.resolve() / Path(file.task).expanduser()
+    if file.task not in registered() and not beside.is_dir():
+        raise UserError(f"in {path}, the task must be a folder, which {beside} is not, or one of `evolve tasks`")
+    task, changes = file.task if file.task in registered() else str(beside), dotted(changes)
+    shared = {"import_path": [str(path.parent)]} | _from_file(file.settings, path) | changes
+    execution = {key: changes[key] for key in EXECUTION if key in changes}
+    arms = []
+    for name, own in _variants(file):
+        try:
+            arms.append(_arm(name, task, shared, _from_file(own, path) | execution))
+        except UserError as error:
+            raise UserError(f"in the arm {name} of {path}: {error}") from None
+    if len({arm.name for arm in arms}) < len(arms):
+        raise UserError(f"the grid in {path} repeats a value; list each once")
+    if odd := [arm for arm in arms if arm.label != arms[0].label]:
+        raise UserError(f"the arms of {path} cannot be compared: {odd[0].label} is not {arms[0].label}; split it")
+    return Study(path.stem, task, range(file.seeds), arms)
+
+
+def _variants(file: StudyFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    for (name, own), *values in product((file.arms or {"": None}).items(), *file.grid.values()):
+        point = dict(zip(file.grid, values, strict=True))
+        parts = [name, *(f"{key}={value}" for key, value in point.items())]
+        yield ", ".join(filter(None, parts)), dotted(own or {}) | point
+
+
+def _from_file(layer: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    layer = dotted(layer)
+    if layer.get("sandbox") == "none":
+        raise UserError("a study file may not turn the sandbox off; pass --sandbox none yourself")
+    if isinstance(layer.get("prompt.templates"), str):
+        layer["prompt.templates"] = str(path.parent / Path(layer["prompt.templates"]).expanduser())
+    return layer
+
+
+def _arm(name: str, task: str, shared: dict[str, Any], own: dict[str, Any]) -> Arm:
+    given = shared | own
+    if fixed := given.keys() & {"seed", "task.name"}:
+        raise UserError(f"{min(fixed)} cannot be set; the file's `task` and `seeds` hold for all arms")
+    settings, loaded = api.check(task, given)
+    if not settings.model.paid_names and any(key.startswith("prompt.") for key in own):
+        raise UserError("it varies the prompt, which only a model reads; name one with --model")
+    if all(given.get(key) is None for key in _BUDGETS[: None if settings.model.paid_names else 2]):
+        raise UserError("it has no budget; put `iterations` or `minutes` under `settings`")
+    return Arm(name, given, settings, loaded.rating_label)

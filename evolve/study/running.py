@@ -1,0 +1,83 @@
+"""Does the runs that a study's folder lacks."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from evolve import api
+from evolve.errors import UserError
+from evolve.executor import Executor
+from evolve.progress import Observer, format_score
+from evolve.run import SETTINGS, Run, lock
+from evolve.study import plots, results, tables
+from evolve.study.curves import measure_curve
+from evolve.study.plan import Arm, Study, identity, read_study
+from evolve.study.results import RESULTS, Outcome
+from evolve.study.summary import Summary, summarise
+
+_Done = dict[tuple[str, int], Outcome]
+"""By arm and seed."""
+
+
+def conduct(file: Path, folder: Path, changes: Mapping[str, Any], observer: Observer) -> Summary:
+    """Seed by seed, so that a study that is stopped early is balanced."""
+    study = read_study(file, changes)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot make a study in {folder}: {error.strerror}") from None
+    with ExitStack() as stack:
+        stack.callback(os.close, lock(folder))
+        done = {(outcome.arm, outcome.seed): outcome for outcome in results.recover(folder / RESULTS)}
+        missing = _missing(study, done, folder)
+        summary = _publish(study, done, folder)
+        for number, (arm, seed) in enumerate(missing, 1):
+            observer.note(f"Run {number} of {len(missing)}: {arm.name}, seed {seed}")
+            done[arm.name, seed] = outcome = _run(study.task, arm, seed, folder / arm.folder(seed), observer)
+            results.append(folder / RESULTS, outcome)
+            rating = outcome.curve[-1].rating
+            observer.note(f"{arm.label}: {'none, as it failed' if rating is None else format_score(rating)}\n")
+            summary = _publish(study, done, folder)
+    return summary
+
+
+def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
+    """Refuses, before any work, what was done or begun with other settings."""
+    missing = []
+    for seed, arm in ((seed, arm) for seed in study.seeds for arm in study.arms):
+        if outcome := done.get((arm.name, seed)):
+            arm.require_same(outcome.settings, folder / RESULTS)
+            if outcome.label != arm.label:
+                raise UserError(f"{folder / RESULTS} rates by {outcome.label}, not {arm.label}; give another --out")
+            continue
+        missing.append((arm, seed))
+        if ((path := folder / arm.folder(seed)) / SETTINGS).exists():
+            with Run(path) as begun:
+                arm.require_same(identity(begun.settings), path)
+    return missing
+
+
+def _run(task: str, arm: Arm, seed: int, path: Path, observer: Observer) -> Outcome:
+    if (path / SETTINGS).exists():
+        api.resume(path, observer=observer, **arm.execution)
+    else:
+        api.run(task, path, settings=arm.given | {"seed": seed}, observer=observer)
+    observer.note("Rating its best programs.")
+    with Run(path) as run, Executor(**arm.execution) as executor:
+        curve = asyncio.run(measure_curve(run, executor))
+        return Outcome(arm=arm.name, seed=seed, label=arm.label, curve=curve, settings=identity(run.settings))
+
+
+def _publish(study: Study, done: _Done, folder: Path) -> Summary:
+    curves = {
+        arm.name: {seed: done[arm.name, seed].curve for seed in study.seeds if (arm.name, seed) in done}
+        for arm in study.arms
+    }
+    stand_ins = {arm.name for arm in study.arms if arm.stand_in}
+    summary = Summary(study.name, str(folder), study.arms[0].label, summarise(curves, stand_ins))
+    tables.write(summary, folder)
+    plots.write(summary, folder)
+    return summary
