@@ -1,0 +1,13 @@
+# What more workers, more requests in flight and faster tokens buy in the same time.
+# The tokens come from a throttled stand-in, not from a real model.
+task: packing
+seeds: 5
+settings:
+  minutes: 1.5
+  workers: 2
+arms:
+  1 worker: {workers: 1}
+  2 workers: {}
+  100 tokens/s, 2 in flight: {model.names: "stand-in:100", model.concurrency: 2}
+  100 tokens/s, 8 in flight: {model.names: "stand-in:100", model.concurrency: 8}
+  400 tokens/s, 2 in flight: {model.names: "stand-in:400", model.concurrency: 2}
