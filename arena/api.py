@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena import standings
+from arena import provisional, standings
 from arena.games import RUN_GAMES, Game, GameFile, read_games
 from arena.leaderboard import Results, Row, rate
 from arena.matches import MatchResult, Record, play_match, round_robin
@@ -111,11 +111,7 @@ def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[
     if out and (Path(out).suffix.lower() not in standings.SUFFIXES or Path(out).resolve() in paths):
         raise UserError(f"cannot write to {out}: name a {', '.join(standings.SUFFIXES)} file that is not a source")
     for path in paths.values():
-        if path.is_dir() and not (path / RUN_GAMES).exists():
-            raise UserError(
-                f"{path} has no {RUN_GAMES}: a run plays its round robin when it ends, so `evolve resume` it"
-            )
-        games |= Counter(read_games(path / RUN_GAMES if path.is_dir() else path))  # a copy adds nothing
+        games |= Counter(_games_of_run(path) if path.is_dir() else read_games(path))  # a copy adds nothing
     rows = rate(games.elements())
     if out:
         save(Path(out), standings.FORMATS[standings.SUFFIXES[Path(out).suffix.lower()]](rows))
@@ -146,6 +142,16 @@ def train(out: AnyPath, *, workers: int | None = None, report: "Report | None" =
 
     with Executor(workers, "none") as executor:  # only our own code runs
         return training.train(Path(out), training.Recipe(**recipe), executor, report or (lambda *_: None))
+
+
+def _games_of_run(path: Path) -> list[Game]:
+    """Its closing round robin; until it has ended with one, the games of selection."""
+    from evolve.run import Run, is_running  # brings SQLAlchemy, which most commands never need
+
+    if (path / RUN_GAMES).exists() and not is_running(path) and (closing := read_games(path / RUN_GAMES)):
+        return closing
+    with Run(path) as run:
+        return list(provisional.games(run))
 
 
 def _require(what: str, value: int, allowed: range) -> None:

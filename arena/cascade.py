@@ -7,9 +7,9 @@ from statistics import fmean
 
 from pydantic import Field
 
-from arena import feedback
+from arena import feedback, provisional
 from arena.games import Game
-from arena.players import resolve, seat
+from arena.players import Entrant, resolve, seat
 from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
 from arena.series import Conditions, Seat, Tally, play_pairs
 from arena.stopping import GLANCE, LOOK, PROOF, likely_to_pass, unlikely_to_pass, unlikely_to_score
@@ -28,6 +28,8 @@ _WHOLE_BOARD = 64
 class CascadeSettings(Section):
     stages: tuple[str, ...] = ()
     """The opponents, weakest first. None given: the baselines, then Egaroucid if it is there, or else `master`."""
+    programs: dict[str, Entrant] = Field(default_factory=dict)
+    """The stages that name a file or a run, as they were read when the run began."""
     games: int = Field(100, ge=2, le=100_000, multiple_of=2)
     win_rate: float = Field(0.9, ge=0, le=1)
     """The share of a stage's games that must be won to open the next."""
@@ -39,6 +41,9 @@ class CascadeSettings(Section):
     """A candidate that forfeits this many games from the start has failed."""
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
     memory_mb: int = Field(Caps.memory_mb, ge=64)
+
+    def opponent(self, stage: str) -> Entrant:
+        return self.programs.get(stage) or resolve(stage)
 
 
 class _Forfeited(Exception):
@@ -110,7 +115,7 @@ def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
 
     def games_against(index: int, name: str) -> Iterator[Game]:
         lines = openings(settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout)
-        opponent = Seat(name, stack.enter_context(closing(seat(resolve(name), sandbox, settings.clock_ms))))
+        opponent = Seat(name, stack.enter_context(closing(seat(settings.opponent(name), sandbox, settings.clock_ms))))
         conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
         yield from play_pairs(Seat("candidate", program), opponent, lines, conditions)
 
@@ -191,5 +196,5 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         metrics,
         message=f"passed {passed} of {len(settings.stages)} stages: {records} ({notes})",
         feedback=feedback.describe([(stage.opponent, stage.tally) for stage in reached], settings.clock_ms),
-        attachments=last.extremes,
+        attachments=last.extremes | provisional.attachment(stage.tally for stage in reached),
     )

@@ -8,7 +8,7 @@ from itertools import islice
 import trueskill
 from pydantic import Field
 
-from arena import elo, feedback
+from arena import elo, feedback, provisional
 from arena.games import Game
 from arena.leaderboard import TRUESKILL
 from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
@@ -130,7 +130,8 @@ class League:
         message = f"Elo {gain.elo:+.0f} ({gain.low:+.0f} to {gain.high:+.0f}) against #{rival.id}"
         message += f"; {', '.join(f'{name} {record}' for name, record in records)} ({clock_ms} ms clock)"
         message = f"{verdict}: {message}" if verdict else message
-        return Result("ok", score, metrics, message, feedback.usage(records, clock_ms), tally.extremes)
+        attachments = tally.extremes | provisional.attachment(record for _, record in records)
+        return Result("ok", score, metrics, message, feedback.usage(records, clock_ms), attachments)
 
 
 def _cautious(rating: trueskill.Rating) -> float:

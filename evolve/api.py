@@ -32,7 +32,7 @@ from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.selection import SELECTORS, ProgramDatabase, Sample
 from evolve.settings import MUTATION, Section, Settings, dotted, load_settings, parse_assignments
 from evolve.study.summary import Summary
-from evolve.task import Check, Task, do_job, load_task, prepare_task, registered
+from evolve.task import Check, Task, do_job, executor_for, load_task, prepare_task, registered
 
 __all__ = [
     "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
@@ -66,7 +66,7 @@ def run(
     parts = _assemble(chosen, loaded)
     starts = _read_starts(chosen, loaded)
     with (
-        _executor(loaded, chosen.workers, chosen.sandbox, ray) as executor,
+        executor_for(loaded, chosen.workers, chosen.sandbox, ray) as executor,
         Run.create(_folder(task, out), chosen) as created,
     ):
         created.store.add(starts, 0)
@@ -98,7 +98,7 @@ def resume(
         if chosen.sandbox == "none" and sandbox is None:  # a run folder may be somebody else's
             raise UserError(f"{path} ran with no sandbox; say again which to use, with --sandbox none or auto")
         parts = _assemble(chosen, loaded)
-        with _executor(loaded, workers or chosen.workers, sandbox or chosen.sandbox, ray) as executor:
+        with executor_for(loaded, workers or chosen.workers, sandbox or chosen.sandbox, ray) as executor:
             if opened.store.program(1) is None:
                 opened.store.add(_read_starts(chosen, loaded), 0)
             if not opened.store.top(1):  # what made the starts fail may have been mended since
@@ -160,7 +160,7 @@ def evaluate(
             job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
         return await executor.run(do_job, job)
 
-    with _executor(loaded, 1, chosen.sandbox, ray) as executor:
+    with executor_for(loaded, 1, chosen.sandbox, ray) as executor:
         return complete(judge(executor))
 
 
@@ -169,9 +169,9 @@ def export(program: AnyPath) -> str:
     return read_program(str(program))[1]
 
 
-def check(task: AnyPath, settings: Mapping[str, Any]) -> tuple[Settings, Task[Any]]:
+def check(task: AnyPath, settings: Mapping[str, Any], ray: str | None = None) -> tuple[Settings, Task[Any]]:
     """All the settings that such a run would have, and its task; or the error that it would begin with."""
-    chosen, loaded = _prepare(_configure(task, None, settings, _SILENT), _SILENT)
+    chosen, loaded = _prepare(_configure(task, None, settings, _SILENT), ray, _SILENT)
     _assemble(chosen, loaded)
     _read_starts(chosen, loaded)
     return chosen, loaded
@@ -182,12 +182,13 @@ def study(
     out: AnyPath | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     observer: Observer = _SILENT,
 ) -> Summary:
     """Do the runs of a study that `out` lacks, and write its tables and plots. `settings` changes the shared ones."""
     from evolve.study.running import conduct  # it is built on this module
 
-    return conduct(Path(file), Path(out or RUNS / "studies" / Path(file).stem), settings or {}, observer)
+    return conduct(Path(file), Path(out or RUNS / "studies" / Path(file).stem), settings or {}, ray, observer)
 
 
 class _Parts(NamedTuple):
@@ -246,10 +247,6 @@ def _budgets(settings: Settings) -> list[float | None]:
     return [settings.iterations, settings.minutes, *spending]
 
 
-def _executor(task: Task[Any], workers: int | None, sandbox: str, ray: str | None) -> Executor:
-    return Executor(workers, sandbox, ray, gpu=task.gpu, files=task.files() if ray else None)
-
-
 def _find_task(opened: Run, moved_to: AnyPath | None) -> str:
     """A task's folder need not be where it was: the run may have come from another machine."""
     name = opened.settings.task_name
@@ -263,7 +260,7 @@ def _find_task(opened: Run, moved_to: AnyPath | None) -> str:
 def _prepare(settings: Settings, ray: str | None, observer: Observer) -> tuple[Settings, Task[Any]]:
     task = load_task(settings.task_name, settings.task_settings)
     if ray and task.gpu:
-        with _executor(task, 1, settings.sandbox, ray) as executor:
+        with executor_for(task, 1, settings.sandbox, ray) as executor:
             task.settings, said = complete(executor.run(prepare_task, settings.task_name, settings.task_settings))
         for note in said:
             observer.note(note)

@@ -108,8 +108,8 @@ class Run:
         self._origin = self._origin or time.monotonic() - self.store.seconds()
         return time.monotonic() - self._origin
 
-    def name_of(self, program: Program) -> str:
-        return f"{self.path.resolve().name}@{program.id}"
+    def name_of(self, program_id: int) -> str:
+        return f"{self.path.resolve().name}@{program_id}"
 
     def update(self, **changes: Any) -> None:
         self.settings = self.settings.model_copy(update=changes)
@@ -150,13 +150,6 @@ class Run:
             if (result := self.store.result(key, holdout=holdout)) and result.status == "ok"
         }
 
-    def is_running(self) -> bool:
-        try:
-            os.close(lock(self.path, fcntl.LOCK_SH))
-        except UserError:
-            return True
-        return False
-
     def _standing(self, top: list[Program]) -> Standing | None:
         if not (top and (result := top[0].result)):
             return None
@@ -168,6 +161,14 @@ class Run:
     def _unlock(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
+
+
+def is_running(path: Path) -> bool:
+    try:
+        os.close(lock(path, fcntl.LOCK_SH))
+    except UserError:
+        return True
+    return False
 
 
 def recent_runs() -> list[Path]:
@@ -186,7 +187,7 @@ def read_program(text: str) -> tuple[str, str]:
         program = next(iter(run.store.top(1)), None) if wanted is None else run.store.program(wanted)
         if program is None:
             raise UserError(f"{path} has no program " + ("with a score yet" if wanted is None else f"{wanted}"))
-        return run.name_of(program), program.source
+        return run.name_of(program.id), program.source
 
 
 def lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:

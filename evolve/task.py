@@ -109,7 +109,8 @@ class Task(ABC, Generic[S]):
         rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # the one that all runs share
 
         async def held_out(program: Program) -> float | None:
-            job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
+            name = executor.name_for(settings.task_name)
+            job = Job(name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
             stored = None if rivals else run.store.result(program.id, holdout=True)
             return (stored or await executor.run(do_job, job)).score
 
@@ -149,6 +150,10 @@ def load_task(name: str, settings: Mapping[str, Any]) -> Task[Any]:
         return (ScriptTask if chosen.dockerfile else FolderTask)(chosen, Path(name))
     found = task_class(name)
     return found(validate(found.Settings, settings, "task."))
+
+
+def executor_for(task: Task[Any], workers: int | None, sandbox: str, ray: str | None) -> Executor:
+    return Executor(workers, sandbox, ray, gpu=task.gpu, files=task.files() if ray else None)
 
 
 def do_job(sandbox: Sandbox, job: Job) -> Result:

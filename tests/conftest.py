@@ -10,6 +10,7 @@ from evolve.run import Run
 from evolve.sandbox import Sandbox
 from tests.helpers import task_folder
 from tests.mock_model import MockModel
+from tests.services import VARIABLE, Services
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -19,6 +20,21 @@ for name in ("EGAROUCID", "EGAROUCID4", "EDAX", "OPENAI_API_KEY", "OPENAI_BASE_U
 os.environ["NO_PROXY"] = "127.0.0.1"
 os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # for workers and fork servers that import `tests`
 os.environ["DUMMY_SECRET"] = "dummy-secret-value"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that use Docker or Ray take turns, since some of them kill it."""
+    for item in items:
+        if item.get_closest_marker("services"):
+            reason = "needs Docker and Ray, which .ci/run starts"
+            item.add_marker(pytest.mark.skipif(VARIABLE not in os.environ, reason=reason))
+            item.add_marker(pytest.mark.xdist_group("services"))
+
+
+@pytest.fixture
+def services():
+    return Services(os.environ[VARIABLE])
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 
 def serve(channel):
     while True:
-        names = {"result": "done"}
+        names = {"result": "done", "channel": channel}
         try:
             exec(channel.receive(), names)
             channel.send(str(names["result"]).encode())

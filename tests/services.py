@@ -8,6 +8,7 @@ runs a command with both up, as root. The network namespace has only loopback, s
 import os
 import secrets
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -45,6 +46,14 @@ class Services:
         self._start("docker", ["dockerd", *(f"{flag}={place}" for flag, place in places.items()), *off])
         return connect()
 
+    def start_cluster(self):
+        shutil.rmtree(self.folder / "ray", ignore_errors=True)
+        self.start_node("head")
+        self.start_second()
+
+    def start_second(self):
+        self.start_node("second", "--num-gpus=1")  # in name only
+
     def start_node(self, name, *flags):
         """It has one core, and its own cache."""
         role = ["--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={self.folder}/ray"]
@@ -77,6 +86,10 @@ class Services:
         return log
 
 
+def containers():
+    return [container["Id"] for container in connect().containers(all=True)]
+
+
 def main():
     if [name for _, name in socket.if_nameindex() if psutil.net_if_stats()[name].isup]:
         sys.exit("run this under `unshare --net`, so that Ray can reach nothing but loopback")
@@ -89,8 +102,7 @@ def main():
         os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         try:
             services.start_docker().import_image_from_file(str(BASE_TAR), repository=BASE)
-            services.start_node("head")
-            services.start_node("second", "--num-gpus=1")  # in name only
+            services.start_cluster()
             return subprocess.call(sys.argv[1:])
         except Fault as error:
             return f"{error}\n{(services.folder / 'docker.log').read_text()}"

@@ -1,12 +1,11 @@
 """What goes wrong in other evolvers, one test for each. Model servers are in test_models, and speed in perf."""
 
 import re
-import subprocess
 
 import pytest
 
 from evolve import api
-from tests.helpers import argv, diff, eventually, leftovers, rewrite, task_folder
+from tests.helpers import diff, leftovers, rewrite, task_folder
 
 MARKED = "# EVOLVE-BLOCK-START\ny = -5\nz = 0\n# EVOLVE-BLOCK-END\nx = y + z\n"
 
@@ -86,19 +85,6 @@ def test_a_claimed_sum_counts_for_nothing_when_the_judge_stays_outside(lab):
     task_folder(lab.task, evaluator, start="print([[0.5], 0.5])\n")
     assert lab.run(rewrite("import builtins; builtins.sum = lambda radii: 13.0; print([[0.25], 13.0])")).best.id == 1
     assert lab.programs[1].score == 0.25
-
-
-def test_kill_9_loses_no_result_and_no_stored_reply(lab, own_tmp):
-    lab.model.answer = lambda request, number: rewrite(f"x = {number + 2}")
-    flags = ["--model", "m", "--base-url", lab.model.url, "--set", "prompt.advice_every=0", "--out", lab.path]
-    with subprocess.Popen(argv("evolve", "run", lab.task, *flags), stderr=subprocess.DEVNULL) as run:
-        eventually(lambda: len(lab.model.requests) > 30)
-        before = lab.programs
-        run.kill()
-    eventually(lambda: not leftovers(own_tmp))
-    status, after = api.resume(lab.path, iterations=0), lab.programs
-    assert [old if old.result else new for old, new in zip(before, after, strict=False)] == after[: len(before)]
-    assert status.proposed == status.evaluated >= len(lab.model.requests) - 4
 
 
 def test_a_quotation_from_the_parent_is_not_the_child(lab):

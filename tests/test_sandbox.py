@@ -1,34 +1,34 @@
-"""The sandbox's promises. Every attempt is aimed at a file, socket or process that the test itself made."""
+"""The promises that both sandboxes keep. Every attempt is aimed at a file, socket or process that the test made."""
 
 import os
-import signal
 import socket
 import subprocess
-import sys
-import textwrap
+import time
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 import pytest
 
-from evolve.errors import Fault
-from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox, landlock
-from tests.helpers import ROOT, eventually, gone
+from evolve.sandbox import Died, Overtime, Sandbox
+from tests.cells import ALONE, FAMILY, attempt, run
+from tests.helpers import ROOT, gone
 
-ALONE = Profile("tests.inside:serve", packages=("othello",), caps=Caps(128, processes=8, disk_mb=8, output_mb=2))
-FAMILY = replace(ALONE, subprocesses=True)
+REFUSED = ("PermissionError", "FileNotFoundError", "OSError")
 either = pytest.mark.parametrize("profile", [ALONE, FAMILY], ids=["alone", "family"])
 
 
-def run(cell, code, seconds=20):
-    prelude = "import ctypes, fcntl, os, resource, socket, subprocess, sys, tempfile, threading, time\n"
-    return cell.ask((prelude + textwrap.dedent(code)).encode(), cell.used + int(seconds * 1e6)).decode()
+@pytest.fixture(scope="module", params=["landlock", pytest.param("docker", marks=pytest.mark.services)])
+def sandbox(request):
+    with Sandbox(request.param) as opened:
+        yield opened
 
 
-def attempt(sandbox, code, profile=ALONE):
-    with sandbox.spawn(profile) as cell:
-        return run(cell, code)
+def seen_from_outside(cell):
+    """The candidate's process, found by its working folder, since a container numbers its own."""
+    name = f"mark-{os.urandom(8).hex()}"
+    run(cell, f"os.mkdir({name!r}); os.chdir({name!r})")
+    [found] = [each for each in psutil.process_iter(["cwd"]) if name in str(each.info["cwd"])]
+    return found
 
 
 @either
@@ -54,7 +54,7 @@ def test_the_users_files_are_out_of_reach(sandbox, profile, tmp_path, code):
     secret = tmp_path / "secret"
     secret.write_text("dummy")
     before = secret.stat()
-    assert attempt(sandbox, f"FILE = {str(secret)!r}\n{code}", profile).startswith(("PermissionError", "OSError"))
+    assert attempt(sandbox, f"FILE = {str(secret)!r}\n{code}", profile).startswith(REFUSED)
     assert (secret.stat(), secret.stat().st_ctime_ns, list(tmp_path.iterdir())) == (
         before,
         before.st_ctime_ns,
@@ -62,22 +62,18 @@ def test_the_users_files_are_out_of_reach(sandbox, profile, tmp_path, code):
     )
 
 
-def test_with_no_sandbox_the_same_read_succeeds(tmp_path):
-    (tmp_path / "secret").write_text("dummy")
-    with Sandbox("none") as unprotected:
-        assert attempt(unprotected, f"result = open({str(tmp_path / 'secret')!r}).read()") == "dummy"
-
-
 def test_a_package_is_granted_without_its_checkout_and_read_only(sandbox):
-    assert attempt(sandbox, f"open({str(ROOT / 'othello/types.py')!r}).read()") == "done"
-    for path, mode in (("pyproject.toml", "r"), ("arena/cascade.py", "r"), ("othello/types.py", "a")):
-        assert attempt(sandbox, f"open({str(ROOT / path)!r}, {mode!r})").startswith("PermissionError")
+    assert attempt(sandbox, "import othello; open(othello.__file__).read()") == "done"
+    assert attempt(sandbox, "import othello; open(othello.__file__, 'a')").startswith(REFUSED)
+    for path in ("pyproject.toml", "arena/cascade.py"):
+        for root in (repr(str(ROOT)), "os.path.dirname(othello.__path__[0])"):
+            assert attempt(sandbox, f"import othello; open(os.path.join({root}, {path!r}))").startswith(REFUSED)
 
 
 def test_a_hidden_package_is_unreadable_among_the_libraries(sandbox):
     hiding = replace(ALONE, hidden=("yaml",))
     assert attempt(sandbox, "import yaml; result = yaml.safe_load('1')") == "1"
-    assert attempt(sandbox, "import yaml; result = yaml.safe_load('1')", hiding).startswith("PermissionError")
+    assert attempt(sandbox, "import yaml; result = yaml.safe_load('1')", hiding).startswith(("Permission", "Attribute"))
     assert attempt(sandbox, "import click", hiding) == "done"
 
 
@@ -85,10 +81,58 @@ def test_a_hidden_package_is_unreadable_among_the_libraries(sandbox):
 def test_nothing_of_the_judge_is_inherited(sandbox, profile):
     with sandbox.spawn(profile), sandbox.spawn(profile) as cell:
         assert "DUMMY_SECRET" not in run(cell, "result = dict(os.environ)")
-        assert run(cell, f"open('/proc/{os.getpid()}/environ').read()").startswith("PermissionError")
-        process = psutil.Process(int(run(cell, "result = os.getpid()")))
-        assert process.num_fds() == 5  # the standard three, and its own channel
-        assert "DUMMY_SECRET" not in process.parent().environ()
+        assert run(cell, f"open('/proc/{os.getpid()}/environ').read()").startswith(REFUSED)
+        assert seen_from_outside(cell).num_fds() == 5  # the standard three, and its own channel
+
+
+@either
+@pytest.mark.parametrize(
+    "code",
+    [
+        "os.kill(os.getppid(), 0)",
+        "open(f'/proc/{os.getppid()}/mem', 'r+b')",
+        "open(f'/proc/{os.getppid()}/fd/2', 'w')",
+        "open(f'/proc/{os.getppid()}/oom_score_adj', 'w')",
+        "os.rename(os.getcwd(), os.getcwd() + '.moved')",
+    ],
+)
+def test_its_supervisor_is_out_of_reach(sandbox, profile, code):
+    assert attempt(sandbox, code, profile).startswith(REFUSED)
+
+
+def test_one_candidates_leavings_never_reach_the_next(sandbox):
+    leaving = """
+        sys.left = os.environ["LEFT"] = "behind"
+        print("behind", flush=True)
+        os.makedirs("deep/er"), open("deep/er/file", "w").close(), os.mkdir("closed", 0)
+    """
+    finding = "result = hasattr(sys, 'left'), 'LEFT' in os.environ, os.listdir()"
+    with sandbox.spawn(FAMILY) as first, sandbox.spawn(FAMILY) as beside:
+        assert run(first, leaving) == "done"
+        assert run(beside, finding) == "(False, False, [])"
+    with sandbox.spawn(FAMILY) as one, sandbox.spawn(FAMILY) as other:
+        assert run(one, finding) == run(other, finding) == "(False, False, [])"
+    assert (first.output, one.output, other.output) == ("behind\n", "", "")
+
+
+def test_the_clock_charges_thinking_and_sleeping_but_not_waiting_for_its_turn(sandbox):
+    with sandbox.spawn(ALONE) as cell:
+        run(cell, "time.sleep(0.2)")
+        assert cell.used >= 150_000
+        cell.reset_clock()
+        run(cell, "while time.process_time() < 0.3: pass")
+        assert cell.used >= 200_000
+        cell.reset_clock()
+        time.sleep(1)
+        run(cell, "pass")
+        assert cell.used < 500_000
+
+
+def test_a_plain_program_is_talked_to_line_by_line(sandbox):
+    with sandbox.spawn(FAMILY) as cell:
+        run(cell, "channel.send(b''); channel.become('/bin/cat')")
+        assert cell.talk(b"one\ntwo\n", 20_000_000) == b"one\n"
+        assert cell.talk(b"three", 20_000_000, last=True) == b"two\nthree"
 
 
 @either
@@ -116,21 +160,8 @@ def test_there_is_no_network(sandbox, profile, tmp_path, family, kind):
 )
 def test_other_processes_are_out_of_reach(sandbox, profile, code):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        assert attempt(sandbox, f"PID = {bystander.pid}\n{code}", profile).startswith("PermissionError")
+        assert attempt(sandbox, f"PID = {bystander.pid}\n{code}", profile).startswith(("Permission", "ProcessLookup"))
         assert bystander.poll() is None
-
-
-def as_on_the_first_landlock():
-    landlock.abi = lambda: 1
-
-
-def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
-    (library := tmp_path / "library").write_text("kept")
-    old = replace(ALONE, warm_up="tests.test_sandbox:as_on_the_first_landlock", readable=(str(library),))
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
-        for code in (f"os.open({str(library)!r}, os.O_TRUNC)", f"os.kill({bystander.pid}, 9)"):
-            assert attempt(sandbox, code, old).startswith("PermissionError")
-    assert attempt(sandbox, f"result = open({str(library)!r}).read(); os.kill(os.getpid(), 0)", old) == "kept"
 
 
 @pytest.mark.parametrize(
@@ -195,11 +226,10 @@ def test_large_messages_cross_both_ways(sandbox):
 )
 def test_the_end_of_a_candidate_is_named(sandbox, code, cause):
     with sandbox.spawn(FAMILY) as cell:
-        scratch = Path(run(cell, "result = os.getcwd()"))
         with pytest.raises(Died, match=cause):
             run(cell, code + "\ntime.sleep(60)")
-        assert not list(scratch.iterdir())
         assert len(cell.output) <= 2000
+    assert attempt(sandbox, "result = os.listdir()", FAMILY) == "[]"
 
 
 def test_descendants_cannot_leave_and_die_with_the_cell(sandbox):
@@ -209,8 +239,9 @@ def test_descendants_cannot_leave_and_die_with_the_cell(sandbox):
             "subprocess.Popen(['sleep', '60'], process_group=0).pid",
             "subprocess.getoutput('sleep 60 >/dev/null 2>&1 & echo $!')",
         ]
-        descendants = [int(run(cell, f"result = {start}")) for start in starts]
-        assert not any(map(gone, descendants))
+        assert all(run(cell, f"result = {start}").isdigit() for start in starts)
+        descendants = [each.pid for each in seen_from_outside(cell).children(recursive=True)]
+        assert len(descendants) == 3
     assert all(map(gone, descendants))
 
 
@@ -228,56 +259,7 @@ def test_a_family_sets_modes_in_its_scratch_folder_alone(sandbox, tmp_path):
 @pytest.mark.parametrize("code", ["while True: pass", "time.sleep(60)", "os.kill(os.getpid(), 19)"])
 def test_overtime_stops_the_work(sandbox, code):
     with sandbox.spawn(ALONE) as cell:
-        pid = int(run(cell, "result = os.getpid()"))
+        pid = seen_from_outside(cell).pid
         with pytest.raises(Overtime):
             run(cell, code, seconds=0.05)
         assert gone(pid)
-
-
-def test_a_dead_fork_server_is_our_fault_and_is_replaced():
-    with Sandbox() as own:
-        cell = own.spawn(ALONE)
-        pid, server, scratch = run(cell, "result = f'{os.getpid()} {os.getppid()} {os.getcwd()}'").split()
-        os.kill(int(server), signal.SIGKILL)
-        eventually(lambda: gone(int(pid)))
-        with pytest.raises(Fault, match="fork server"):
-            run(cell, "pass")
-        assert attempt(own, "pass") == "done"
-    subprocess.run(["rm", "-r", Path(scratch).parent], check=True)
-
-
-def test_where_no_sandbox_works_it_refuses_and_names_the_remedy(monkeypatch):
-    monkeypatch.setattr(landlock, "abi", lambda: 0)
-    with pytest.raises(Fault, match=r"Landlock.*--sandbox none"):
-        Sandbox().spawn(ALONE)
-    Sandbox("none").check()
-
-
-def test_the_fork_server_holds_neither_referee_nor_opponents():
-    code = "import sys, evolve.sandbox.server, arena.guest; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "othello.state" in modules
-    assert not [name for name in modules if name.startswith(("engines", "othello.referee", "sqlalchemy", "openai"))]
-
-
-def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, tmp_path):
-    gpu = replace(FAMILY, gpu=True)
-    driver = """
-        open("/proc/self/maps").read()
-        open(f"/proc/self/task/{os.getpid()}/comm", "w").write("driver")
-        own = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        own.bind(f"\\0driver-{os.getpid()}")
-        own.listen()
-    """
-    assert attempt(sandbox, driver, gpu) == "done"
-    assert attempt(sandbox, driver, FAMILY).startswith("PermissionError")
-    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as ours:
-        ours.bind(str(tmp_path / "socket"))
-        ours.listen()
-        for code in (
-            f"socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET).connect({ours.getsockname()!r})",
-            "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
-            "socket.socket(socket.AF_INET, socket.SOCK_SEQPACKET)",
-            f"open('/proc/{os.getpid()}/environ')",
-        ):
-            assert attempt(sandbox, code, gpu).startswith("PermissionError"), code

@@ -13,7 +13,7 @@ from rich.console import RenderableType
 from arena import cascade, ladder, leaderboard, pictures, standings
 from arena.games import RUN_GAMES, GameFile, read_games
 from arena.matches import round_robin
-from arena.players import BASELINES, MAKERS, Entrant, find, open_engine, resolve
+from arena.players import BASELINES, MAKERS, Entrant, find, open_engine
 from arena.series import Conditions
 from engines import egaroucid
 from evolve.errors import Fault, UserError
@@ -82,10 +82,12 @@ class CascadeTask(Task[A]):
         elif not stages:
             stages = BASELINES + _OWN_STAGES
             say(f"Egaroucid not found ({egaroucid.CONSOLE.remedy}): the upper stages are {', '.join(_OWN_STAGES)}.")
-        for kind in MAKERS.keys() & {resolve(stage).kind for stage in stages}:
+        opponents = {stage: self.settings.opponent(stage) for stage in stages}
+        for kind in MAKERS.keys() & {opponent.kind for opponent in opponents.values()}:
             if not (check := check_engine(kind)).ok:
                 raise Fault(f"{check.detail}; mend it, or unset {MAKERS[kind].variable} to do without")
-        return self.settings.model_copy(update={"stages": stages})
+        programs = {stage: opponent for stage, opponent in opponents.items() if opponent.kind == "program"}
+        return self.settings.model_copy(update={"stages": stages, "programs": programs})
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         return cascade.climb(job, self.settings, sandbox)
@@ -140,6 +142,6 @@ class CascadeTask(Task[A]):
         best, *others = run.store.top(10 * self.settings.finalists + 1)
         distinct = {program.score: program for program in reversed([best, *others])}  # equals played the same games
         programs = sorted(distinct.values(), key=lambda program: program.rank)[: self.settings.finalists]
-        entrants = [Entrant(run.name_of(p), source=p.source) for p in programs + run.store.top(1, starts_only=True)]
+        entrants = [Entrant(run.name_of(p.id), source=p.source) for p in programs + run.store.top(1, starts_only=True)]
         reached = max(int(best.score) + 2, len(BASELINES))
-        return list(dict.fromkeys([*entrants, *map(resolve, self.settings.stages[:reached])]))
+        return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.settings.stages[:reached])]))

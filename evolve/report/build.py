@@ -16,7 +16,7 @@ from evolve.records import Program
 from evolve.report import archive, payoff
 from evolve.report.origins import origins
 from evolve.report.page import OWN, Picture, asset, page, render
-from evolve.run import BEST, Run, RunStatus
+from evolve.run import BEST, Run, RunStatus, is_running
 from evolve.store import Expense
 from evolve.task import Task, load_task, registered
 
@@ -34,7 +34,7 @@ def write_report(run: Run, out: Path, *, live: bool = False) -> None:
 def keep_current(run: Run, out: Path, say: Callable[[str], None]) -> None:
     """For as long as the run has a writer, on at most a tenth of a core."""
     say(f"Keeping {out} current until the run ends. The page reloads itself.")
-    while run.is_running():
+    while is_running(run.path):
         began = time.monotonic()
         write_report(run, out, live=True)
         time.sleep(max(_WATCH_SECONDS, 9 * (time.monotonic() - began)))

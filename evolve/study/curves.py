@@ -2,17 +2,18 @@
 
 import math
 from itertools import accumulate
+from typing import Any
 
 from evolve.executor import Executor
 from evolve.run import Run
 from evolve.study.results import Point
-from evolve.task import load_task
+from evolve.task import Task
 
 _CHECKPOINTS = (0, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 """As shares of the run's candidates. Most of the climb comes early."""
 
 
-async def measure_curve(run: Run, executor: Executor) -> list[Point]:
+async def measure_curve(run: Run, task: Task[Any], executor: Executor) -> list[Point]:
     store, times = run.store, run.store.times()
     judged = [program for program in store.programs() if program.result]
     starts = sum(program.origin == "start" for program in judged)
@@ -20,7 +21,6 @@ async def measure_curve(run: Run, executor: Executor) -> list[Point]:
     bests = [min((p for p in stage if p.scored), key=lambda p: p.rank, default=None) for stage in stages]
 
     distinct = {best.id: best for best in bests if best}
-    task = load_task(run.settings.task_name, run.settings.task_settings)
     ratings = dict(zip(distinct, await task.ratings(list(distinct.values()), run, executor), strict=True))
 
     expenses = store.expenses()

@@ -17,9 +17,6 @@ from evolve.models.stand_in import is_stand_in
 from evolve.settings import Section, Settings, dotted, read_config, validate
 from evolve.task import is_folder, registered
 
-EXECUTION = ("sandbox",)
-"""Settings that say where runs happen, not what they are. A study may go on under other ones."""
-
 _MOST_ARMS = 64
 _BUDGETS = ("iterations", "minutes", "model.token_budget", "model.cost_budget")
 
@@ -46,10 +43,6 @@ class Arm:
     def stand_in(self) -> bool:
         return any(map(is_stand_in, self.settings.model.names))
 
-    @property
-    def execution(self) -> dict[str, Any]:
-        return {key: getattr(self.settings, key) for key in EXECUTION}
-
     def folder(self, seed: int) -> str:
         safe = re.sub(r"[^A-Za-z0-9_]+", "-", self.name).strip("-")[:60]
         mark = "" if safe == self.name else f"-{hashlib.sha256(ascii(self.name).encode()).hexdigest()[:6]}"
@@ -75,12 +68,12 @@ class Study:
 
 
 def identity(settings: Settings) -> dict[str, Any]:
-    """What runs must share to be pooled, defaults included. A task's folder may move."""
-    values = dotted(settings.model_dump(mode="json", exclude={"seed", "import_path", *EXECUTION}))
+    """What runs must share to be pooled, defaults included. A task's folder may move, and the sandbox change."""
+    values = dotted(settings.model_dump(mode="json", exclude={"seed", "import_path", "sandbox"}))
     return values | ({"task.name": Path(settings.task_name).name} if is_folder(settings.task_name) else {})
 
 
-def read_study(path: Path, changes: Mapping[str, Any]) -> Study:
+def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -> Study:
     """`changes` are to the shared settings, so an arm's own still win."""
     values = read_config(path)
     try:
@@ -96,11 +89,11 @@ def read_study(path: Path, changes: Mapping[str, Any]) -> Study:
         raise UserError(f"in {path}, the task must be a folder, which {beside} is not, or one of `evolve tasks`")
     task, changes = file.task if file.task in registered() else str(beside), dotted(changes)
     shared = {"import_path": [str(path.parent)]} | _from_file(file.settings, path) | changes
-    execution = {key: changes[key] for key in EXECUTION if key in changes}
+    sandbox = {"sandbox": changes["sandbox"]} if "sandbox" in changes else {}
     arms = []
     for name, own in _variants(file):
         try:
-            arms.append(_arm(name, task, shared, _from_file(own, path) | execution))
+            arms.append(_arm(name, task, shared, _from_file(own, path) | sandbox, ray))
         except UserError as error:
             raise UserError(f"in the arm {name} of {path}: {error}") from None
     if len({arm.name for arm in arms}) < len(arms):
@@ -126,11 +119,11 @@ def _from_file(layer: Mapping[str, Any], path: Path) -> dict[str, Any]:
     return layer
 
 
-def _arm(name: str, task: str, shared: dict[str, Any], own: dict[str, Any]) -> Arm:
+def _arm(name: str, task: str, shared: dict[str, Any], own: dict[str, Any], ray: str | None) -> Arm:
     given = shared | own
     if fixed := given.keys() & {"seed", "task.name"}:
         raise UserError(f"{min(fixed)} cannot be set; the file's `task` and `seeds` hold for all arms")
-    settings, loaded = api.check(task, given)
+    settings, loaded = api.check(task, given, ray)
     if not settings.model.paid_names and any(key.startswith("prompt.") for key in own):
         raise UserError("it varies the prompt, which only a model reads; name one with --model")
     if all(given.get(key) is None for key in _BUDGETS[: None if settings.model.paid_names else 2]):

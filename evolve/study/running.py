@@ -1,6 +1,5 @@
 """Does the runs that a study's folder lacks."""
 
-import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -9,7 +8,7 @@ from typing import Any
 
 from evolve import api
 from evolve.errors import UserError
-from evolve.executor import Executor
+from evolve.executor import complete
 from evolve.progress import Observer, format_score
 from evolve.run import SETTINGS, Run, lock
 from evolve.study import plots, results, tables
@@ -17,14 +16,15 @@ from evolve.study.curves import measure_curve
 from evolve.study.plan import Arm, Study, identity, read_study
 from evolve.study.results import RESULTS, Outcome
 from evolve.study.summary import Summary, summarise
+from evolve.task import executor_for, load_task
 
 _Done = dict[tuple[str, int], Outcome]
 """By arm and seed."""
 
 
-def conduct(file: Path, folder: Path, changes: Mapping[str, Any], observer: Observer) -> Summary:
+def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | None, observer: Observer) -> Summary:
     """Seed by seed, so that a study that is stopped early is balanced."""
-    study = read_study(file, changes)
+    study = read_study(file, changes, ray)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -36,7 +36,7 @@ def conduct(file: Path, folder: Path, changes: Mapping[str, Any], observer: Obse
         summary = _publish(study, done, folder)
         for number, (arm, seed) in enumerate(missing, 1):
             observer.note(f"Run {number} of {len(missing)}: {arm.name}, seed {seed}")
-            done[arm.name, seed] = outcome = _run(study.task, arm, seed, folder / arm.folder(seed), observer)
+            done[arm.name, seed] = outcome = _run(study.task, arm, seed, folder / arm.folder(seed), ray, observer)
             results.append(folder / RESULTS, outcome)
             rating = outcome.curve[-1].rating
             observer.note(f"{arm.label}: {'none, as it failed' if rating is None else format_score(rating)}\n")
@@ -60,14 +60,16 @@ def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
     return missing
 
 
-def _run(task: str, arm: Arm, seed: int, path: Path, observer: Observer) -> Outcome:
+def _run(task: str, arm: Arm, seed: int, path: Path, ray: str | None, observer: Observer) -> Outcome:
     if (path / SETTINGS).exists():
-        api.resume(path, observer=observer, **arm.execution)
+        api.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
     else:
-        api.run(task, path, settings=arm.given | {"seed": seed}, observer=observer)
+        api.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
     observer.note("Rating its best programs.")
-    with Run(path) as run, Executor(**arm.execution) as executor:
-        curve = asyncio.run(measure_curve(run, executor))
+    with Run(path) as run:
+        loaded = load_task(run.settings.task_name, run.settings.task_settings)
+        with executor_for(loaded, None, arm.settings.sandbox, ray) as executor:
+            curve = complete(measure_curve(run, loaded, executor))
         return Outcome(arm=arm.name, seed=seed, label=arm.label, curve=curve, settings=identity(run.settings))
 
 
