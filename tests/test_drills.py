@@ -14,7 +14,7 @@ import pytest
 
 from arena.games import read_games
 from evolve import api
-from tests.helpers import argv, command, eventually, leftovers, rewrite
+from tests.helpers import FIRST, argv, command, eventually, leftovers, program, rewrite
 from tests.mock_model import MockModel
 from tests.services import RAY, containers
 
@@ -55,7 +55,7 @@ class Drill:
         return api.status(self.lab.path).evaluated if (self.lab.path / "run.db").exists() else 0
 
     def ends(self, status):
-        out, said = self.process.communicate(timeout=240)
+        said = self.process.communicate(timeout=240)[1]
         assert (self.process.returncode, "Traceback" in said) == (status, False), said
         return said
 
@@ -201,9 +201,7 @@ def test_a_ray_node_is_killed_during_a_run(lab, services):
 
 @services
 def test_a_ray_node_is_killed_during_a_match(services, tmp_path):
-    (slow := tmp_path / "slow.py").write_text(
-        "import time\ndef ai(board, player, clock):\n    time.sleep(0.01)\n    return get_legal_squares(board, player)[0]"
-    )
+    (slow := tmp_path / "slow.py").write_text(program(f"time.sleep(0.01); {FIRST}", "import time"))
     line = argv("arena", "match", slow, "random", "--games", 60, "--out", tmp_path / "games", "--ray", RAY, "--json")
     with subprocess.Popen(line, stdout=subprocess.PIPE) as match:
         eventually(lambda: (tmp_path / "games").exists() and len(read_games(tmp_path / "games")) >= 20)
