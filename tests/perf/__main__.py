@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.perf import games, judges, loop, report, runs, search
+from tests.perf import games, judges, loop, profile, report, runs, search
 
 QUICK = [
     games.perft,
@@ -15,7 +15,7 @@ QUICK = [
     judges.judges,
     report.report,
 ]
-SLOW = [runs.default_runs]  # most of an hour, so only when named
+SLOW = [runs.default_runs, profile.profile]  # from ten minutes to an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):
