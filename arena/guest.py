@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from arena import compiling
 from evolve.sandbox import Channel
-from othello import bitboard, features, program
+from othello import program
 from othello.types import Player
 
 REQUEST = struct.Struct("BBqqq")
@@ -86,21 +87,11 @@ def _seed_new_generators() -> None:
     np.random.default_rng = default_rng
 
 
-def warm_compiler() -> None:
-    """numba's first compilation loads all its tables. Paid once in the fork server, no candidate pays it again."""
-
-    def sample(discs: int) -> float:
-        whole, part = bitboard.count(features.around(discs)), bitboard.count(discs) / 2
-        return max(min(whole, 1), -whole) + max(min(part, 1.0), -part)
-
-    njit("float64(uint64)")(sample)
-
-
 def warm_scaffolding() -> None:
     """For the programs that may use `engines`: its compiled code, its weights and its book."""
     from engines import book, patterns, search, tree
 
-    warm_compiler()
+    compiling.warm_up()
     patterns.load()
     book.load()
     njit(tree.SCORER)(search.learned.__wrapped__)  # compiles what `evaluate` calls

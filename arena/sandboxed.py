@@ -17,7 +17,7 @@ from othello.referee import CLOCK_MS, Answer, Contestant
 LOAD_SECONDS = 15.0
 
 _LONGEST_DETAIL = 2000
-_BARE = Profile("arena.guest:serve", "arena.guest:warm_compiler", packages=("othello",), hidden=("arena", "engines"))
+_BARE = Profile("arena.guest:serve", "arena.compiling:warm_up", packages=("othello",), hidden=("arena", "engines"))
 _SCAFFOLDED = replace(_BARE, warm_up="arena.guest:warm_scaffolding", packages=("othello", "engines"), hidden=("arena",))
 
 
