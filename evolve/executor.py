@@ -82,7 +82,7 @@ class Executor:
         self._crew: Crew[Any]
         Sandbox(sandbox)  # refuses a wrong name
         if ray:
-            from evolve.cluster import RayCrew
+            from evolve.cluster.crew import RayCrew
 
             self._crew = RayCrew(workers, sandbox, ray, gpu, files)
         else:

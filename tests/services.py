@@ -43,6 +43,8 @@ class Services:
         places = {"--host": f"unix://{self.folder}/docker.sock"}
         places |= {flag: self.folder / flag[2:] for flag in ("--data-root", "--exec-root", "--pidfile")}
         off = ["--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"]
+        for stale in ("pidfile", "exec-root/containerd/containerd.pid"):  # a zombie would pass for a living engine
+            (self.folder / stale).unlink(missing_ok=True)
         self._start("docker", ["dockerd", *(f"{flag}={place}" for flag, place in places.items()), *off])
         return connect()
 
@@ -67,7 +69,7 @@ class Services:
     def stop(self, name, how=signal.SIGTERM):
         with suppress(FileNotFoundError, psutil.NoSuchProcess):
             leader = psutil.Process(self._leader(name))
-            family = [leader] if name == "docker" else [leader, *leader.children(recursive=True)]
+            family = [leader, *leader.children(recursive=True) * (how == signal.SIGKILL)]
             for member in family:
                 with suppress(psutil.NoSuchProcess):
                     member.send_signal(how)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from evolve import api, cluster
+from evolve import api
 from evolve.errors import Fault, UserError
 from evolve.executor import Executor, in_lanes
 from evolve.parcels import Parcel, unpack
@@ -95,7 +95,7 @@ def test_a_stage_that_is_a_file_travels(services):
 
 @services
 def test_a_node_with_another_release_is_refused(monkeypatch):
-    monkeypatch.setattr(cluster, "version", lambda name: "0.0.1")
+    monkeypatch.setattr("evolve.cluster.crew.version", lambda name: "0.0.1")
     with pytest.raises(Fault, match=r"cannot work: it has othello-arena .*the run has 0.0.1"):
         api.evaluate("packing", "naive", ray=RAY)
 
