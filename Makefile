@@ -41,6 +41,15 @@ lint: .venv/.installed-dev
 perf: .venv/.installed-perf .venv/.compiled
 	PYTHONPATH="$$PWD" $(BIN)/python -m tests.perf $(ARGS)
 
+# What the tests of installing, and the Docker image, are made from with no network.
+.venv/wheels: .venv/.installed-dev
+	@rm -rf $@ && $(BIN)/pip list --format=freeze --exclude-editable > .venv/versions.txt
+	$(BIN)/pip wheel --quiet --constraint .venv/versions.txt --wheel-dir $@.new . setuptools wheel
+	@rm -rf build $@.new/othello_arena-*.whl && mv $@.new $@
+
+.venv/docker-base.tar: .ci/base-image | .venv/wheels
+	.ci/base-image
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON=")'
 	$(PYTHON) -m venv .venv

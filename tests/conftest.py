@@ -22,10 +22,16 @@ os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # for workers and 
 os.environ["DUMMY_SECRET"] = "dummy-secret-value"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """The tests that use Docker or Ray take turns, since some of them kill it."""
     for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("slow"):
+            item.add_marker(pytest.mark.skip("slow: give ARGS=--slow, as .ci/run does"))
         if item.get_closest_marker("services"):
             reason = "needs Docker and Ray, which .ci/run starts"
             item.add_marker(pytest.mark.skipif(VARIABLE not in os.environ, reason=reason))

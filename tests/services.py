@@ -28,7 +28,7 @@ VARIABLE = "TEST_SERVICES"
 RAY = "127.0.0.1:6379"
 BASE = "othello-arena-test-base"
 BASE_TAR = ROOT / ".venv/docker-base.tar"
-"""Made by .ci/base-image, since no image can be pulled."""
+"""Made by `make`, so that no image need be pulled."""
 
 
 class Services:
@@ -89,7 +89,8 @@ class Services:
 
 
 def containers():
-    return [container["Id"] for container in connect().containers(all=True)]
+    """After a crash, the engine may go on listing as dead one that it has removed."""
+    return [container["Id"] for container in connect().containers(all=True) if container["State"] != "dead"]
 
 
 def main():
