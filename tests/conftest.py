@@ -17,6 +17,8 @@ settings.load_profile("seeded")
 
 for name in ("EGAROUCID", "EGAROUCID4", "EDAX", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
+if VARIABLE not in os.environ:
+    os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"  # never the developer's own engine
 os.environ["NO_PROXY"] = "127.0.0.1"
 os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)  # for workers and fork servers that import `tests`
 os.environ["DUMMY_SECRET"] = "dummy-secret-value"

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from evolve import api
+from evolve import api, doctor
 from evolve.errors import Fault, UserError
 from evolve.sandbox import Sandbox, landlock
 from evolve.sandbox.docker.engine import connect
@@ -68,6 +68,7 @@ def test_it_is_the_choice_where_there_is_no_landlock(monkeypatch):
     with Sandbox() as sandbox:
         sandbox.check()
         assert (sandbox.name, attempt(sandbox, "result = os.getcwd()", FAMILY)) == ("docker", "/scratch")
+    assert next(check for check in doctor.examine() if check.name == "sandbox").detail.startswith("Docker and seccomp")
 
 
 @services

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _NOTICEABLE_NS = 500_000
+_LINKS_OF_ONE_THREAD = 3
 
 
 class Stopwatch:
@@ -18,6 +19,7 @@ class Stopwatch:
         self._pid = pid
         self._cpu_clock = ~pid << 3 | 2  # what clock_getcpuclockid(pid) returns
         self._schedstats = [os.open(f"/proc/{who}/schedstat", os.O_RDONLY) for who in (pid, "thread-self")]
+        self._threads = os.open(f"/proc/{pid}/task", os.O_PATH)
         self._thread_waits: dict[str, int] = {}
         self._cpu = self._cpu_origin = self._due = self._settled = self._since = 0
         self._queued = self._read_queued()
@@ -39,7 +41,7 @@ class Stopwatch:
         except OSError:  # it has just died, which its channel will tell, and how long it queued is lost with it
             return max(self._settled, self._cpu - self._cpu_origin) // 1000
         lap = now - self._since - (queued - self._queued)
-        if lap > _NOTICEABLE_NS:
+        if lap > _NOTICEABLE_NS and os.fstat(self._threads).st_nlink > _LINKS_OF_ONE_THREAD:
             lap -= self._other_threads_queued()
         # The kernel reports a wait only once it is over, so a lap may have to give back what earlier ones took.
         self._due = max(self._due + lap, self._settled)
@@ -53,8 +55,8 @@ class Stopwatch:
         return not any(stat.rpartition(b")")[2].startswith(b" R") for stat in self._per_thread("stat").values())
 
     def close(self) -> None:
-        while self._schedstats:
-            os.close(self._schedstats.pop())
+        for descriptor in (*self._schedstats, self._threads):
+            os.close(descriptor)
 
     def _read_queued(self) -> int:
         theirs, ours = self._schedstats

@@ -1,4 +1,8 @@
-"""The caps that need a look from outside: totals over a candidate's processes and files."""
+"""The caps that need a look from outside: totals over a candidate's processes and files.
+
+It runs forty times a second beside every candidate, so paths stay strings.
+"""
+# ruff: noqa: PTH116, PTH208
 
 import os
 import re
@@ -13,7 +17,7 @@ _BLOCK = 4096
 def breach(profile: Profile, pid: int, scratch: Path, output: Path) -> str:
     """The cap that the process tree under `pid` has passed, or an empty string."""
     caps = profile.caps
-    tree = _tree(pid, caps.processes)
+    tree = _tree(pid, caps.processes) if profile.subprocesses else {pid: _threads(pid)}
     if sum(tree.values()) > caps.processes:
         return f"it passed the cap of {caps.processes} processes and threads"
     if output.stat().st_size > caps.output_mb * MB:
@@ -24,7 +28,9 @@ def breach(profile: Profile, pid: int, scratch: Path, output: Path) -> str:
     # A lone process is held by its address-space limit. Several could each stay under theirs. The first sum counts
     # shared pages twice but is free; the second walks every page.
     sums = (("status", "Rss(?:Anon|Shmem)"), ("smaps_rollup", "Pss_(?:Anon|Shmem)"))
-    if profile.subprocesses and all(sum(_total(pid, *how) for pid in tree) > caps.memory_mb << 10 for how in sums):
+    if profile.subprocesses and all(
+        sum(sum(_numbers(pid, *how)) for pid in tree) > caps.memory_mb << 10 for how in sums
+    ):
         return f"it passed the cap of {caps.memory_mb} MB of memory"
     return ""
 
@@ -36,12 +42,17 @@ def _tree(root: int, enough: int) -> dict[int, int]:
     while waiting and len(tree) <= enough:
         pid = waiting.pop()
         with suppress(OSError):
-            threads = list(Path(f"/proc/{pid}/task").iterdir())
+            threads = os.listdir(f"/proc/{pid}/task")
             tree[pid] = len(threads)
             for thread in threads[:enough]:
                 with suppress(OSError):
-                    waiting += map(int, (thread / "children").read_text().split())
+                    waiting += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
     return tree
+
+
+def _threads(pid: int) -> int:
+    """Each is a folder, which adds a link to the two that every folder has."""
+    return os.stat(f"/proc/{pid}/task").st_nlink - 2
 
 
 def _holds_more_than(folder: Path, most: int) -> bool:
@@ -63,7 +74,7 @@ def _holds_more_than(folder: Path, most: int) -> bool:
 
 def _hides_more_than(pid: int, scratch: Path, most: int) -> bool:
     """Deleted files that are still open or mapped take space too: they count for all that the process has written."""
-    if _total(pid, "io", "wchar") <= most and _total(pid, "io", "write_bytes") <= most:
+    if max(_numbers(pid, "io", "wchar|write_bytes"), default=0) <= most:
         return False
     names: list[str] = []
     with suppress(OSError):
@@ -72,7 +83,15 @@ def _hides_more_than(pid: int, scratch: Path, most: int) -> bool:
     return any(str(scratch) in name and name.endswith("(deleted)") for name in names)
 
 
-def _total(pid: int, file: str, fields: str) -> int:
+def _numbers(pid: int, file: str, fields: str) -> list[int]:
     with suppress(OSError):
-        return sum(map(int, re.findall(rf"^{fields}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)))
-    return 0
+        return list(map(int, re.findall(rf"^(?:{fields}):\s*(\d+)", _read(f"/proc/{pid}/{file}"), re.MULTILINE)))
+    return []
+
+
+def _read(path: str) -> str:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 1 << 16).decode(errors="replace")
+    finally:
+        os.close(descriptor)

@@ -1,8 +1,11 @@
 """`make perf`, or `make perf ARGS=NAME` for one measurement. Run it on a quiet machine. Exits with 1 on a miss."""
 
+import os
+import subprocess
 import sys
 
-from tests.perf import games, judges, loop, profile, report, runs, search
+from tests.perf import games, judges, loop, profile, report, runs, scale, search
+from tests.services import BASE_TAR, VARIABLE
 
 QUICK = [
     games.perft,
@@ -15,15 +18,21 @@ QUICK = [
     judges.judges,
     report.report,
 ]
+SCALE = [scale.workers, scale.docker, scale.coordinator]
 SLOW = [runs.default_runs, profile.profile]  # from ten minutes to an hour, so only when named
-MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SLOW}
+MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SCALE + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):
     sys.exit(f"there is no measurement {unknown.pop()}; choose from {', '.join(MEASUREMENTS)}")
 missed = False
-for name in sys.argv[1:] or [measure.__name__ for measure in QUICK]:
+names = sys.argv[1:] or [measure.__name__ for measure in QUICK + SCALE]
+served = [name for name in names if MEASUREMENTS[name] in SCALE and BASE_TAR.exists() and VARIABLE not in os.environ]
+for name in [name for name in names if name not in served]:
     for figure in MEASUREMENTS[name]():
         verdict = f"target {figure.target}: {'met' if figure.met else 'MISSED'}" if figure.target else ""
         print(f"{figure.name:40}{figure.value:34}{verdict}".rstrip(), flush=True)
         missed |= bool(figure.target) and not figure.met
+if served:  # last, so that Docker and Ray are not running beside the others
+    python = [sys.executable, "-m"]
+    missed |= bool(subprocess.call(["unshare", "--net", *python, "tests.services", *python, "tests.perf", *served]))
 sys.exit(missed)

@@ -1,0 +1,147 @@
+"""What more workers buy, what Docker costs, and how many results one coordinator can take."""
+
+import os
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from unittest import mock
+
+from arena.sandboxed import SandboxedProgram
+from arena.series import Conditions, Seat, play_pairs
+from engines.builtin import Builtin
+from engines.programs import random
+from evolve import api, loop
+from evolve.progress import Observer
+from evolve.sandbox import Sandbox
+from evolve.task import do_job
+from othello.openings import openings
+from tests.cells import ALONE
+from tests.helpers import program, task_folder
+from tests.perf.measure import Figure, skipped
+from tests.services import RAY, VARIABLE
+from tests.test_docker import script_folder
+
+JOBS, GAMES, RESULTS = 39, 200, 3000
+SERVED, REMEDY = VARIABLE in os.environ, "run .ci/run once, and this as root"
+
+BUSY = """
+import time
+def evaluate(path):
+    began = time.process_time()
+    while time.process_time() < began + 2:
+        pass
+    return {"combined_score": 1}
+"""
+
+
+def workers():
+    """Whole runs of 40 jobs that each take 2 s of CPU, with the workers' start-up, and the start judged alone."""
+    for where, ray, target in (("locally", None, 1.8), ("on Ray", RAY, 1.6)):
+        if ray and not SERVED:
+            yield skipped("two workers to one, on Ray", REMEDY)
+            continue
+        seconds = []
+        for count in (1, 2):
+            with tempfile.TemporaryDirectory() as folder:
+                task = task_folder(Path(folder, "task"), BUSY, "x = 1  # tune 1..100000\n")
+                status = api.run(task, Path(folder, "run"), settings={"iterations": JOBS, "workers": count}, ray=ray)
+            assert status.evaluated == JOBS
+            seconds.append(status.seconds)
+        one, two = seconds
+        value = f"{one / two:.2f}x ({one:.1f} s, {two:.1f} s)"
+        yield Figure(f"two workers to one, {where}", value, f"{target}x", one / two >= target)
+
+
+def docker():
+    """Against Landlock, in wall time, with the images built. A worker pays for its first candidate once."""
+    if not SERVED:
+        yield skipped("what Docker adds", REMEDY)
+        return
+    _, *costs = map(_costs, ("docker", "docker", "landlock"))  # the first builds the images
+    first, later, game, trip = (ours - theirs for ours, theirs in zip(*costs, strict=True))
+    yield Figure("Docker adds to a worker's first candidate", f"{first:.2f} s", "1.5 s", first <= 1.5)
+    yield Figure("  to each later one", f"{later * 1000:.0f} ms", "1.5 s", later <= 1.5)
+    yield Figure("  to a move of a game", f"{game * 1e6:.0f} µs")
+    yield Figure("  to a bare round trip", f"{trip * 1e6:.0f} µs")
+    messages = _messages_beyond_moves()
+    yield Figure(f"  messages beyond moves, in {GAMES} games", str(messages), "0", messages == 0)
+    with tempfile.TemporaryDirectory() as folder:
+        task, spent = script_folder(Path(folder)), []
+        (task / "initial_program.sh").write_text("x=1  # tune 1..100000\n")
+        for count in (0, 0, 20):
+            with tempfile.TemporaryDirectory() as out:
+                settings = {"iterations": count, "workers": 1, "sandbox": "docker"}
+                spent.append(api.run(task, out, settings=settings).seconds)
+    each = (spent[2] - spent[1]) / 20
+    yield Figure("  a candidate of an evaluate.sh, in all", f"{each:.2f} s", "1.5 s", each <= 1.5)
+
+
+def _costs(name):
+    loads = []
+    with Sandbox(name) as sandbox:
+        for _ in range(21):
+            began = time.perf_counter()
+            with closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+                contestant.load()
+            loads.append(time.perf_counter() - began)
+        with closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+            contestant.load()
+            began = time.perf_counter()
+            moves = _play(contestant)
+            move = (time.perf_counter() - began) / moves
+        with sandbox.spawn(ALONE) as cell:
+            began = time.perf_counter()
+            for _ in range(moves):
+                cell.ask(b"", 10**9)
+            trip = (time.perf_counter() - began) / moves
+    return loads[0], median(loads[1:]), move, trip
+
+
+def _play(contestant):
+    """Returns how many moves it was asked for."""
+    with mock.patch.object(contestant, "choose", wraps=contestant.choose) as choose:
+        seats = Seat("it", contestant), Seat("random", Builtin(random.ai))
+        list(play_pairs(*seats, openings(GAMES // 2, 0), Conditions()))
+    return choose.call_count
+
+
+def _messages_beyond_moves():
+    with Sandbox("docker") as sandbox, closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+        contestant.load()
+        container = contestant._cell._container
+        with mock.patch.object(container, "write", wraps=container.write) as write:
+            moves = _play(contestant)
+            return write.call_count - moves
+
+
+class Meter(Observer):
+    """The CPU time of all the coordinator's threads, as each result arrives."""
+
+    def __init__(self):
+        self.readings = []
+
+    def finished(self, program, improved):
+        self.readings.append(time.process_time())
+
+
+_REAL = []
+
+
+def simulate(sandbox, job):
+    """A worker judges its first program, and gives that result for the rest, with scores that wander upwards."""
+    _REAL.append(_REAL[0] if _REAL else do_job(sandbox, job))
+    return replace(_REAL[0], score=len(_REAL) / 1e4 * int.from_bytes(os.urandom(1)) / 255)
+
+
+def coordinator():
+    """A default `othello` run whose judging is simulated: real mutation, selection, transport and commits."""
+    settings = {"iterations": RESULTS, "workers": 2, "task.final_games": 0}
+    for where, ray in (("locally", None), ("on Ray", RAY))[: 1 + SERVED]:
+        with tempfile.TemporaryDirectory() as out, mock.patch.object(loop, "do_job", simulate):
+            api.run("othello", out, settings=settings, ray=ray, observer=(meter := Meter()))
+        later = meter.readings[RESULTS // 3 :]  # once programs have grown
+        rate = (len(later) - 1) / (later[-1] - later[0])
+        yield Figure(f"one coordinator, {where}", f"{rate:.0f} results per CPU-second")
