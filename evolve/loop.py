@@ -16,6 +16,7 @@ from evolve.prompts import Plan
 from evolve.proposer import Proposer
 from evolve.records import Job, Program, Result, Rival
 from evolve.run import Run
+from evolve.sandbox import Sandbox
 from evolve.selection import ProgramDatabase
 from evolve.task import Task, do_job
 
@@ -66,9 +67,13 @@ class DiscoveryController:
         """Until a budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
         waiting, minutes, cause = self._replay(), self.settings.minutes, "interrupted"
         self._run.store.reserve.fill(_RESERVE + _RESERVE_FOR_A_LANE * self._lanes())
-        limit = asyncio.timeout(minutes and minutes * 60 - self._run.seconds)
         try:
-            async with limit:
+            async with asyncio.timeout(None) as limit:
+                if Sandbox(self.settings.sandbox).name == "docker":  # judging a start builds images, off the clock
+                    await all_of(self._evaluate(each) for each in waiting if each.origin == "start")
+                    waiting = [each for each in waiting if each.origin != "start"]
+                spent = self._run.seconds
+                limit.reschedule(minutes and asyncio.get_running_loop().time() + minutes * 60 - spent)
                 await all_of(map(self._evaluate, waiting))
                 self._require_a_working_start()
                 await in_lanes(self._lane, self._lanes)

@@ -141,6 +141,14 @@ def test_a_folders_own_dockerfile_and_script_are_honoured(lab, tmp_path):
 
 
 @services
+def test_building_an_image_is_not_on_the_runs_clock(tmp_path):
+    (script_folder(tmp_path / "task") / "evaluator/Dockerfile").write_text(f"{DOCKERFILE}RUN sleep 2 # {tmp_path}")
+    (tmp_path / "task/initial_program.sh").write_text("x=1  # tune 1..99\n")
+    status = api.run(tmp_path / "task", tmp_path / "run", settings={"sandbox": "docker", "minutes": 0.01})
+    assert status.start.score == 101
+
+
+@services
 def test_a_dockerfile_that_does_not_build_is_quoted(tmp_path):
     (script_folder(tmp_path) / "evaluator/Dockerfile").write_text(f"FROM {BASE}\nRUN echo no such package; false\n")
     with pytest.raises(Fault, match=r"(?s)cannot build.*no such package"):
