@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?")
 
@@ -70,7 +70,7 @@ class Tree:
     form: Form
     children: tuple["Tree", ...] = ()
 
-    @property
+    @cached_property
     def code(self) -> str:
         children = iter(self.children)
         return _SLOT.sub(lambda _: next(children).code, self.form.code)
@@ -101,6 +101,7 @@ class Grammar:
 
     def __init__(self, rules: Mapping[str, Sequence[Form] | Range]) -> None:
         self.rules = rules
+        self.parse = lru_cache(maxsize=1024)(self._parse)  # a child has nearly all its parent's lines
 
     def grow(self, rng: random.Random, symbol: str = "term", depth: int = 0) -> Tree:
         rule = self.rules[symbol]
@@ -109,7 +110,7 @@ class Grammar:
         form = rng.choices(rule, [form.weight for form in rule])[0] if depth < _DEEPEST else rule[0]
         return Tree(symbol, form, tuple(self.grow(rng, slot, depth + 1) for slot in form.parts[1::2]))
 
-    def parse(self, code: str) -> Tree | None:
+    def _parse(self, code: str) -> Tree | None:
         """The derivation of a line, if it has one. The source is the only genome, so a person's lines breed too."""
         return next((tree for tree, end in self._match("term", code, 0) if end == len(code)), None)
 
