@@ -259,6 +259,7 @@ def _find_task(opened: Run, moved_to: AnyPath | None) -> str:
 
 def _prepare(settings: Settings, ray: str | None, observer: Observer) -> tuple[Settings, Task[Any]]:
     task = load_task(settings.task_name, settings.task_settings)
+    task.elsewhere = bool(ray) or Sandbox(settings.sandbox).name == "docker"
     if ray and task.gpu:
         with executor_for(task, 1, settings.sandbox, ray) as executor:
             task.settings, said = complete(executor.run(prepare_task, settings.task_name, settings.task_settings))

@@ -1,5 +1,6 @@
 """What the processes on one machine share: its cores, its disk, and turns at things that serve one at a time."""
 
+import errno
 import fcntl
 import hashlib
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from evolve.errors import Fault
 
-_LEAST_FREE = 16 << 20
+_LEAST_FREE, _AMPLE = 16 << 20, 2 << 30
 
 
 def cores() -> int:
@@ -28,7 +29,11 @@ def taking_turns(name: str) -> Iterator[None]:
         yield
 
 
-def require_scratch_space() -> None:
-    """On a full disk any candidate would fail, through no fault of its own."""
-    if shutil.disk_usage(folder := os.environ.get("TMPDIR") or "/tmp").free < _LEAST_FREE:
+def require_scratch_space(complaint: str = "") -> None:
+    """On a full disk any candidate would fail, through no fault of its own, and on a nearly full one some would.
+
+    `complaint` is that of one that has failed, and whose files are gone again.
+    """
+    folder = next(filter(os.path.isdir, (os.environ.get("TMPDIR", ""), "/tmp")))
+    if shutil.disk_usage(folder).free < (_AMPLE if os.strerror(errno.ENOSPC) in complaint else _LEAST_FREE):
         raise Fault(f"the disk that holds {folder} is full; free some space, or set TMPDIR")

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import tarfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -126,12 +127,14 @@ class Run:
             (self.path / TASK_COPY).unlink(missing_ok=True)
 
     def unpack_task(self) -> Path:
-        if not (self.path / TASK_COPY).is_file():
+        try:
+            return unpack((self.path / TASK_COPY).read_bytes())
+        except (FileNotFoundError, tarfile.TarError) as error:
+            copy = "the run holds no copy" if isinstance(error, OSError) else f"its {TASK_COPY} is unusable ({error})"
             raise UserError(
-                f"the task's folder {self.settings.task_name} is not on this machine, and the run holds no copy of it;"
+                f"the task's folder {self.settings.task_name} is not on this machine, and {copy};"
                 " say where it is now, with --set task.name=FOLDER"
-            )
-        return unpack((self.path / TASK_COPY).read_bytes())
+            ) from None
 
     def status(self) -> RunStatus:
         start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))

@@ -56,6 +56,8 @@ class Task(ABC, Generic[S]):
     """The length of a run that is given no budget."""
     checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
     """What `evolve doctor` should try."""
+    elsewhere = False
+    """Set before `prepare`: candidates will run in a container or on a cluster, whose tools are not this machine's."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -161,7 +163,7 @@ def do_job(sandbox: Sandbox, job: Job) -> Result:
     require_scratch_space()
     result = _loaded(job.task, json.dumps(job.settings)).evaluate(job, sandbox)
     if result.status != "ok":
-        require_scratch_space()
+        require_scratch_space(result.message + result.feedback)
     return result
 
 

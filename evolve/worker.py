@@ -8,6 +8,8 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 import traceback
 from contextlib import suppress
 from pathlib import Path
@@ -92,11 +94,20 @@ def serve(channel: Channel, sandbox: Sandbox) -> None:
         channel.send(pickle.dumps(reply))
 
 
+def _die_with(parent: int) -> None:
+    """Where the kernel cannot be asked to see to it."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def main() -> None:
     parent, descriptor, sandbox_name = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
-    if sys.platform == "linux":  # elsewhere an orphan ends after its job, on finding its socket closed
+    if sys.platform == "linux":
         libc.die_with(parent)
         _claim = claim_core()
+    else:
+        threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     gc.set_threshold(50_000)  # importing a task makes many objects and little garbage
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with Sandbox(sandbox_name) as sandbox, suppress(EOFError, ConnectionError):

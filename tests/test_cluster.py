@@ -1,9 +1,11 @@
 """Ray. The nodes cannot see `services.unshared`, as if they were other machines."""
 
 import asyncio
+import io
 import os
 import signal
 import socket
+import tarfile
 import time
 from pathlib import Path
 
@@ -13,7 +15,8 @@ from evolve import api
 from evolve.errors import Fault, UserError
 from evolve.executor import Executor, in_lanes
 from evolve.parcels import Parcel, unpack
-from tests.helpers import command, command_json, program, task_folder
+from tests.helpers import command_json, program, task_folder
+from tests.scripted import script_folder
 from tests.services import RAY
 
 services = pytest.mark.services
@@ -63,9 +66,18 @@ def test_a_job_that_needs_a_gpu_goes_to_the_node_that_has_one():
 
 
 @services
-def test_a_kernel_task_asks_a_node_and_not_the_coordinator_what_it_has():
-    said = command("evolve", "eval", "vecadd", "pytorch", "--set", "task.device=cuda", "--ray", RAY, status=1).stderr
-    assert "finds no GPU" in said  # the second node's is one in name only
+def test_a_kernel_task_asks_a_node_and_not_the_coordinator_what_it_has(monkeypatch):
+    monkeypatch.setattr("benchmarks.kernels.task.KernelTask.prepare", None)
+    result = api.evaluate("vecadd", "pytorch", settings={"task.largest": 1024}, ray=RAY)
+    assert result.metrics["device"] == "cpu"  # the second node's GPU is one in name only
+
+
+@services
+def test_an_edit_that_keeps_a_files_size_still_reaches_a_nodes_image(services):
+    dockerfile = script_folder(task := services.unshared / "scripted") / "evaluator/Dockerfile"
+    for bonus in (100, 900):
+        dockerfile.write_text(dockerfile.read_text().replace("100", str(bonus)))
+        assert api.evaluate(task, "initial_program.sh", settings={"sandbox": "docker"}, ray=RAY).score == bonus + 1
 
 
 @services
@@ -119,3 +131,17 @@ def test_a_parcel_holds_contents_and_links_but_nothing_private(tmp_path, monkeyp
     assert Parcel({".": task}, [task / ".env"]).pack() == packed and b"key" not in packed
     assert sorted(path.name for path in unpack(packed).iterdir()) == ["evaluator.py", "initial_program.py", "link"]
     assert (unpack(packed) / "link").is_symlink()
+
+
+@pytest.mark.parametrize("names", [["{}/out"], ["../../../../out"], ["link", "link/out"], ["link", "link"]])
+def test_a_strangers_parcel_writes_nothing_outside_its_folder(tmp_path, monkeypatch, names):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+        for index, name in enumerate(names):
+            entry = tarfile.TarInfo(name.format(tmp_path))
+            if index < len(names) - 1:
+                entry.type, entry.linkname = tarfile.SYMTYPE, str(tmp_path / ("out" if names[-1] == name else ""))
+            archive.addfile(entry)
+    with pytest.raises(tarfile.TarError, match="out of place"):
+        unpack(packed.getvalue())
+    assert not (tmp_path / "out").exists()

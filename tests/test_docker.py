@@ -11,30 +11,10 @@ from evolve.sandbox import Sandbox, landlock
 from evolve.sandbox.docker.engine import connect
 from tests.cells import FAMILY, attempt, run
 from tests.helpers import command, eventually, program, rewrite, task_folder
+from tests.scripted import DOCKERFILE, script_folder
 from tests.services import BASE, containers
 
 services = pytest.mark.services
-
-DOCKERFILE = f"""
-    FROM {BASE}
-    WORKDIR /benchmark
-    COPY . .
-    RUN chmod +x evaluate.sh && echo 100 > /only-in-the-image
-    ENTRYPOINT ["./evaluate.sh"]
-"""
-SCRIPT = """#!/bin/sh
-set -e
-echo started >> /tmp/log
-. "$1"
-[ "$2" = train ] || x=$((x - 1))
-echo "{\\"status\\": \\"${status:-success}\\", \\"combined_score\\": $((x + $(cat /only-in-the-image))),
-       \\"metrics\\": {\\"starts\\": $(wc -l < /tmp/log)}, \\"artifacts\\": {\\"files\\": \\"$(ls -A | xargs)\\"}}"
-"""
-
-
-def script_folder(path):
-    task_folder(path, evaluator=None, start=None, initial_program_sh="x=1\n", **{"evaluator/evaluate_sh": SCRIPT})
-    return task_folder(path, evaluator=None, start=None, **{"evaluator/Dockerfile": DOCKERFILE, "evaluator/_env": "k"})
 
 
 @services
@@ -51,7 +31,7 @@ def test_a_container_is_locked_down_and_used_again():
                     if os.access(path, os.W_OK) and (os.path.isdir(path) or os.path.isfile(path)):
                         result += [path] * (not os.path.islink(path))
         """
-        assert attempt(sandbox, writable, FAMILY) == "['/scratch']"
+        assert attempt(sandbox, writable, FAMILY) == "['/.scratch']"
         for code in ("os.kill(1, 0)", "os.kill(-1, 0)", "open('/proc/1/fd/1', 'w')", "open('/proc/1/mem', 'r+b')"):
             assert attempt(sandbox, code, FAMILY).startswith("PermissionError")
         assert attempt(sandbox, "subprocess.run(['sleep', '9'], timeout=0.1)", FAMILY).startswith("TimeoutExpired")
@@ -67,7 +47,7 @@ def test_it_is_the_choice_where_there_is_no_landlock(monkeypatch):
     monkeypatch.setattr(landlock, "abi", lambda: 0)
     with Sandbox() as sandbox:
         sandbox.check()
-        assert (sandbox.name, attempt(sandbox, "result = os.getcwd()", FAMILY)) == ("docker", "/scratch")
+        assert (sandbox.name, attempt(sandbox, "result = os.getcwd()", FAMILY)) == ("docker", "/.scratch")
     assert next(check for check in doctor.examine() if check.name == "sandbox").detail.startswith("Docker and seccomp")
 
 
@@ -110,12 +90,14 @@ def test_an_othello_program_cannot_reach_the_opponents_code(tmp_path):
 @services
 def test_a_folder_gets_its_files_and_the_libraries_that_it_imports(lab):
     evaluator = """
-        import os, runpy, yaml
+        import os, runpy
+        from lib.reading import yaml
         def evaluate(path):
             assert not os.path.exists(FOLDER + "/.env") and os.getuid() == 65534
             return {"combined_score": runpy.run_path(path)["x"] + yaml.safe_load(open("large.yaml"))}
     """
     task_folder(lab.task, evaluator.replace("FOLDER", repr(str(lab.task))), large_yaml="10" + " " * 200_000, _env="k")
+    task_folder(lab.task, None, None, **{"lib/reading_py": "import yaml"})
     (lab.task / "large.yaml").chmod(0o600)
     status = lab.run(rewrite("x = 2"), sandbox="docker")
     assert (status.start.score, status.best.score) == (11, 12)
@@ -130,6 +112,7 @@ def test_a_folders_own_dockerfile_and_script_are_honoured(lab, tmp_path):
         "x=50; status=timeout": ("timeout", "status timeout"),
         "touch /benchmark/mine": ("error", "Read-only"),
         "sleep 600": ("timeout", "over 5 s"),
+        "kill -INT 0; kill -TERM 0": ("error", "exited with 143"),
         "yes": ("error", "64 MB of output"),
     }
     status = lab.run(*map(rewrite, [*failures, "x=5"]), sandbox="docker", task__timeout=5)

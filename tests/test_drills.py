@@ -14,6 +14,7 @@ import pytest
 
 from arena.games import read_games
 from evolve import api
+from evolve.errors import Fault
 from tests.helpers import FIRST, argv, command, eventually, leftovers, program, rewrite
 from tests.mock_model import MockModel
 from tests.services import RAY, containers
@@ -75,11 +76,24 @@ class Drill:
 @pytest.mark.slow
 def test_thirty_kills_at_random_moments(lab, own_tmp):
     drill, rng, before = Drill(lab, 100_000, seconds=0.02), random.Random(0), []
+    answer, held, holding, unsure = lab.model.answer, [], threading.Event(), 0
+
+    def unless_holding(request, number):
+        if holding.is_set():
+            held.append(number)
+            return eventually(lambda: not holding.is_set()) and None
+        return answer(request, number)
+
+    lab.model.answer = unless_holding
     for kill in range(30):
+        asked, withheld = len(lab.model.requests), len(held)
         with drill.running() as run:
             if kill % 5:  # or it is killed as it starts
                 drill.advance(1)
             time.sleep(rng.uniform(0, 0.3 if kill % 5 else 2))
+            if exact := kill % 5 > 2:  # with no reply on its way, every one that was sent must be found again
+                holding.set()
+                eventually(lambda withheld=withheld: len(held) == withheld + IN_FLIGHT)
             seen = lab.programs if before else []
             victims = leftovers(own_tmp) if kill % 3 == 0 else []  # the whole tree at once, or the coordinator alone
             for victim in victims:
@@ -91,9 +105,14 @@ def test_thirty_kills_at_random_moments(lab, own_tmp):
         for earlier in (before, seen):
             assert len(after) >= len(earlier)
             assert all(old == new if old.result else old.source == new.source for old, new in zip(earlier, after))  # noqa: B905
-        before = after
+        sent = len(lab.model.requests) - asked - (len(held) - withheld)
+        missing = sent - (len(after[1:]) - len(before[1:]))
+        assert 0 <= missing <= (0 if exact else IN_FLIGHT)
+        before, unsure = after, unsure + missing
+        holding.clear()
     api.resume(lab.path, iterations=0)
-    assert drill.audit(unanswered=30 * IN_FLIGHT) >= 24
+    assert drill.audit(unanswered=len(held) + unsure) >= 24
+    print(f"{len(before) - 1} replies stored; {unsure} were on their way at a kill")
 
 
 def test_a_killed_worker_costs_only_time(lab, own_tmp):
@@ -167,6 +186,14 @@ def test_a_full_disk_stops_the_run_and_fails_no_candidate(lab, small_disk, monke
     (small_disk / "filler").unlink()
     api.resume(lab.path)
     assert drill.audit() == 60
+
+
+def test_a_disk_too_small_for_an_evaluation_is_not_the_candidates_fault(lab, small_disk, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(small_disk))
+    with pytest.raises(Fault, match="is full"):
+        lab.run(rewrite("x = open('data', 'wb').write(bytes(50 << 20))"))
+    monkeypatch.setenv("TMPDIR", str(small_disk / "absent"))
+    assert api.resume(lab.path).best.score == 50 << 20
 
 
 @services

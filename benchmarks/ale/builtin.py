@@ -9,7 +9,7 @@ from benchmarks.ale import guest
 from benchmarks.ale.answers import WrongAnswer
 from benchmarks.ale.problem import Problem, load
 from benchmarks.ale.verdicts import Verdict, grade
-from evolve.api import Check, Result
+from evolve.api import Check, Fault, Result
 from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox
 
 _COMPILER = Profile(f"{guest.__name__}:compile_source", hidden=("benchmarks",), subprocesses=True, caps=Caps(2048))
@@ -54,6 +54,8 @@ def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
             return Result.failure("timeout", f"compiling took over {_COMPILE_SECONDS} s")
         except Died as death:
             return Result.failure("error", f"compiling failed: {cell.obituary(death)}")
+    if reply == guest.NO_COMPILER:
+        raise Fault(f"there is no {compiler} where candidates run; install it there, or name another in task.compiler")
     if reply.startswith(guest.COMPILED):
         return reply[1:]
     complaints = reply[1:].decode(errors="replace")

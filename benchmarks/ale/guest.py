@@ -2,12 +2,13 @@
 
 import json
 import resource
+import shutil
 import subprocess
 from pathlib import Path
 
 from evolve.sandbox import Channel
 
-COMPILED, REFUSED = b"+", b"-"
+COMPILED, REFUSED, NO_COMPILER = b"+", b"-", b"?"
 
 _FLAGS = ("-std=gnu++20", "-O2", "-march=native", "-DONLINE_JUDGE", "-DATCODER", "-pipe", "-s", "-w")
 _STACK = 1 << 30
@@ -16,9 +17,11 @@ _STACK = 1 << 30
 def compile_source(channel: Channel) -> None:
     """Answers `[compiler, source]` with the executable, or with the compiler's complaints."""
     compiler, source = json.loads(channel.receive())
+    if not shutil.which(compiler):
+        return channel.send(NO_COMPILER)
     Path("Main.cpp").write_text(source, errors="replace")
     done = subprocess.run([compiler, *_FLAGS, "Main.cpp"], capture_output=True)
-    channel.send(REFUSED + done.stderr if done.returncode else COMPILED + Path("a.out").read_bytes())
+    return channel.send(REFUSED + done.stderr if done.returncode else COMPILED + Path("a.out").read_bytes())
 
 
 def execute(channel: Channel) -> None:

@@ -61,7 +61,7 @@ class AleTask(Task[AleSettings]):
         elif not self.problem.rules:
             known = ", ".join(name for name in problem.NAMES if problem.load(name).rules)
             raise UserError(f"the built-in judge knows only {known}; {name} needs task.judge=official")
-        elif not (compiler := builtin.check_compiler(self.settings.compiler)).ok:
+        elif not (self.elsewhere or (compiler := builtin.check_compiler(self.settings.compiler)).ok):
             raise Fault(compiler.detail)
         return self.settings.model_copy(update={"judge": judge, "time_limit": self._time_limit})
 

@@ -76,9 +76,11 @@ def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
 
 
 def libraries(folders: list[Path]) -> tuple[str, ...]:
-    """What the Python files of these folders import, beyond each other, the standard library and the peers."""
-    paths = [path for folder in folders for path in folder.glob("*.py") if path.is_file()]
-    known = {*sys.stdlib_module_names, *(path.stem for path in paths), "openevolve", "skydiscover"}
+    """What the Python files in these folders and just below import, beyond themselves, Python and the peers."""
+    found = (path for folder in folders for pattern in ("*.py", "[!.]*/*.py") for path in folder.glob(pattern))
+    paths = [path for path in found if path.is_file() and not (path.parent / "run.db").exists()]
+    own = {name for path in paths for name in (path.stem, path.parent.name * (path.parent not in folders))}
+    known = {*sys.stdlib_module_names, *own, "openevolve", "skydiscover"}
     return tuple(sorted(_imports(path.read_text("utf-8-sig", "replace") for path in paths) - known))
 
 

@@ -1,6 +1,7 @@
 """A folder that brings its own Dockerfile and `evaluate.sh`, as a task."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -40,7 +41,7 @@ class ScriptTask(FolderTask):
         try:
             status, stdout, stderr = run_script(
                 sandbox.containers.janitor,
-                Parcel({".": self._evaluator.parent}, self._private),
+                self._context,
                 [_IN_THE_IMAGE, program, mode],
                 (program, job.source.encode(errors="replace")),
                 self._caps,
@@ -53,10 +54,15 @@ class ScriptTask(FolderTask):
             return Result.failure("error", str(death))
         complaints = stderr.decode(errors="replace").strip()
         if status:
-            ending = f"was killed; its cap is {settings.memory_mb} MB" if status == _KILLED else f"exited with {status}"
+            ending = "was killed, perhaps for its memory" if status == _KILLED else f"exited with {status}"
             return Result.failure("error", f"{layout.SCRIPT} {ending}\n{clip(complaints, 1000)}".strip())
         result = _read(stdout, complaints)
         return replace(result, message=f"{result.message} ({layout.SCRIPT} in {mode} mode)") if job.holdout else result
+
+    @cached_property
+    def _context(self) -> Parcel:
+        """Looked at once, so that a log that grows in the folder brings no new image."""
+        return Parcel({".": self._evaluator.parent}, self._private)
 
 
 def _read(stdout: bytes, complaints: str) -> Result:

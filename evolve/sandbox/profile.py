@@ -10,8 +10,8 @@ MB = 1 << 20
 
 Confinement = Literal["none", "landlock", "container"]
 """How a fork server holds its candidates. In a `container` it has one at a time, and all that can be read is theirs."""
-CONTAINER_SCRATCH = Path("/scratch")
-"""A container's only writable folder."""
+CONTAINER_SCRATCH = Path("/.scratch")
+"""A container's only writable folder. The name must hide no folder that a task could be in."""
 
 
 @dataclass(frozen=True)

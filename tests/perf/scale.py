@@ -21,8 +21,8 @@ from othello.openings import openings
 from tests.cells import ALONE
 from tests.helpers import program, task_folder
 from tests.perf.measure import Figure, skipped
+from tests.scripted import script_folder
 from tests.services import RAY, VARIABLE
-from tests.test_docker import script_folder
 
 JOBS, GAMES, RESULTS = 39, 200, 3000
 SERVED, REMEDY = VARIABLE in os.environ, "run .ci/run once, and this as root"

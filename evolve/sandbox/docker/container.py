@@ -22,7 +22,10 @@ _CPU = {"cpu_period": 100_000, "cpu_quota": 125_000}
 
 
 class Container:
-    """It has no network, capabilities or root, and can write to `scratch` alone, which counts as memory."""
+    """It has no network, capabilities or root, and can write to `scratch` alone, which counts as memory.
+
+    It takes over the `client`.
+    """
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class Container:
         self._socket.close()
         with suppress(Lost), calling():  # it may have gone by itself
             self._client.remove_container(self._id, v=True, force=True)
+        self._client.close()
 
 
 def _gpus() -> DeviceRequest:

@@ -14,10 +14,10 @@ from evolve.sandbox.profile import MB, Caps
 
 SCRATCH = "/tmp"
 
-# Takes a file from its input, and kills everything if the input ends. Nothing in a container can kill its first
-# process, so where the last line is missing, the container was stopped from outside.
+# Takes a file from its input, and kills everything if the input ends. A container's first process gets only the
+# signals that it catches, so where the last line is missing, the container was stopped from outside.
 _SHELL = """
-head -c "$1" > "$2"; mark=$3; shift 3; exec 3<&0
+trap '' INT; head -c "$1" > "$2"; mark=$3; shift 3; exec 3<&0
 "$@" </dev/null 3<&- & job=$!
 { cat <&3 >/dev/null; kill -9 -1; } &
 wait $job; printf '%s %s ' "$mark" $? >&2
