@@ -54,11 +54,9 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON=")'
 	$(PYTHON) -m venv .venv
 
-# So that no run spends its time on compiling. numba's cache does not notice a change in a kernel's callees.
+# Ahead of time, so that no test or measurement meets it.
 .venv/.compiled: $(wildcard othello/*.py engines/*.py engines/programs/*.py) .venv/.installed-base
-	@echo "Compiling the search; this takes half a minute, once." >&2
-	@rm -f $(foreach folder,othello engines engines/programs,$(folder)/__pycache__/*.nb[ic])
-	@$(BIN)/python -c 'import arena.guest, engines.programs.master, engines.programs.search' && touch $@
+	@$(BIN)/python -c 'from arena.first_use import compile_once; compile_once()' && touch $@
 
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once." >&2

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena import provisional, standings
+from arena.first_use import compile_once
 from arena.games import RUN_GAMES, Game, GameFile, read_games
 from arena.leaderboard import Results, Row, rate
 from arena.matches import MatchResult, Record, play_match, round_robin
@@ -181,6 +182,7 @@ def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:
 
 def _executor(entrants: Sequence[Entrant], workers: int | None, sandbox: str | None, ray: str | None) -> Executor:
     """Yardsticks alone need no sandbox, so they play on a machine that has none."""
+    compile_once()
     needed = any(entrant.kind == "program" for entrant in entrants)
     return Executor(workers, sandbox or ("auto" if needed else "none"), ray)
 

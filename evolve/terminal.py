@@ -5,6 +5,8 @@ import json
 import re
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import click
@@ -52,20 +54,27 @@ def show_json(value: Any) -> None:
 
 def run_command(command: click.Command) -> NoReturn:
     """Exit with 0 when the command did its job, 2 for wrong usage or input, and 1 otherwise."""
+    with exiting_on_errors():
+        sys.exit(command.main(standalone_mode=False))
+
+
+@contextmanager
+def exiting_on_errors() -> Iterator[None]:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        sys.exit(command.main(standalone_mode=False))
+        yield
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)
     except click.UsageError as error:
-        _fail(2, f"{error.format_message()} See `{error.ctx.command_path if error.ctx else command.name} --help`.")
+        command = f"{error.ctx.command_path} " if error.ctx else ""
+        _fail(2, f"{error.format_message()} See `{command}--help`.")
     except UserError as error:
         _fail(2, str(error))
     except (Fault, OSError) as error:
         _fail(1, str(error))
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(1)
 
 

@@ -1,6 +1,8 @@
 """The tasks `trimul` and `vecadd`. PyTorch is imported only once one of them is used."""
 
 import os
+import shlex
+import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
@@ -33,7 +35,7 @@ class KernelSettings(Section):
 
 def check_packages() -> Check:
     if missing := [name for name in ("torch", "triton") if not find_spec(name)]:
-        remedy = "run `pip install '.[kernels]'` in the checkout"
+        remedy = f"run `{shlex.quote(sys.executable)} -m pip install 'othello-arena[kernels]'`"
         return Check("kernels", None, f"trimul and vecadd need {' and '.join(missing)}; {remedy}")
     return Check("kernels", True, "torch and triton are installed")
 

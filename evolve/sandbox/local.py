@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     import subprocess
 
 # All that a fork server inherits: which GPUs to use, and where libraries, our kernels' cache and temporary files are.
-_INHERITED = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR")
+_INHERITED = (
+    "CUDA_VISIBLE_DEVICES", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR", "XDG_CACHE_HOME",
+)  # fmt: skip
 _ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",  # or each thread reserves 64 MB of the memory cap
     "NUMBA_NUM_THREADS": "1",

@@ -33,6 +33,7 @@ def isolate(scratch: str, output: str, kept: tuple[int, ...], server: int) -> No
         os.set_inheritable(descriptor, False)
     os.chdir(scratch)
     os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
+    os.environ.pop("XDG_CACHE_HOME", None)
 
 
 def limits_for(profile: Profile) -> dict[int, tuple[int, int]]:

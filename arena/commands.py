@@ -1,0 +1,209 @@
+"""The subcommands of `arena`."""
+
+import math
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich.progress import MofNCompleteColumn, Progress
+
+from arena import api, standings
+from arena.gtp_server import GtpServer
+from arena.leaderboard import Row
+from arena.matches import Record
+from arena.sprt import BOUND
+from arena.viewer.commands import play, replay, watch
+from evolve.sandbox import Sandbox
+from evolve.terminal import (
+    err,
+    json_option,
+    out,
+    ray_option,
+    sandbox_option,
+    say,
+    show,
+    show_json,
+    workers_option,
+)
+from othello.openings import PLIES
+from othello.referee import CLOCK_MS
+
+
+def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in (
+            json_option,
+            click.option("--out", metavar="FILE", help="Append the games to this JSON Lines file."),
+            ray_option,
+            sandbox_option,
+            workers_option,
+            click.option("--seed", default=0, help="Fixes the openings and the players' random numbers."),
+            click.option("--size", default=8, help="The board's side, from 4 to 16."),
+            click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="Each side's time for a game."),
+            click.option("--games", default=games, type=int, help="For each pairing; half as many openings."),
+        ):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+@click.group(name="arena", context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="othello-arena")
+def cli() -> None:
+    """Match and rate Othello players.
+
+    A PLAYER is random, greedy, heuristic, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH,
+    edax:LEVEL, grhino:LEVEL, gtp:COMMAND, a .py file that defines ai(), a RUN (its best program) or RUN@ID.
+    """
+
+
+cli.add_command(play)
+cli.add_command(watch)
+cli.add_command(replay)
+
+
+@cli.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--sprt", nargs=2, type=float, metavar="ELO0 ELO1", help="Stop once it is clear which is A's lead.")
+@click.option("--opening-plies", default=PLIES, help="Random moves that begin each game. Few leave room for a book.")
+@_playing_options(games=None)
+def match(a: str, b: str, as_json: bool, **options: Any) -> None:
+    """Play A against B, and give the Elo difference. There are 100 games, or with --sprt at most 4000."""
+    with _progress(options["games"] or api.default_games(options["sprt"])) as advance:
+        result = api.match(a, b, on_games=advance, **options)
+    if as_json:
+        show_json(result)
+        return
+    show(f"{a} against {b}: {result.wins} won, {result.draws} drawn, {result.losses} lost", "bold")
+    show(f"Elo {result.elo:+.0f} (95% interval {result.elo_low:+.0f} to {result.elo_high:+.0f})")
+    if result.sprt:
+        low, high = options["sprt"]
+        verdict = {"H1": f"accepts {high:g} over {low:g}", "H0": f"accepts {low:g} over {high:g}"}.get(result.sprt)
+        show(f"SPRT {verdict or 'is still open'}: LLR {result.llr:.2f}, with bounds at ±{BOUND:.2f}")
+    reasons = ", ".join(f"{count} {reason}" for reason, count in result.reasons.items())
+    show(f"{result.distinct_games} distinct games in {result.seconds:.1f} s: {reasons}")
+    for name, detail in result.details.items():
+        show(f"{name} forfeited: {detail}", "red")
+
+
+@cli.command()
+@click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
+@_playing_options(games=40)
+def tournament(players: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Play a round robin, and rate it by TrueSkill."""
+    with _progress(options["games"] * math.comb(len(players), 2)) as advance:
+        rows = api.tournament(players, on_games=advance, **options)
+    _show_rows(rows, as_json)
+
+
+@cli.command()
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option(
+    "--format", "form", type=click.Choice(list(standings.FORMATS), False), help="Print it so, not as a table."
+)
+@click.option("--out", "file", metavar="FILE", help=f"Write it to a file: {', '.join(standings.SUFFIXES)}.")
+@json_option
+def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as_json: bool) -> None:
+    """Rate the games stored in runs and game files."""
+    if form and (as_json or file):
+        raise click.UsageError("--format is for standard output, so it goes with neither --json nor --out.")
+    rows = api.leaderboard(sources, file)
+    if form:
+        sys.stdout.write(standings.FORMATS[form](rows))
+    else:
+        _show_rows(rows, as_json)
+
+
+@cli.command()
+@click.argument("depth", type=int)
+@click.option("--size", default=8, help="The board's side, from 4 to 16.")
+@json_option
+def perft(depth: int, size: int, as_json: bool) -> None:
+    """Count the leaves of the game tree at DEPTH."""
+    _die_on_interrupt()
+    result = api.perft(depth, size)
+    if as_json:
+        show_json(result)
+    else:
+        show(f"{result.leaves:,} leaves in {result.seconds:.3f} s: {result.leaves / result.seconds:,.0f} a second")
+
+
+@cli.command()
+@click.argument("problems", metavar="FILE.obf")
+@json_option
+def solve(problems: str, as_json: bool) -> None:
+    """Solve endgame positions exactly."""
+    _die_on_interrupt()
+    rows = []
+    for number, row in enumerate(api.solve(problems), 1):
+        rows.append(row)
+        (say if as_json else show)(
+            f"{number:3}  {row.empties:2} empties  {row.move or 'over':4} {row.score:+3}"
+            f"  {row.nodes:14,} nodes  {row.seconds:7.2f} s"
+        )
+    if as_json:
+        show_json(rows)
+
+
+@cli.command()
+@click.argument("player")
+@click.option(
+    "--clock", "clock_ms", default=CLOCK_MS, type=click.IntRange(1), metavar="MS", help="Unless told another."
+)
+@sandbox_option
+def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
+    """Serve PLAYER over the Go Text Protocol, on standard input and output."""
+    with Sandbox(sandbox or "auto") as opened:
+        lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
+        for response in GtpServer(player, opened, clock_ms).serve(lines):
+            print(response, end="", flush=True)
+
+
+@cli.command()
+@click.option("--out", default="runs/training", metavar="FOLDER", help="Run it again on the same folder to resume.")
+@click.option("--seed", type=click.IntRange(0), help="[default: 0]")
+@click.option("--generations", type=click.IntRange(1), help="Rounds of self-play and fitting.  [default: 32]")
+@click.option("--games", type=click.IntRange(1, 1_000_000), help="In each generation.  [default: 20000]")
+@click.option("--depth", type=click.IntRange(1, 12), help="Plies searched in the later half.  [default: 3]")
+@click.option("--book-positions", type=click.IntRange(1), help="[default: 600]")
+@click.option("--book-depth", type=click.IntRange(2, 30), help="[default: 12]")
+@workers_option
+@json_option
+def train(out: str, as_json: bool, **options: Any) -> None:
+    """Learn the pattern weights from self-play, then search an opening book. The defaults made the shipped ones."""
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        errors = api.train(out, report=lambda doing, done, total: say(f"{done}/{total}  {doing}"), **given)
+    except KeyboardInterrupt:
+        say("\nStopped. The same command goes on from the last finished generation.")
+        raise
+    if as_json:
+        show_json({"weights": f"{out}/weights.npz", "book": f"{out}/book.npz", "errors": errors})
+    else:
+        show(f"The last generation's error was {errors[-1]:.2f} discs. weights.npz and book.npz are in {out}")
+
+
+def _die_on_interrupt() -> None:
+    """Compiled code never returns to a Python handler."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+
+@contextmanager
+def _progress(games: int) -> Iterator[Record]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
+        bar = progress.add_task("games", total=games)
+        yield lambda played: progress.advance(bar, len(played))
+
+
+def _show_rows(rows: list[Row], as_json: bool) -> None:
+    if as_json:
+        show_json(rows)
+    else:
+        out.print(standings.tables(rows))
