@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from arena import standings
 from arena.cascade import WIN_RATE
@@ -11,14 +11,16 @@ from arena.games import RUN_GAMES, Game, read_games
 from arena.leaderboard import rate
 from evolve.errors import UserError
 from evolve.report.page import Picture, asset, bars, render
-from evolve.run import Run
 from othello.notation import format_moves, parse_moves
 from othello.position import Position
+
+if TYPE_CHECKING:  # it brings SQLAlchemy, which workers do without
+    from evolve.run import Run
 
 _PER_OPPONENT = 4
 
 
-def pictures(run: Run) -> Iterator[Picture]:
+def pictures(run: "Run") -> Iterator[Picture]:
     featured = run.featured()
     rates = {
         label: {key.removeprefix(WIN_RATE): value for key, value in result.metrics.items() if key.startswith(WIN_RATE)}

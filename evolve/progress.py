@@ -3,14 +3,17 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from evolve.records import Program
-from evolve.run import Run
 from evolve.terminal import err, plain, say
+
+if TYPE_CHECKING:  # it brings SQLAlchemy, which workers do without
+    from evolve.run import Run
 
 _LOG_SECONDS = 30
 _WORRYING = 10
@@ -20,7 +23,7 @@ class Observer:
     """Told what happens in a run. This one says nothing."""
 
     @contextmanager
-    def watching(self, run: Run) -> Iterator[None]:
+    def watching(self, run: "Run") -> Iterator[None]:
         """Surrounds the search."""
         yield
 
@@ -49,7 +52,7 @@ class TerminalObserver(Observer):
         self._origin = self._logged = time.monotonic()
 
     @contextmanager
-    def watching(self, run: Run) -> Iterator[None]:
+    def watching(self, run: "Run") -> Iterator[None]:
         status = run.status()
         self.run, self._origin = run, time.monotonic() - status.seconds
         self._evaluated, self._failed, self._tokens = status.evaluated, status.failed, status.tokens

@@ -1,6 +1,7 @@
 """What the commands share: text that stays text, JSON on standard output, and errors in one line."""
 
 import dataclasses
+import gc
 import json
 import re
 import signal
@@ -55,7 +56,10 @@ def show_json(value: Any) -> None:
 def run_command(command: click.Command) -> NoReturn:
     """Exit with 0 when the command did its job, 2 for wrong usage or input, and 1 otherwise."""
     with exiting_on_errors():
-        sys.exit(command.main(standalone_mode=False))
+        try:
+            sys.exit(command.main(standalone_mode=False))
+        finally:
+            gc.freeze()  # spares the exit a walk over everything that was imported
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from importlib.resources import files
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from pydantic import Field
 from rich.console import RenderableType
@@ -20,13 +20,15 @@ from evolve.errors import Fault, UserError
 from evolve.executor import Executor, all_of
 from evolve.records import Job, Program, Result
 from evolve.report.page import Picture
-from evolve.run import Run
 from evolve.sandbox import Sandbox
 from evolve.task import Check, Task
 from othello.notation import format_moves
 from othello.openings import Opening, openings
 from othello.position import Position
 from othello.referee import ContestantFault
+
+if TYPE_CHECKING:  # it brings SQLAlchemy, which workers do without
+    from evolve.run import Run
 
 _EGAROUCID_STAGES = tuple(f"egaroucid:{level}" for level in (1, 2, 4, 6, 8, 10))
 _OWN_STAGES = tuple(f"master:{depth}" for depth in (1, 2, 4, 6, 8))
@@ -92,7 +94,7 @@ class CascadeTask(Task[A]):
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         return cascade.climb(job, self.settings, sandbox)
 
-    async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
+    async def conclude(self, run: "Run", executor: Executor) -> RenderableType | None:
         """The top programs, the start and the yardsticks, on fresh openings. Stored games are not played again."""
         settings, file = self.settings, GameFile(run.path / RUN_GAMES)
         lines = openings(settings.final_games // 2, f"{run.settings.seed} final", plies=settings.opening_plies)
@@ -109,7 +111,7 @@ class CascadeTask(Task[A]):
     def rating_label(self) -> str:
         return f"Elo at {self.settings.clock_ms} ms a game (random = 0)"
 
-    async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
+    async def ratings(self, programs: Sequence[Program], run: "Run", executor: Executor) -> list[float | None]:
         most = self.settings.ladder_games // 2
         rungs = await ladder.measure_rungs(executor, most)
         ratings = await all_of(  # the longest job first
@@ -122,7 +124,7 @@ class CascadeTask(Task[A]):
         fallen = self.settings.stages[before.metrics["stages_passed"] : after.metrics["stages_passed"]]
         return f"beat {', '.join(fallen)}" if fallen else ""
 
-    def pictures(self, run: Run) -> Iterable[Picture]:
+    def pictures(self, run: "Run") -> Iterable[Picture]:
         return pictures.pictures(run)
 
     def rules(self) -> str:
@@ -137,7 +139,7 @@ class CascadeTask(Task[A]):
             " evaluations, and search to the depth in their names. Results read wins-draws-losses."
         )
 
-    def _finalists(self, run: Run) -> list[Entrant]:
+    def _finalists(self, run: "Run") -> list[Entrant]:
         """Yardsticks are the stages up to one past the best program's: the rest would only win every game, slowly."""
         best, *others = run.store.top(10 * self.settings.finalists + 1)
         distinct = {program.score: program for program in reversed([best, *others])}  # equals played the same games

@@ -1,7 +1,7 @@
 """Self-play: `master` evolves against its own hall of fame."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from arena import pictures
 from arena.league import League, LeagueSettings
@@ -9,9 +9,11 @@ from arena.players import master_source
 from arena.tasks.base import clock_rules
 from evolve.records import Job, Result
 from evolve.report.page import Picture
-from evolve.run import Run
 from evolve.sandbox import Sandbox
 from evolve.task import Task
+
+if TYPE_CHECKING:  # it brings SQLAlchemy, which workers do without
+    from evolve.run import Run
 
 _TOOLS = """\
 The program must stay short and readable, under {longest:,} characters, and load in {load_seconds:g} s, which is \
@@ -63,5 +65,5 @@ class MasterTask(Task[LeagueSettings]):
     def milestone(self, before: Result, after: Result) -> str:
         return "new champion"
 
-    def pictures(self, run: Run) -> Iterable[Picture]:
+    def pictures(self, run: "Run") -> Iterable[Picture]:
         return pictures.pictures(run)
