@@ -15,7 +15,7 @@ from arena.gtp_server import GtpServer
 from arena.leaderboard import Row
 from arena.matches import Record
 from arena.sprt import BOUND
-from arena.viewer.commands import play, replay, watch
+from arena.viewer.commands import PLAYERS, play, replay, watch
 from evolve.sandbox import Sandbox
 from evolve.terminal import (
     err,
@@ -51,14 +51,12 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
     return decorate
 
 
-@click.group(name="arena", context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.group(
+    name="arena", epilog=PLAYERS, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(package_name="othello-arena")
 def cli() -> None:
-    """Match and rate Othello players.
-
-    A PLAYER is random, greedy, heuristic, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH,
-    edax:LEVEL, grhino:LEVEL, gtp:COMMAND, a .py file that defines ai(), a RUN (its best program) or RUN@ID.
-    """
+    """Match and rate Othello players."""
 
 
 cli.add_command(play)
@@ -66,7 +64,7 @@ cli.add_command(watch)
 cli.add_command(replay)
 
 
-@cli.command()
+@cli.command(epilog=PLAYERS)
 @click.argument("a")
 @click.argument("b")
 @click.option("--sprt", nargs=2, type=float, metavar="ELO0 ELO1", help="Stop once it is clear which is A's lead.")
@@ -91,7 +89,7 @@ def match(a: str, b: str, as_json: bool, **options: Any) -> None:
         show(f"{name} forfeited: {detail}", "red")
 
 
-@cli.command()
+@cli.command(epilog=PLAYERS)
 @click.argument("players", nargs=-1, required=True, metavar="PLAYER...")
 @_playing_options(games=40)
 def tournament(players: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -150,14 +148,19 @@ def solve(problems: str, as_json: bool) -> None:
         show_json(rows)
 
 
-@cli.command()
+@cli.command(epilog=PLAYERS)
 @click.argument("player")
 @click.option(
-    "--clock", "clock_ms", default=CLOCK_MS, type=click.IntRange(1), metavar="MS", help="Unless told another."
+    "--clock",
+    "clock_ms",
+    default=CLOCK_MS,
+    type=click.IntRange(1),
+    metavar="MS",
+    help="Its time for a game, unless told another.",
 )
 @sandbox_option
 def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
-    """Serve PLAYER over the Go Text Protocol, on standard input and output."""
+    """Serve PLAYER over the Go Text Protocol. It uses standard input and output."""
     with Sandbox(sandbox or "auto") as opened:
         lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
         for response in GtpServer(player, opened, clock_ms).serve(lines):
@@ -170,12 +173,12 @@ def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
 @click.option("--generations", type=click.IntRange(1), help="Rounds of self-play and fitting.  [default: 32]")
 @click.option("--games", type=click.IntRange(1, 1_000_000), help="In each generation.  [default: 20000]")
 @click.option("--depth", type=click.IntRange(1, 12), help="Plies searched in the later half.  [default: 3]")
-@click.option("--book-positions", type=click.IntRange(1), help="[default: 600]")
-@click.option("--book-depth", type=click.IntRange(2, 30), help="[default: 12]")
+@click.option("--book-positions", type=click.IntRange(1), help="In the book.  [default: 600]")
+@click.option("--book-depth", type=click.IntRange(2, 30), help="Plies searched for each.  [default: 12]")
 @workers_option
 @json_option
 def train(out: str, as_json: bool, **options: Any) -> None:
-    """Learn the pattern weights from self-play, then search an opening book. The defaults made the shipped ones."""
+    """Learn the pattern weights and an opening book. It uses self-play, and the defaults made the shipped ones."""
     given = {name: value for name, value in options.items() if value is not None}
     try:
         errors = api.train(out, report=lambda doing, done, total: say(f"{done}/{total}  {doing}"), **given)

@@ -23,7 +23,7 @@ MAKERS = {"egaroucid": egaroucid.CONSOLE, "egaroucid4": egaroucid.FOURTH, "edax"
 MASTER_TASK = "othello-master"
 
 _DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5}
-_CHOICES = (
+CHOICES = (
     f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
     " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
 )
@@ -124,8 +124,8 @@ def _split_command(command: str) -> list[str]:
 def _read_entrant(text: str) -> Entrant:
     """A file gets the scaffolding if it asks. A run's program gets only what it had when it was judged."""
     folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
-    if not (text.endswith(".py") or folder.exists()):
-        raise UserError(f"there is no player {text!r}; give {_CHOICES}")
+    if not (text.lower().endswith(".py") or folder.exists()):
+        raise UserError(f"there is no player {text!r}; give {CHOICES}")
     from evolve.run import Run, read_program  # brings SQLAlchemy, which a worker seldom needs
 
     name, source = read_program(text)

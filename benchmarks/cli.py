@@ -15,6 +15,7 @@ from evolve.terminal import json_option, out, plain, run_command, set_option, sh
 
 
 @click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="othello-arena")
 def cli() -> None:
     """Circle packing, ALE-Bench and GPU kernels. For one task at full length, use `evolve run`."""
 
@@ -64,9 +65,10 @@ def run(
 def evaluate_privately(
     task: str, program: str, references: tuple[str, ...], assignments: tuple[str, ...], as_json: bool
 ) -> None:
-    """Judge PROGRAM on the private cases of an ALE problem, beside any REFERENCES.
+    """Judge PROGRAM on the private cases of an ALE problem.
 
-    Each is a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the official judge.
+    It and any REFERENCES are each a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the
+    official judge.
     """
     settings = parse_assignments(assignments)
     entries = private.evaluate(task, [program, *references], settings=settings, observer=TerminalObserver())

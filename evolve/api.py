@@ -272,7 +272,11 @@ def _prepare(settings: Settings, ray: str | None, observer: Observer) -> tuple[S
 
 
 def _read_source(text: str, task: Task[Any]) -> str:
-    return task.starts().get(text) or read_program(text)[1]
+    if source := task.starts().get(text):
+        return source
+    if task.starts() and text.isidentifier() and not Path(text).exists():
+        raise UserError(f"there is no program {text!r}; give a file, RUN, RUN@ID, or one of {', '.join(task.starts())}")
+    return read_program(text)[1]
 
 
 def _read_starts(settings: Settings, task: Task[Any]) -> list[Program]:

@@ -81,7 +81,10 @@ def cli() -> None:
 @set_option
 @json_option
 def run(task: str, folder: str | None, config: str | None, ray: str | None, as_json: bool, **flags: Any) -> None:
-    """Start a run of TASK: one of `evolve tasks`, or a folder with an evaluator.py."""
+    """Start a run of TASK.
+
+    It is one of `evolve tasks`, such as othello, or a folder with an evaluator.py.
+    """
     _watch(partial(api.run, task, folder, config=config, settings=_settings(**flags)), ray, as_json)
 
 
@@ -146,7 +149,7 @@ def export(program: str, as_json: bool) -> None:
 @click.option("--watch", is_flag=True, help="Keep it current until the run ends.")
 @json_option
 def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> None:
-    """Draw a run, or the latest one under runs/, as one HTML file that works offline."""
+    """Draw a run as one HTML file that works offline. By default it is the latest under runs/."""
     path = api.report(folder, file, watch=watch, observer=TerminalObserver())
     if as_json:
         show_json({"report": str(path)})

@@ -29,7 +29,7 @@ def load_class(name: str, base: type[T], builtin: Mapping[str, type[T]]) -> type
     if name.lower() in builtin:
         return builtin[name.lower()]
     if ":" not in name:
-        raise UserError(f"there is no {base.__name__} named {name!r}; give {', '.join([*builtin, 'or module:Class'])}")
+        raise UserError(f"{name!r} is not one of {', '.join(builtin)}, or a {base.__name__} given as module:Class")
     try:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:

@@ -93,7 +93,7 @@ class ModelSettings(Section):
     names: tuple[str, ...] = ()
     """None given: children come from mutation, and no request is made."""
     weights: dict[str, PositiveFloat] = {}
-    base_url: str | None = Field(None, pattern=r"^https?://")
+    base_url: str | None = None
     concurrency: int = Field(4, ge=1, le=1000)
     temperature: float | None = Field(None, ge=0)
     max_tokens: int | None = Field(None, ge=1)
@@ -105,6 +105,13 @@ class ModelSettings(Section):
     """For a million tokens of prompt, and of reply."""
     token_budget: int | None = Field(None, ge=1)
     cost_budget: float | None = Field(None, gt=0)
+
+    @field_validator("base_url")
+    @classmethod
+    def _require_a_scheme(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("http://", "https://")):
+            raise ValueError("it must begin with http:// or https://, as in http://localhost:8000/v1")
+        return url
 
     @property
     def paid_names(self) -> list[str]:
@@ -220,4 +227,5 @@ def _parse_yaml(text: str, where: str) -> Any:
     try:
         return yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError) as error:
-        raise UserError(f"{where} is not valid YAML: {error}") from None
+        cause = str(error).replace('in "<unicode string>",', "at")
+        raise UserError(f"{where} is not valid YAML: {cause}") from None

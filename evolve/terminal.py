@@ -20,12 +20,16 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on standard output.")
-workers_option = click.option("--workers", type=click.IntRange(1, 1024), help="Processes to use.  [default: all cores]")
+workers_option = click.option(
+    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Processes to use.  [default: all cores]"
+)
 sandbox_option = click.option(
     "--sandbox", metavar="NAME", help="landlock, docker, or none for no protection.  [default: landlock, else docker]"
 )
 ray_option = click.option("--ray", metavar="ADDRESS", help="Use the workers of this Ray cluster: HOST:PORT.")
-set_option = click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting: seed=1.")
+set_option = click.option(
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting, as in search.name=beam. Repeatable."
+)
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

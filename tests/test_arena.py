@@ -58,6 +58,7 @@ def test_perft_command():
     [
         (["random", "randm"], {}, "no player 'randm'"),
         (["random", "missing.py"], {}, "cannot read missing.py"),
+        (["random", "MISSING.PY"], {}, "cannot read MISSING.PY"),
         (["random", "search"], {}, "needs a level"),
         (["random", "search:0"], {}, "needs a level"),
         (["random", "search:2"], {"size": 6}, "search:2 plays on 8x8 only"),

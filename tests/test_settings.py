@@ -1,5 +1,6 @@
 import pytest
 
+from evolve import api
 from evolve.errors import UserError
 from evolve.inputs import read_text
 from evolve.settings import dump_settings, load_settings, parse_assignments, read_config
@@ -32,7 +33,7 @@ def test_flags_win_over_a_file_however_it_was_saved(tmp_path):
         ("search.beam_with=3", "did you mean search.beam_width"),
         ("prompt.max_token=3", "did you mean prompt.max_tokens"),
         ("prompt.edits=patch", "'diff'"),
-        ("model.base_url=localhost:80", "model.base_url"),
+        ("model.base_url=localhost:80", "model.base_url.*must begin with http://"),
         ("seed", "KEY=VALUE"),
         ("task.stages=[a", "not valid YAML"),
     ],
@@ -43,12 +44,29 @@ def test_mistakes_are_named(assignment, cause):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"- a", "must hold settings"), (b"format: 2", "upgrade"), (b"\xff\xfea", "UTF-8")]
+    ("content", "cause"),
+    [
+        (b"- a", "must hold settings"),
+        (b"format: 2", "upgrade"),
+        (b"\xff\xfea", "UTF-8"),
+        (b"task:\n\tgames: 2", "at line 2, column 1"),
+    ],
 )
 def test_unreadable_files_are_named(tmp_path, content, cause):
     (path := tmp_path / "config.yaml").write_bytes(content)
     with pytest.raises(UserError, match=cause):
         load_settings(read_config(path))
+
+
+def test_a_mistyped_start_is_told_the_names():
+    with pytest.raises(UserError, match=r"no program 'niave'.*naive"):
+        api.check("packing", {"starts": "niave"})
+
+
+@pytest.mark.parametrize("kind", ["program", "config"])
+def test_an_endless_file_is_refused(kind):
+    with pytest.raises(UserError, match="limit of 1 MB"):
+        api.evaluate("packing", **{"program": "naive", kind: "/dev/zero"})
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

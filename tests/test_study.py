@@ -112,7 +112,7 @@ def test_the_command_with_a_stand_in_that_takes_its_time(write, tmp_path):
         ({"seeds": 0}, "seeds cannot be 0"),
         ({"settings": {"model.token_budget": 9}}, "no budget"),
         ({"arms": {"a": None, "b": {"search": {"bandid": False}}}}, "arm b .* did you mean search.bandit"),
-        ({"arms": {"a": None, "b": {"search.name": "best"}}}, "arm b .* no ProgramDatabase named"),
+        ({"arms": {"a": None, "b": {"search.name": "best"}}}, "arm b .* not one of topk"),
         ({"arms": {"a": {"model.names": "stand-in:0"}}}, "needs a rate"),
         ({"arms": {"a": {"seed": 3}}}, "seed cannot be set"),
         ({"settings": {"iterations": 1, "sandbox": "none"}}, "may not turn the sandbox off"),

@@ -4,16 +4,21 @@ from typing import Any
 
 import click
 
+from arena.players import CHOICES
 from arena.viewer import launch
 from evolve.terminal import sandbox_option
 from othello.referee import CLOCK_MS
 
+PLAYERS = f"A player is {CHOICES}. A file defines ai(), and a RUN stands for its best program."
+
 _size = click.option("--size", default=8, help="The board's side, from 4 to 16.")
 _clock = click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="A program's time for a game.")
-_moves = click.option("--moves", default="", metavar="MOVES", help="Start after these, as in f5d6c3.")
+_moves = click.option(
+    "--moves", default="", show_default=False, metavar="MOVES", help="Start after these, as in f5d6c3."
+)
 
 
-@click.command()
+@click.command(epilog=PLAYERS)
 @click.argument("player", required=False)
 @click.option(
     "--colour", "--color", default="black", type=click.Choice(["black", "white"], case_sensitive=False), help="Yours."
@@ -24,11 +29,11 @@ _moves = click.option("--moves", default="", metavar="MOVES", help="Start after 
 @_moves
 @sandbox_option
 def play(player: str | None, **options: Any) -> None:
-    """Play against PLAYER in a window: by default the latest Othello run's best program, or else master."""
+    """Play against PLAYER in a window. By default it is the latest Othello run's best program, or else master."""
     launch.play(player, **options)
 
 
-@click.command()
+@click.command(epilog=PLAYERS)
 @click.argument("a")
 @click.argument("b")
 @_size
