@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from evolve.sandbox import landlock
+from evolve.sandbox import landlock, libc
 from evolve.sandbox.profile import Profile
 
+_CLOSE_ON_EXEC = 1
 _OUTPUT_KEPT = 2000
 _MOST_COPIED, _LARGEST_COPIED = 100, 1 << 17
 
@@ -20,7 +21,8 @@ class Room:
     def __init__(self, profile: Profile, grants: list[landlock.Grant] | None, scratch: Path | None = None) -> None:
         self.scratch = scratch or Path(tempfile.mkdtemp(prefix="evolve-")).resolve() / "scratch"
         self.scratch.mkdir(exist_ok=True)
-        self.output = Path(f"/proc/self/fd/{os.memfd_create('output')}")  # in no folder, where it could be replaced
+        memory = libc.call("memfd_create", b"output", _CLOSE_ON_EXEC)  # conda's Python has no `os.memfd_create`
+        self.output = Path(f"/proc/self/fd/{memory}")  # in no folder, where it could be replaced
         _empty(self.scratch)
         self.ruleset = None if grants is None else landlock.make_ruleset(grants, self.scratch)
         self._furniture = _survey(profile, str(self.scratch))
