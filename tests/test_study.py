@@ -50,6 +50,11 @@ def summary_of(**ratings):
     return Summary("s", "", "score", rows)
 
 
+def test_ratings_that_differ_only_by_rounding_get_few_decimals(tmp_path):
+    tables.write(summary_of(a=[2.635983, 2.635983 + 1e-15]), tmp_path)
+    assert "2.64 ± 0.00 " in (tmp_path / "table.md").read_text()
+
+
 class Impatient(api.Observer):
     def finished(self, program, improved):
         if program.id == 3:

@@ -69,7 +69,8 @@ def _interval(figure: Estimate | None, form: str) -> str:
 
 
 def _places(summary: Summary) -> int:
-    """Enough decimals for three digits of the range of the ratings."""
+    """Enough decimals for three digits of the range of the ratings, unless that is only rounding."""
     ratings = [rating for row in summary.arms for rating in row.ratings.values()] or [0]
-    span = max(ratings) - min(ratings) or abs(ratings[0]) or 1
+    low, high = min(ratings), max(ratings)
+    span = (abs(low) or 1) if math.isclose(low, high) else high - low
     return min(max(2 - math.floor(math.log10(span)), 0), 12)
