@@ -38,10 +38,12 @@ def command_json(name, *arguments, **options):
 
 
 def eventually(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    """A costly condition is asked less often, so that it leaves the cores to what it waits for."""
+    deadline, spent = time.monotonic() + seconds, time.thread_time()
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+        time.sleep(min(max(0.02, 5 * (time.thread_time() - spent)), 0.2))
+        spent = time.thread_time()
     return found
 
 

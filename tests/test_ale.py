@@ -1,19 +1,24 @@
 """The ALE tasks: on the built-in judge with a real compiler, and on a fake of the official one."""
 
 import os
+import sys
 
 import pytest
 from scipy import stats
 
 from benchmarks.ale import problem
+from benchmarks.ale.builtin import check_compiler
 from benchmarks.ale.verdicts import gain
 from evolve.genome import Genome
 from evolve.records import Job
 from evolve.task import load_task, task_class
+from tests.fakes import ale_bench
 from tests.helpers import ROOT, command, command_json, rewrite
 
 HEAD = "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n#include <poll.h>\n#include <unistd.h>\n"
 WHOLE_SEA = 'puts("4 0 0 100000 0 100000 100000 0 100000");'
+
+needs_compiler = pytest.mark.skipif(not check_compiler().ok, reason="needs g++")
 
 
 def judge(sandbox, name, source, holdout=False, **settings):
@@ -43,6 +48,7 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
         ("ahc046", 1300, 1520),
     ],
 )
+@needs_compiler
 def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, high):
     task = load_task(f"ale:{name}", {})
     source = task.starts()["default"]
@@ -70,18 +76,21 @@ def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, 
         ("static char text[1 << 20]; for (;;) write(1, text, sizeof text);", "error", "16 MB of output"),
     ],
 )
+@needs_compiler
 def test_these_get_no_score_where_less_is_better(sandbox, body, status, words):
     result = judge(sandbox, "ahc027", main(body), time_limit=0.3 if status == "timeout" else 20)
     assert (result.status, result.score) == (status, None)
     assert words in result.message
 
 
+@needs_compiler
 def test_neither_the_compiler_nor_the_program_reads_the_users_files(sandbox, tmp_path):
     (secret := tmp_path / "secret.h").write_text("dummy")
     assert "Permission denied" in judge(sandbox, "ahc039", f'#include "{secret}"').message
     assert judge(sandbox, "ahc039", main(f'if (!fopen("{secret}", "r")) {WHOLE_SEA}')).score == 1
 
 
+@needs_compiler
 def test_a_rejected_case_counts_as_nothing_in_public_and_forfeits_a_private_score(sandbox):
     picky = main(f'int n, x; scanf("%d %d", &n, &x); if (x % 2 == 0) {WHOLE_SEA}')
     result = judge(sandbox, "ahc039", picky, cases=10)
@@ -90,6 +99,7 @@ def test_a_rejected_case_counts_as_nothing_in_public_and_forfeits_a_private_scor
     assert judge(sandbox, "ahc039", picky, holdout=True, private_cases=10).score is None
 
 
+@needs_compiler
 def test_a_program_may_print_before_it_reads_and_recurse_deeply(sandbox):
     body = f"""
     for (int i = 0; i < 9000; i++) {WHOLE_SEA}
@@ -100,6 +110,7 @@ def test_a_program_may_print_before_it_reads_and_recurse_deeply(sandbox):
     assert judge(sandbox, "ahc039", f"# EVOLVE-BLOCK-START\n{main(body)}# EVOLVE-BLOCK-END", time_limit=5).score == 1
 
 
+@needs_compiler
 def test_an_interactive_program_cannot_see_ahead(sandbox):
     body = """
     char line[999];
@@ -122,6 +133,7 @@ def test_the_paired_interval_is_students():
     )
 
 
+@needs_compiler
 def test_a_private_evaluation_beside_a_reference(tmp_path):
     (tmp_path / "idle.cpp").write_text(main(""))
     flags = ("--set", "task.private_cases=3", "--set", "task.time_limit=0.3")
@@ -144,10 +156,6 @@ class TestOfficialJudge:
         monkeypatch.chdir(tmp_path)
         self.program = tmp_path / "a.cpp"
 
-    def evaluate(self, name, cases, *flags, **options):
-        self.program.write_text(f"# EVOLVE-BLOCK-START\n// cases: {cases}\n# EVOLVE-BLOCK-END\n")
-        return command_json("evolve", "eval", f"ale:{name}", self.program, *flags, **options)
-
     @pytest.mark.parametrize(
         ("name", "cases", "status", "score"),
         [
@@ -159,9 +167,11 @@ class TestOfficialJudge:
             ("ahc027", "COMPILATION_ERROR", "invalid", None),
         ],
     )
-    def test_fitness(self, name, cases, status, score):
-        result = self.evaluate(name, cases)
-        assert (result["status"], result["score"]) == (status, score)
+    def test_fitness(self, sandbox, monkeypatch, name, cases, status, score):
+        monkeypatch.setitem(sys.modules, "ale_bench", ale_bench)
+        source = f"# EVOLVE-BLOCK-START\n// cases: {cases}\n# EVOLVE-BLOCK-END\n"
+        result = judge(sandbox, name, source, judge="official", cases=50)
+        assert (result.status, result.score) == (status, score)
 
     def test_its_own_failures_are_faults(self, monkeypatch):
         self.program.write_text("// cases: 10 INTERNAL_ERROR")

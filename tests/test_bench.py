@@ -1,6 +1,9 @@
 import pytest
 
+from evolve import api
 from tests.helpers import command, command_json
+
+BRIEF = ("--set", "iterations=1", "--set", "workers=1")
 
 
 def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
@@ -10,13 +13,19 @@ def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
 
 
 def test_the_others_still_run(tmp_path):
-    flags = ("--set", "iterations=1", "--set", "workers=1", "--out", tmp_path)
-    missing, packing, vecadd, triton = command_json("evolve-bench", "run", "ale:ahc008,packing vecadd", *flags)
+    missing, packing = command_json("evolve-bench", "run", "ale:ahc008,packing", *BRIEF, "--out", tmp_path)
     assert missing["run"] is None and "github.com/SakanaAI/ALE-Bench" in missing["judged"]
     assert 2.5 < packing["start"] <= packing["evolved"] <= float(packing["best_known"])
+    assert api.status(packing["run"]).proposed == 1
+
+
+@pytest.mark.slow
+def test_with_no_gpu_a_kernels_triton_start_gets_a_row_too(tmp_path):
+    pytest.importorskip("torch", reason="needs torch")
+    pytest.importorskip("triton", reason="needs triton")
+    _, vecadd, triton = command_json("evolve-bench", "run", "ale:ahc008 vecadd", *BRIEF, "--out", tmp_path)
     assert vecadd["evolved"] > 0 and "not a GPU score" in vecadd["judged"]
     assert triton["evolved"] is None and "compiled for sm_90" in triton["judged"]
-    assert command_json("evolve", "status", packing["run"])["proposed"] == 1
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,14 @@ from statistics import geometric_mean
 import numpy as np
 import pytest
 
-from benchmarks.kernels import operators
 from benchmarks.kernels.cases import TRIMUL, Case
 from evolve.records import Job
 from evolve.task import load_task
 from tests.helpers import command
+
+pytest.importorskip("torch", reason="needs torch")
+pytest.importorskip("triton", reason="needs triton")
+pytestmark = pytest.mark.xdist_group("kernels")  # so that they share the fork servers, each of which imports torch
 
 DEVICE = os.environ.get("KERNEL_DEVICE", "cpu")
 SMALL = {"trimul": 32, "vecadd": 256}
@@ -33,6 +36,8 @@ def test_the_cases_and_their_floors():
 
 
 def test_the_reference_against_the_formula_one_pair_at_a_time():
+    from benchmarks.kernels import operators  # it imports torch
+
     data = operators.generate("trimul", Case(3, 1, 2, 5, masked=True, cauchy=True), "cpu")
     x, mask = data[0].double().numpy(), data[1].numpy()
     w = {name.removesuffix(".weight"): value.double().numpy() for name, value in data[2].items()}
@@ -66,7 +71,14 @@ def test_vecadd_scores_its_speedup(sandbox):
     assert result.score == 0.3 + result.metrics["speedup"] < 0.8
 
 
-def test_the_triton_start_is_checked_and_compiled_but_not_timed(sandbox):
+def test_a_triton_kernel_is_checked_and_compiled_but_not_timed(sandbox):
+    result = judge(sandbox, "vecadd", "triton")
+    assert (result.score, result.metrics["geom_mean_us"]) == (0.3, None), result.message
+    assert "compiled for sm_90; not timed" in result.message
+
+
+@pytest.mark.slow
+def test_trimuls_triton_start_is_right_and_fits_an_h100(sandbox):
     result = judge(sandbox, "trimul", "triton")
     assert (result.score, result.metrics["geom_mean_us"]) == (0, None), result.message
     assert 0 < result.metrics["shared_bytes"] <= 232_448 and "not timed" in result.message

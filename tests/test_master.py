@@ -71,8 +71,8 @@ def test_the_sequential_test_matches_fastchess():
 def test_a_match_stops_when_its_test_decides():
     result = command_json("arena", "match", "heuristic", "random", "--sprt", 0, 50, "--workers", 1)
     assert result["sprt"] == "H1" and result["llr"] > 2.94 and result["wins"] < 1000
-    assert arena.match("random", "heuristic", sprt=(0, 50)).sprt == "H0"
-    assert arena.match("greedy", "greedy", sprt=(0, 20), games=4).sprt == "open"
+    assert arena.match("random", "heuristic", sprt=(0, 50), workers=1).sprt == "H0"
+    assert arena.match("greedy", "greedy", sprt=(0, 20), games=4, workers=1).sprt == "open"
     with pytest.raises(UserError, match="lower Elo"):
         arena.match("random", "greedy", sprt=(20, 0))
 

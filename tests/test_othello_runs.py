@@ -95,6 +95,7 @@ def test_the_skeleton_prompt_holds_the_task_and_the_top_completions(model, tmp_p
         "iterations": 1,
         "task.games": 4,
         "task.final_games": 0,
+        "workers": 1,
     }
     api.run("othello-skeleton", tmp_path / "run", settings=settings)
     api.resume(tmp_path / "run", iterations=1)
@@ -175,7 +176,9 @@ def test_a_mistake_is_named_and_creates_nothing(tmp_path, arguments, cause):
 
 
 def test_only_the_user_turns_the_sandbox_off(tmp_path):
-    (config := tmp_path / "config.yaml").write_text("sandbox: none\niterations: 0\ntask: {games: 2, final_games: 0}")
+    (config := tmp_path / "config.yaml").write_text(
+        "sandbox: none\niterations: 0\nworkers: 1\ntask: {games: 2, final_games: 0}"
+    )
     with pytest.raises(api.UserError, match="--sandbox none"):
         api.run("othello-skeleton", tmp_path / "run", config=config)
     assert api.run("othello-skeleton", tmp_path / "run", config=config, settings={"sandbox": "none"}).best.id == 1
