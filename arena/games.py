@@ -1,7 +1,6 @@
 """A finished game as plain data, and the JSON Lines file that holds them."""
 
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +8,12 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from evolve.errors import Fault, UserError
-from evolve.inputs import read_text
+from evolve import journal
+from evolve.errors import UserError
 
 FORMAT = 1
 RUN_GAMES = "games.jsonl"
 """The name of a run's own game file."""
-
-_LARGEST_MB = 512
-_LINE_START = '{"format": '
 
 
 @dataclass(frozen=True)
@@ -66,10 +62,7 @@ _GAME = TypeAdapter(Game)
 
 
 def read_games(path: Path) -> list[Game]:
-    """All the games of a file. A last line that a crash cut short is not one."""
-    *lines, last = read_text(path, _LARGEST_MB << 20).split("\n")
-    lines += [] if _is_torn(last) else [last]
-    return [_parse(line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
+    return [_parse(line, where) for line, where in journal.read_lines(path)]
 
 
 class GameFile:
@@ -80,33 +73,12 @@ class GameFile:
         self.earlier = read_games(path) if path.exists() else []
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("a+b") as file:
-                file.seek(0)
-                last = file.read().rpartition(b"\n")[2]
-                if _is_torn(last.decode()):
-                    file.truncate(file.seek(-len(last), os.SEEK_END))
-                elif last:
-                    file.write(b"\n")
+            journal.mend(path)
         except OSError as error:
             raise UserError(f"cannot write games to {path}: {error.strerror}") from None
 
     def append(self, games: Iterable[Game]) -> None:
-        """In one write, so that a kill leaves no half of a pair. A full disk leaves none either."""
-        size = self.path.stat().st_size
-        try:
-            with self.path.open("ab") as file:
-                file.write("".join(f"{json.dumps(game.to_json())}\n" for game in games).encode())
-        except OSError as error:
-            os.truncate(self.path, size)
-            raise Fault(f"cannot write games to {self.path}: {error.strerror}") from None
-
-
-def _is_torn(line: str) -> bool:
-    try:
-        json.loads(line)
-    except ValueError:
-        return line.startswith(_LINE_START)
-    return False
+        journal.append(self.path, (game.to_json() for game in games))
 
 
 def _parse(line: str, where: str) -> Game:

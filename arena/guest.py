@@ -8,7 +8,6 @@ import gc
 import random
 import struct
 import sys
-import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ import numpy as np
 from numba import njit
 
 from arena import compiling
-from evolve.sandbox import Channel
+from evolve.sandbox import Channel, describe
 from othello import program
 from othello.types import Player
 
@@ -41,7 +40,7 @@ def serve(channel: Channel) -> None:
     except program.NotAProgram as error:
         return channel.send(_failure("invalid", str(error)))
     except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
-        return channel.send(_failure("error", _describe(error, path)))
+        return channel.send(_failure("error", describe(error, _FILE)))
     gc.freeze()
     gc.set_threshold(*thresholds)
     channel.send(b"")
@@ -55,7 +54,7 @@ def serve(channel: Channel) -> None:
         try:
             answer = ai(board, _PLAYERS[colour], (black_ms, white_ms))
         except BaseException as error:  # noqa: BLE001
-            reply = _failure("error", _describe(error, path))
+            reply = _failure("error", describe(error, _FILE))
         else:
             try:
                 reply = bytes(program.as_square(answer, size))
@@ -68,13 +67,6 @@ def _failure(status: str, detail: str) -> bytes:
     with suppress(OSError, ValueError):
         sys.stdout.flush()
     return f"{status} {detail}".encode(errors="replace")
-
-
-def _describe(error: BaseException, path: Path) -> str:
-    """The exception, then the program's own last frames."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-    lines = [f"  line {frame.lineno}, in {frame.name}: {frame.line}" for frame in frames[-4:]]
-    return "\n".join([f"{type(error).__name__}: {error}"[:1000].replace(str(path), _FILE).strip(": \n"), *lines])
 
 
 def _seed_new_generators() -> None:

@@ -10,8 +10,8 @@ from rich.table import Table
 
 from benchmarks import suite
 from benchmarks.ale import private
-from evolve.api import TerminalObserver, parse_assignments
-from evolve.terminal import json_option, out, plain, run_command, set_option, show_json
+from evolve.api import TerminalObserver
+from evolve.terminal import json_option, out, plain, run_command, set_option, settings_from, show_json
 
 
 @click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})
@@ -48,8 +48,7 @@ def run(
     By default they are packing, ale:ahc039 and trimul.
     """
     names = " ".join(tasks).replace(",", " ").split() or suite.TASKS
-    flags = {key: value for key, value in (("model.names", model), ("model.base_url", base_url)) if value}
-    settings = parse_assignments(assignments) | flags
+    settings = settings_from(assignments, model=model, base_url=base_url or None)
     rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
     cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
     show_json(rows) if as_json else _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
@@ -70,7 +69,7 @@ def evaluate_privately(
     It and any REFERENCES are each a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the
     official judge.
     """
-    settings = parse_assignments(assignments)
+    settings = settings_from(assignments)
     entries = private.evaluate(task, [program, *references], settings=settings, observer=TerminalObserver())
     headings = ("Program", "Score", "Rank", "Performance", "The first's lead (95%)", "Verdict")
     cells = [(e.program, e.score, e.rank, e.performance, e.lead, e.message) for e in entries]

@@ -1,11 +1,12 @@
 """Inside the sandbox: loading a Python candidate, and saying what went wrong in it."""
 
 import sys
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from evolve.sandbox import describe
 
 _FILE = "program.py"
 
@@ -27,9 +28,7 @@ def load(source: bytes, entry: str) -> Callable[..., Any]:
 
 
 def failure(error: BaseException) -> dict[str, str]:
-    """For the judge: the exception, then the program's own last frames."""
+    """For the judge."""
     if isinstance(error, Refused):
         return {"status": "invalid", "message": str(error)}
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename).name == _FILE]
-    lines = [f"  line {frame.lineno}, in {frame.name}: {frame.line}" for frame in frames[-4:]]
-    return {"status": "error", "message": "\n".join([f"{type(error).__name__}: {error}"[:1500], *lines])}
+    return {"status": "error", "message": describe(error, _FILE)}

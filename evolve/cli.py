@@ -31,6 +31,7 @@ from evolve.terminal import (
     sandbox_option,
     say,
     set_option,
+    settings_from,
     show,
     show_json,
     workers_option,
@@ -38,14 +39,6 @@ from evolve.terminal import (
 
 _config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
 _seed_option = click.option("--seed", type=int, help="Fixes the evaluation cases and the random choices.  [default: 0]")
-
-_SETTING_OF_FLAG = {
-    "start": "starts",
-    "model": "model.names",
-    "base_url": "model.base_url",
-    "concurrency": "model.concurrency",
-    "search": "search.name",
-}
 
 
 @click.group(name="evolve", context_settings={"help_option_names": ["-h", "--help"]})
@@ -85,7 +78,7 @@ def run(task: str, folder: str | None, config: str | None, ray: str | None, as_j
 
     It is one of `evolve tasks`, such as othello, or a folder with an evaluator.py.
     """
-    _watch(partial(api.run, task, folder, config=config, settings=_settings(**flags)), ray, as_json)
+    _watch(partial(api.run, task, folder, config=config, settings=settings_from(**flags)), ray, as_json)
 
 
 @cli.command()
@@ -123,7 +116,7 @@ def status(folder: str, as_json: bool) -> None:
 def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
     """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
     options = {"holdout": holdout, "config": config, "ray": flags.pop("ray"), "observer": TerminalObserver()}
-    result = api.evaluate(task, program, settings=_settings(**flags), **options)
+    result = api.evaluate(task, program, settings=settings_from(**flags), **options)
     if as_json:
         show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
     else:
@@ -186,11 +179,6 @@ def examine(as_json: bool) -> None:
     if as_json:
         show_json(checks)
     sys.exit(any(check.ok is False for check in checks))
-
-
-def _settings(assignments: tuple[str, ...], **flags: Any) -> dict[str, Any]:
-    given = {_SETTING_OF_FLAG.get(flag, flag): value for flag, value in flags.items() if value not in (None, ())}
-    return parse_assignments(assignments) | given
 
 
 def _watch(work: Callable[..., RunStatus], ray: str | None, as_json: bool) -> None:

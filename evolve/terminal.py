@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.text import Text
 
 from evolve.errors import Fault, UserError
+from evolve.settings import parse_assignments
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -31,7 +32,20 @@ set_option = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting, as in search.name=beam. Repeatable."
 )
 
+_SETTING_OF_FLAG = {
+    "start": "starts",
+    "model": "model.names",
+    "base_url": "model.base_url",
+    "concurrency": "model.concurrency",
+    "search": "search.name",
+}
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def settings_from(assignments: tuple[str, ...], **flags: Any) -> dict[str, Any]:
+    """`--set` pairs, and over them the flags that were given."""
+    given = {_SETTING_OF_FLAG.get(flag, flag): value for flag, value in flags.items() if value not in (None, ())}
+    return parse_assignments(assignments) | given
 
 
 def harmless(text: str) -> str:

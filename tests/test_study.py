@@ -86,7 +86,7 @@ def test_a_study_does_only_what_is_missing_and_never_pools_other_settings(write,
     with pytest.raises(UserError, match="another process"):
         api.study(write(), out)
     os.close(held)
-    for text, complaint in (("{}\n", "line 1 of .* delete that line"), ('{"format": 2}\n', "upgrade")):
+    for text, complaint in (("{}\n", "results.jsonl, line 1 .* delete that line"), ('{"format": 2}\n', "upgrade")):
         (out / "results.jsonl").write_text(text)
         with pytest.raises(UserError, match=complaint):
             api.study(write(), out)

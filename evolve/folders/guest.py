@@ -11,7 +11,6 @@ import json
 import os
 import random
 import sys
-import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evolve.sandbox import Channel, semaphores
+from evolve.sandbox import Channel, describe, semaphores
 
 FUNCTIONS = ("evaluate", "evaluate_stage1", "evaluate_stage2", "evaluate_stage3", "main")
 
@@ -71,7 +70,7 @@ def serve(channel: Channel) -> None:
         try:
             reply = json.dumps(work(*arguments), default=str)
         except BaseException as error:  # noqa: BLE001 (SystemExit too is just a mistake)
-            reply = json.dumps({"error": _describe(error)})
+            reply = json.dumps({"error": describe(error)})
         if os.getpid() != own:  # it forked, and the copy came back here
             os._exit(0)
         with suppress(OSError, ValueError):
@@ -126,11 +125,3 @@ def _plain(value: Any) -> float | str | None:
     if hasattr(value, "__float__") and not hasattr(value, "shape"):
         return float(value)
     return (value.decode(errors="replace") if isinstance(value, bytes) else str(value))[:_LONGEST_TEXT]
-
-
-def _describe(error: BaseException) -> str:
-    """The exception, then the last frames that are the evaluator's or the candidate's."""
-    scratch = os.environ["HOME"] + "/"
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(scratch)]
-    lines = [f"  {frame.filename}, line {frame.lineno}, in {frame.name}: {frame.line}" for frame in frames[-4:]]
-    return "\n".join([f"{type(error).__name__}: {error}"[:1000].strip(": \n"), *lines]).replace(scratch, "")

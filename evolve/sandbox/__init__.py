@@ -3,6 +3,7 @@
 from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.choice import SANDBOXES, Sandbox
+from evolve.sandbox.mistakes import describe
 from evolve.sandbox.profile import Caps, Profile
 
-__all__ = ["SANDBOXES", "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox"]
+__all__ = ["SANDBOXES", "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "describe"]

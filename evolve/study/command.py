@@ -7,11 +7,18 @@ import click
 from evolve import api
 from evolve.errors import Fault
 from evolve.progress import TerminalObserver
-from evolve.settings import parse_assignments
 from evolve.study import tables
-from evolve.terminal import json_option, out, ray_option, sandbox_option, say, set_option, show, show_json
-
-_SETTING_OF_FLAG = {"model": "model.names", "base_url": "model.base_url"}
+from evolve.terminal import (
+    json_option,
+    out,
+    ray_option,
+    sandbox_option,
+    say,
+    set_option,
+    settings_from,
+    show,
+    show_json,
+)
 
 
 @click.command()
@@ -23,14 +30,11 @@ _SETTING_OF_FLAG = {"model": "model.names", "base_url": "model.base_url"}
 @ray_option
 @set_option
 @json_option
-def study(
-    file: str, folder: str | None, assignments: tuple[str, ...], ray: str | None, as_json: bool, **flags: Any
-) -> None:
+def study(file: str, folder: str | None, ray: str | None, as_json: bool, **flags: Any) -> None:
     """Compare the arms of settings in FILE over several seeds. Run again, it does only what is missing."""
-    given = {_SETTING_OF_FLAG.get(flag, flag): value for flag, value in flags.items() if value not in (None, ())}
     observer = TerminalObserver()
     try:
-        summary = api.study(file, folder, settings=parse_assignments(assignments) | given, ray=ray, observer=observer)
+        summary = api.study(file, folder, settings=settings_from(**flags), ray=ray, observer=observer)
     except (KeyboardInterrupt, Fault):
         if observer.run:
             say(f"\nStopped, with the tables so far in {observer.run.path.parent}. The same command goes on.")
