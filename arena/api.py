@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +18,7 @@ from arena.sprt import Sprt
 from arena.viewer.launch import play, replay, watch
 from evolve.errors import UserError
 from evolve.executor import Executor, complete
-from evolve.inputs import save
+from evolve.inputs import AnyPath, save
 from othello.openings import PLIES, Opening, openings
 from othello.position import Position
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
@@ -34,11 +33,17 @@ __all__ = [
     "tournament", "train", "watch",
 ]  # fmt: skip
 
-AnyPath = str | PathLike[str]
-
 _MOST_GAMES = 1_000_000
 _DEEPEST_PERFT = 20
 _LARGEST_ELO = 1000
+_RECIPE = {
+    "seed": range(1 << 32),
+    "generations": range(1, 10_001),
+    "games": range(1, _MOST_GAMES + 1),
+    "depth": range(1, 13),
+    "book_positions": range(1, 1_000_001),
+    "book_depth": range(2, 31),
+}
 
 
 @dataclass(frozen=True)
@@ -134,15 +139,22 @@ def solve(problems: AnyPath) -> "Iterator[Solution]":
     return solve_all(read_problems(Path(problems)))
 
 
-def train(out: AnyPath, *, workers: int | None = None, report: "Report | None" = None, **recipe: int) -> list[float]:
+def train(
+    out: AnyPath, *, workers: int | None = None, on_progress: "Report | None" = None, **recipe: int
+) -> list[float]:
     """Write `weights.npz` and `book.npz` into a folder, going on from whatever an earlier call left there.
 
-    `recipe` has the fields of `arena.training.Recipe`. Returns each generation's error, in discs.
+    `recipe` may set `seed`, `generations`, `games`, `depth`, `book_positions` and `book_depth`, as the command's flags
+    do. `on_progress` gets what is being done, the steps finished and their total. Returns each generation's error.
     """
     from arena import training
 
+    for key, value in recipe.items():
+        if key not in _RECIPE:
+            raise UserError(f"training has no {key}; choose from {', '.join(_RECIPE)}")
+        _require(key, value, _RECIPE[key])
     with Executor(workers, "none") as executor:  # only our own code runs
-        return training.train(Path(out), training.Recipe(**recipe), executor, report or (lambda *_: None))
+        return training.train(Path(out), training.Recipe(**recipe), executor, on_progress or (lambda *_: None))
 
 
 def _games_of_run(path: Path) -> list[Game]:

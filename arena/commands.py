@@ -169,19 +169,19 @@ def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
 
 @cli.command()
 @click.option("--out", default="runs/training", metavar="FOLDER", help="Run it again on the same folder to resume.")
-@click.option("--seed", type=click.IntRange(0), help="[default: 0]")
-@click.option("--generations", type=click.IntRange(1), help="Rounds of self-play and fitting.  [default: 32]")
-@click.option("--games", type=click.IntRange(1, 1_000_000), help="In each generation.  [default: 20000]")
-@click.option("--depth", type=click.IntRange(1, 12), help="Plies searched in the later half.  [default: 3]")
-@click.option("--book-positions", type=click.IntRange(1), help="In the book.  [default: 600]")
-@click.option("--book-depth", type=click.IntRange(2, 30), help="Plies searched for each.  [default: 12]")
+@click.option("--seed", type=int, help="[default: 0]")
+@click.option("--generations", type=int, help="Rounds of self-play and fitting.  [default: 32]")
+@click.option("--games", type=int, help="In each generation.  [default: 20000]")
+@click.option("--depth", type=int, help="Plies searched in the later half.  [default: 3]")
+@click.option("--book-positions", type=int, help="In the book.  [default: 600]")
+@click.option("--book-depth", type=int, help="Plies searched for each.  [default: 12]")
 @workers_option
 @json_option
 def train(out: str, as_json: bool, **options: Any) -> None:
     """Learn the pattern weights and an opening book. It uses self-play, and the defaults made the shipped ones."""
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        errors = api.train(out, report=lambda doing, done, total: say(f"{done}/{total}  {doing}"), **given)
+        errors = api.train(out, on_progress=lambda doing, done, total: say(f"{done}/{total}  {doing}"), **given)
     except KeyboardInterrupt:
         say("\nStopped. The same command goes on from the last finished generation.")
         raise

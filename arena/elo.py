@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _Z = 1.959964
-_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
+PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 class Elo(NamedTuple):
@@ -43,8 +43,8 @@ def estimate(pentanomial: Sequence[int]) -> Elo:
     other results that so many pairs would miss 2.5% of the time.
     """
     pairs = sum(pentanomial)
-    mean = sum(count * score for count, score in zip(pentanomial, _SCORES, strict=True)) / pairs
-    variance = sum(count * (score - mean) ** 2 for count, score in zip(pentanomial, _SCORES, strict=True)) / pairs
+    mean = sum(count * score for count, score in zip(pentanomial, PAIR_SCORES, strict=True)) / pairs
+    variance = sum(count * (score - mean) ** 2 for count, score in zip(pentanomial, PAIR_SCORES, strict=True)) / pairs
     if variance:
         spread = _Z * math.sqrt(variance / pairs)
         low, high = mean - spread, mean + spread

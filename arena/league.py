@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from itertools import islice
 
 import trueskill
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from arena import elo, feedback, provisional
 from arena.games import Game
@@ -31,13 +31,20 @@ class LeagueSettings(Section):
     games: int = Field(40, ge=2, le=100_000, multiple_of=2)
     """Half against the champion, and half shared among the others in the hall of fame."""
     challenge_score: float = Field(0.55, ge=0, le=1)
-    """The share of the league's points that earns a match for the title."""
+    """The score against the champion, as its rating predicts it, that earns a match for the title."""
     sprt: tuple[float, ...] = Field((0, 20), min_length=2, max_length=2)
     title_games: int = Field(1200, ge=2, le=1_000_000, multiple_of=2)
     """A test that is still open after so many leaves the title where it is."""
     holdout_games: int = Field(400, ge=2, le=100_000, multiple_of=2)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
+
+    @field_validator("sprt")
+    @classmethod
+    def _rising(cls, bounds: tuple[float, ...]) -> tuple[float, ...]:
+        if bounds[0] >= bounds[1]:
+            raise ValueError("it takes a lower Elo and then a higher")
+        return bounds
 
 
 class League:

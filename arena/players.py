@@ -9,14 +9,18 @@ from functools import cache, partial
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from arena.sandboxed import SandboxedProgram
+from arena.sandboxed import LOAD_SECONDS, SandboxedProgram
 from engines import egaroucid, gtp
 from engines.builtin import Builtin
 from engines.outside import Engine, Level, Maker
 from evolve.errors import UserError
-from evolve.sandbox import Sandbox
+from evolve.sandbox import Caps, Sandbox
 from othello.referee import Contestant
+
+if TYPE_CHECKING:
+    from evolve.run import Run
 
 BASELINES = ("random", "greedy", "heuristic")
 MAKERS = {"egaroucid": egaroucid.CONSOLE, "egaroucid4": egaroucid.FOURTH, "edax": gtp.EDAX, "grhino": gtp.GRHINO}
@@ -41,6 +45,8 @@ class Entrant:
     """A program's text, or a GTP engine's command."""
     scaffolding: bool = False
     """Whether a program may use `engines`, with its weights and its solver."""
+    load_seconds: float = LOAD_SECONDS
+    memory_mb: int = Caps.memory_mb
 
 
 def resolve(text: str, size: int = 8) -> Entrant:
@@ -75,7 +81,14 @@ def is_yardstick(name: str) -> bool:
 
 def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
     if entrant.kind == "program":
-        return SandboxedProgram(entrant.source, sandbox, clock_ms, scaffolding=entrant.scaffolding)
+        return SandboxedProgram(
+            entrant.source,
+            sandbox,
+            clock_ms,
+            load_seconds=entrant.load_seconds,
+            caps=Caps(memory_mb=entrant.memory_mb),
+            scaffolding=entrant.scaffolding,
+        )
     if entrant.kind == "gtp" or entrant.kind in MAKERS:
         own_process = entrant.kind in ("edax", "grhino")  # their level is a flag
         return Level(_shared(entrant.kind, entrant.level * own_process, entrant.source), entrant.level)
@@ -121,8 +134,14 @@ def _split_command(command: str) -> list[str]:
     return [str(program), *words[1:]]
 
 
+def as_judged(name: str, source: str, run: "Run") -> Entrant:
+    """A run's program gets what it had in that run: no more, and no less."""
+    limits = {key: value for key, value in run.settings.task.items() if key in ("load_seconds", "memory_mb")}
+    return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK, **limits)
+
+
 def _read_entrant(text: str) -> Entrant:
-    """A file gets the scaffolding if it asks. A run's program gets only what it had when it was judged."""
+    """A file gets the scaffolding if it asks."""
     folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
     if not (text.lower().endswith(".py") or folder.exists()):
         raise UserError(f"there is no player {text!r}; give {CHOICES}")
@@ -132,4 +151,4 @@ def _read_entrant(text: str) -> Entrant:
     if not folder.is_dir():
         return Entrant(name, source=source, scaffolding=bool(_USES_ENGINES.search(source)))
     with Run(folder) as run:
-        return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK)
+        return as_judged(name, source, run)

@@ -21,6 +21,10 @@ _BARE = Profile("arena.guest:serve", "arena.compiling:warm_up", packages=("othel
 _SCAFFOLDED = replace(_BARE, warm_up="arena.guest:warm_scaffolding", packages=("othello", "engines"), hidden=("arena",))
 
 
+def version_of(source: str) -> str:
+    return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:8]
+
+
 class SandboxedProgram(Contestant):
     """The process lives from game to game. If it is killed or dies, the next game loads a new one."""
 
@@ -40,7 +44,7 @@ class SandboxedProgram(Contestant):
         self._profile = replace(_SCAFFOLDED if scaffolding else _BARE, caps=caps or Caps())
         self._cell: Cell | None = None
         self._seed = guest.KEEP_SEED
-        self.version = hashlib.sha256(self._source).hexdigest()[:8]
+        self.version = version_of(source)
         self.load_failure: Result | None = None
         """Why it could not be loaded. It is not tried again, and forfeits every game."""
         self.last_failure: Status = "invalid"

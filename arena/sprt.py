@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from arena.elo import PAIR_SCORES
+
 BOUND = math.log(19)
 """For errors of 5% either way."""
 
-_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _FEWEST_PAIRS = 10
 
 
@@ -31,7 +32,7 @@ def _likeliest(counts: Sequence[float], elo: float) -> list[float]:
     """q = p / (1 + theta * f), where f is each score less the expected one, and theta makes the mean of f zero."""
     shares, gaps = (
         [count / sum(counts) for count in counts],
-        [score - 1 / (1 + 10 ** (-elo / 400)) for score in _SCORES],
+        [score - 1 / (1 + 10 ** (-elo / 400)) for score in PAIR_SCORES],
     )
     low, high = -1 / gaps[-1], -1 / gaps[0]
     for _ in range(48):

@@ -11,7 +11,7 @@ from rich.table import Table
 from benchmarks import suite
 from benchmarks.ale import private
 from evolve.api import TerminalObserver
-from evolve.terminal import json_option, out, plain, run_command, set_option, settings_from, show_json
+from evolve.terminal import json_option, out, plain, run_command, sandbox_option, set_option, settings_from, show_json
 
 
 @click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})
@@ -32,6 +32,7 @@ def cli() -> None:
 )
 @click.option("--model", multiple=True, metavar="NAME", help="As for `evolve run`.")
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server.")
+@sandbox_option
 @set_option
 @json_option
 def run(
@@ -40,6 +41,7 @@ def run(
     minutes: float,
     model: tuple[str, ...],
     base_url: str | None,
+    sandbox: str | None,
     assignments: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -48,7 +50,7 @@ def run(
     By default they are packing, ale:ahc039 and trimul.
     """
     names = " ".join(tasks).replace(",", " ").split() or suite.TASKS
-    settings = settings_from(assignments, model=model, base_url=base_url or None)
+    settings = settings_from(assignments, sandbox=sandbox, model=model, base_url=base_url or None)
     rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
     cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
     show_json(rows) if as_json else _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
@@ -59,17 +61,23 @@ def run(
 @click.argument("task")
 @click.argument("program")
 @click.argument("references", nargs=-1)
+@sandbox_option
 @set_option
 @json_option
 def evaluate_privately(
-    task: str, program: str, references: tuple[str, ...], assignments: tuple[str, ...], as_json: bool
+    task: str,
+    program: str,
+    references: tuple[str, ...],
+    sandbox: str | None,
+    assignments: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Judge PROGRAM on the private cases of an ALE problem.
 
     It and any REFERENCES are each a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the
     official judge.
     """
-    settings = settings_from(assignments)
+    settings = settings_from(assignments, sandbox=sandbox)
     entries = private.evaluate(task, [program, *references], settings=settings, observer=TerminalObserver())
     headings = ("Program", "Score", "Rank", "Performance", "The first's lead (95%)", "Verdict")
     cells = [(e.program, e.score, e.rank, e.performance, e.lead, e.message) for e in entries]

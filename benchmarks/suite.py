@@ -44,7 +44,7 @@ class _Plan:
 
 def run(
     tasks: Sequence[str] = TASKS,
-    out: Path | None = None,
+    out: str | Path | None = None,
     *,
     minutes: float = MINUTES,
     settings: Mapping[str, Any] | None = None,
@@ -54,7 +54,7 @@ def run(
     plans = {name: _plan(name) for name in tasks}
     if not plans:
         raise UserError(f"name at least one benchmark, such as {TASKS[0]}")
-    out, settings = out or Path(time.strftime("runs/bench-%Y%m%d-%H%M%S")), dict(settings or {})
+    out, settings = Path(out or time.strftime("runs/bench-%Y%m%d-%H%M%S")), dict(settings or {})
     rows, mistakes = list[Row](), list[UserError]()
     for name, plan in plans.items():
         share = minutes * plan.share / sum(other.share for other in plans.values())

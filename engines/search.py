@@ -57,7 +57,7 @@ class Style:
 class Line(NamedTuple):
     square: T_SQUARE
     value: int
-    """For the side to move, in `DISC`s."""
+    """For the side to move, where `DISC` is one disc."""
     depth: int
     exact: bool = False
 

@@ -51,7 +51,7 @@ def cli() -> None:
 @click.argument("task")
 @click.option("--out", "folder", metavar="RUN", help="The run's folder.  [default: runs/TASK-DATE-TIME]")
 @click.option("--iterations", type=int, help="Stop after this many children.")
-@click.option("--minutes", type=float, help="Stop searching after this long.  [default: 4.5, with no --iterations]")
+@click.option("--minutes", type=float, help="Stop searching after this long.  [default: the task's; 4.5 for othello]")
 @_seed_option
 @workers_option
 @click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID, named start or none. Repeatable.")

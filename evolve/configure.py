@@ -7,6 +7,7 @@ from typing import Any
 
 from evolve.errors import UserError
 from evolve.folders import layout, peers
+from evolve.inputs import AnyPath
 from evolve.models import is_local
 from evolve.sandbox import Sandbox
 from evolve.settings import Settings, dotted, load_settings, read_config
@@ -17,10 +18,12 @@ FOLDERS_MODELS = "config"
 
 _USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env")
 """These reach outside the sandbox, as do models, servers and classes. A task's folder may be a stranger's."""
+_PATHS = {"prompt.templates", "starts", "import_path", "task.readable"}
 _OPENAI = "https://api.openai.com/v1"
 
 
-def configure(task: str, config: Path | None, flags: Mapping[str, Any], say: Callable[[str], None]) -> Settings:
+def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say: Callable[[str], None]) -> Settings:
+    task, config = str(task), Path(file) if file else None
     flags, given, offered = dotted(flags), read_config(config) if config else {}, peers.PeerConfig()
     if not is_folder(task):
         defaults = task_class(task).defaults
@@ -31,9 +34,7 @@ def configure(task: str, config: Path | None, flags: Mapping[str, Any], say: Cal
         elif (own := layout.find_config(folder)) and not (config and config.samefile(own)):
             offered = _read_folders_config(own, say)
         defaults = offered.settings
-    given = dotted(given)
-    if config and isinstance(given.get("prompt.templates"), str):
-        given["prompt.templates"] = str(config.parent / given["prompt.templates"])
+    given = anchored(given, config) if config else {}
     settings = load_settings(defaults, given, flags, {"task.name": task})
     if settings.sandbox == "none" and "sandbox" not in flags:
         raise UserError("a config file may not turn the sandbox off; pass --sandbox none yourself")
@@ -46,6 +47,20 @@ def configure(task: str, config: Path | None, flags: Mapping[str, Any], say: Cal
     if "minutes" in flags and "iterations" not in {**given, **flags}:  # the folder's count must not cut it short
         pinned["iterations"] = None
     return pin(load_settings(settings.model_dump(), pinned), config)
+
+
+def anchored(layer: Mapping[str, Any], file: Path) -> dict[str, Any]:
+    """With dotted keys. A path in a file is looked for beside that file, and then in the working folder."""
+
+    def beside(text: Any) -> Any:
+        there = os.path.join(file.parent, os.path.expanduser(str(text)))  # noqa: PTH111, PTH118 (these never raise)
+        return there if text and any(map(os.path.exists, (there, there.rpartition("@")[0]))) else text
+
+    values = dotted(layer)
+    for key in values.keys() & _PATHS:
+        value = values[key]
+        values[key] = list(map(beside, value)) if isinstance(value, list) else beside(value)
+    return values
 
 
 def pin(settings: Settings, config: Path | None = None) -> Settings:

@@ -24,7 +24,8 @@ class Stagnation(DiscoveryController):
     def observe(self, program: Program, improved: bool) -> None:
         super().observe(program, improved)
         self._stalled = 0 if improved else self._stalled + 1
-        if program.scored:  # one of each score, or a plateau would fill the list
+        if program.scored and (program.origin == "start" or self.accept(program)):
+            # One of each score, or a plateau would fill the list.
             distinct = {other.score: other for other in [program, *self._runners_up]}
             self._runners_up = heapq.nsmallest(_RUNNERS_UP, distinct.values(), key=lambda other: other.rank)
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from evolve.errors import UserError
 
+AnyPath = str | os.PathLike[str]
+
 LARGEST_FILE = 1 << 20
 
 

@@ -40,6 +40,9 @@ class Observer:
         """The task's closing summary."""
 
 
+SILENT = Observer()
+
+
 class TerminalObserver(Observer):
     """Each new best gets a line. Below them a terminal shows a live bar, and a log gets a line now and then."""
 

@@ -73,6 +73,7 @@ class ContextBuilder:
             "task": task,
             "brief": task.brief(),
             "settings": settings.prompt,
+            "longest": settings.longest_program,
             "tuned": MUTATION in settings.model.names,
         }
         for kind in ("imperatives", "variations"):

@@ -175,8 +175,9 @@ def is_running(path: Path) -> bool:
 
 
 def recent_runs() -> list[Path]:
-    """Those in the default folder, from the one that was last started or resumed."""
-    return [path.parent for path in sorted(RUNS.glob(f"*/{SETTINGS}"), key=lambda path: -path.stat().st_mtime)]
+    """Those in the default folder or in a folder there, from the one that was last started or resumed."""
+    found = [*RUNS.glob(f"*/{SETTINGS}"), *RUNS.glob(f"*/*/{SETTINGS}")]
+    return [path.parent for path in sorted(found, key=lambda path: -path.stat().st_mtime)]
 
 
 def read_program(text: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import copy
 import difflib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import yaml
@@ -36,7 +37,9 @@ class Section(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _split_lists(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, str) and get_origin(cls.model_fields[info.field_name or ""].annotation) is tuple:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        kinds = get_args(kind) if get_origin(kind) is UnionType else [kind]
+        if isinstance(value, str) and tuple in map(get_origin, kinds):
             return [item.strip() for item in value.split(",") if item.strip()]
         return value
 

@@ -55,3 +55,16 @@ def test_a_resumption_cannot_change_the_judge(lab):
     lab.run()
     with pytest.raises(api.UserError, match="--start"):
         api.resume(lab.path, settings={"task.timeout": 1})
+
+
+def test_a_child_that_gating_refused_is_no_runner_up(lab):
+    lab.run(*scoring(*range(-1, -13, -1)), search={"controller": "stagnation,gating", "patience": 1})
+    assert {child.parent_id for child in lab.programs[1:]} == {1}
+    assert any("controller" in child.draws for child in lab.programs)
+
+
+def test_a_wrong_budget_on_resuming_leaves_the_run_as_it_was(lab):
+    lab.run()
+    with pytest.raises(api.UserError, match="minutes cannot be 0"):
+        api.resume(lab.path, minutes=0)
+    assert api.status(lab.path).best.id == 1

@@ -43,6 +43,7 @@ def test_a_run_improves_and_ends_with_a_leaderboard_and_the_best_program(tmp_pat
     assert names >= {f"my run@{best['id']}", "my run@1", "random", "greedy", "heuristic"}
 
     games = read_games(path / "games.jsonl")
+    path = path.rename(tmp_path / "renamed")
     assert api.resume(path).proposed == 12
     assert read_games(path / "games.jsonl") == games
     assert api.resume(path, iterations=2).proposed == 14

@@ -160,7 +160,7 @@ def test_training_learns_and_gives_the_same_files_however_it_is_interrupted(tmp_
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        api.train(tmp_path / "a", workers=1, report=interrupt, **recipe)
+        api.train(tmp_path / "a", workers=1, on_progress=interrupt, **recipe)
     assert api.train(tmp_path / "a", workers=1, **recipe) == api.train(tmp_path / "b", workers=2, **recipe)
     for name in ("weights.npz", "book.npz"):
         first, second = (np.load(tmp_path / folder / name) for folder in "ab")

@@ -1,7 +1,9 @@
 import pytest
 
 from evolve import api
+from evolve.configure import configure
 from evolve.errors import UserError
+from evolve.folders.task import FolderSettings
 from evolve.inputs import read_text
 from evolve.settings import dump_settings, load_settings, parse_assignments, read_config
 from evolve.task import load_task
@@ -60,7 +62,7 @@ def test_unreadable_files_are_named(tmp_path, content, cause):
 
 def test_a_mistyped_start_is_told_the_names():
     with pytest.raises(UserError, match=r"no program 'niave'.*naive"):
-        api.check("packing", {"starts": "niave"})
+        api.run("packing", settings={"starts": "niave"})
 
 
 @pytest.mark.parametrize("kind", ["program", "config"])
@@ -74,3 +76,24 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(1 << 34)
     with pytest.raises(UserError, match="limit of 1 MB"):
         read_text(path)
+
+
+def test_paths_in_a_config_are_found_beside_it(tmp_path):
+    (tmp_path / "mine.py").write_text("x = 1")
+    (config := tmp_path / "config.yaml").write_text("starts: [mine.py, naive]\nprompt: {templates: .}\n")
+    settings = configure("packing", config, {}, print)
+    assert (settings.starts, settings.prompt.templates) == ((str(tmp_path / "mine.py"), "naive"), str(tmp_path))
+
+
+def test_an_optional_list_may_be_typed_with_commas():
+    assert FolderSettings(thresholds="0.3, 0.6").thresholds == (0.3, 0.6)
+
+
+def test_a_title_match_must_favour_the_stronger():
+    with pytest.raises(UserError, match="a lower Elo and then a higher"):
+        load_task("othello-master", {"sprt": "20,0"})
+
+
+def test_the_skeleton_can_be_written_from_nothing():
+    prompt = api.ContextBuilder(load_task("othello-skeleton", {}), load_settings()).build(api.Plan(None, note="Mind."))
+    assert "Mind." in prompt.user and "best completions" not in prompt.user

@@ -11,9 +11,10 @@ from pydantic import Field
 from rich.console import RenderableType
 
 from arena import cascade, ladder, leaderboard, pictures, standings
-from arena.games import RUN_GAMES, GameFile, read_games
+from arena.games import RUN_GAMES, Game, GameFile, read_games
 from arena.matches import round_robin
-from arena.players import BASELINES, MAKERS, Entrant, find, open_engine
+from arena.players import BASELINES, MAKERS, Entrant, as_judged, find, open_engine
+from arena.sandboxed import version_of
 from arena.series import Conditions
 from engines import egaroucid
 from evolve.errors import Fault, UserError
@@ -104,7 +105,7 @@ class CascadeTask(Task[A]):
             return [line for line in lines if not stored[frozenset((a.name, b.name)), format_moves(line)]]
 
         conditions = Conditions(clock_ms=settings.clock_ms, seed=run.settings.seed)
-        await round_robin(executor, self._finalists(run), unplayed, conditions, file.append)
+        await round_robin(executor, self._finalists(run, file.earlier), unplayed, conditions, file.append)
         return standings.tables(leaderboard.rate(read_games(file.path)), brief=True)
 
     @property
@@ -139,11 +140,16 @@ class CascadeTask(Task[A]):
             " evaluations, and search to the depth in their names. Results read wins-draws-losses."
         )
 
-    def _finalists(self, run: "Run") -> list[Entrant]:
+    def _finalists(self, run: "Run", earlier: list[Game]) -> list[Entrant]:
         """Yardsticks are the stages up to one past the best program's: the rest would only win every game, slowly."""
+        sides = [game.side(colour) for game in earlier for colour in (0, 1)]  # the run may have been renamed since
+        known = {(side.name.rpartition("@")[2], side.version): side.name for side in sides}
         best, *others = run.store.top(10 * self.settings.finalists + 1)
         distinct = {program.score: program for program in reversed([best, *others])}  # equals played the same games
         programs = sorted(distinct.values(), key=lambda program: program.rank)[: self.settings.finalists]
-        entrants = [Entrant(run.name_of(p.id), source=p.source) for p in programs + run.store.top(1, starts_only=True)]
+        programs += run.store.top(1, starts_only=True)
+        entrants = [
+            as_judged(known.get((str(p.id), version_of(p.source)), run.name_of(p.id)), p.source, run) for p in programs
+        ]
         reached = max(int(best.score) + 2, len(BASELINES))
         return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.settings.stages[:reached])]))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # it brings SQLAlchemy, which workers do without
     from evolve.run import Run
 
 _TOOLS = """\
-The program must stay short and readable, under {longest:,} characters, and load in {load_seconds:g} s, which is \
+The program must stay short and readable, and load in {load_seconds:g} s, which is \
 off the clock. A position is two uint64 sets, `me` (to move) and `opp`, whose bit 8 * row + col is \
 (row, col). Values are for the side to move, and one disc of the final margin is 32.
 
@@ -51,7 +51,7 @@ class MasterTask(Task[LeagueSettings]):
         return {"default": master_source()}
 
     def brief(self) -> str:
-        tools = _TOOLS.format(longest=_LONGEST, load_seconds=self.settings.load_seconds)
+        tools = _TOOLS.format(load_seconds=self.settings.load_seconds)
         return (
             f"Make this Othello player stronger.\n\n{clock_rules(self.settings.clock_ms)}\n\nIt plays the reigning"
             " champion and earlier ones from varied openings, which mostly bypass the book. Its score is a TrueSkill"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.errors import UserError
-from evolve.folders.task import FolderSettings
+from evolve.folders.task import OPENEVOLVE_THRESHOLDS, FolderSettings
 from evolve.inputs import read_text
 from evolve.languages import extension_for
 from evolve.machine import cores
@@ -74,7 +74,7 @@ def translate(values: Mapping[str, Any], path: Path, say: Callable[[str], None])
     left = {key: _expand(value) for key, value in _leaves(values) if value is not None}
     config, ignored = PeerConfig(api_base=left.pop("llm.api_base", None), models=_pop_models(left)), []
     if isinstance(values.get("database"), Mapping):
-        config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": (0.5, 0.75, 0.9)}
+        config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": OPENEVOLVE_THRESHOLDS}
     for key, value in left.items():
         try:
             ours = _translate(key, value, left, path.parent)

@@ -21,7 +21,7 @@ from evolve.settings import Section
 from evolve.task import Task
 
 _STAGES = ("evaluate_stage1", "evaluate_stage2", "evaluate_stage3")
-_OPENEVOLVE_THRESHOLDS, _SKYDISCOVER_THRESHOLDS = (0.5, 0.75, 0.9), (0.3, 0.6)
+OPENEVOLVE_THRESHOLDS, _SKYDISCOVER_THRESHOLDS = (0.5, 0.75), (0.3, 0.6)
 
 
 class FolderSettings(Section):
@@ -77,7 +77,7 @@ class FolderTask(Task[FolderSettings]):
         thresholds = self.settings.thresholds
         if thresholds is None:
             thresholds = (
-                _OPENEVOLVE_THRESHOLDS if "openevolve" in read_text(self._evaluator) else _SKYDISCOVER_THRESHOLDS
+                OPENEVOLVE_THRESHOLDS if "openevolve" in read_text(self._evaluator) else _SKYDISCOVER_THRESHOLDS
             )
         readable = tuple(str(Path(path).expanduser().resolve()) for path in self.settings.readable)
         pinned = {"thresholds": thresholds, "extension": self.language.extension, "readable": readable}

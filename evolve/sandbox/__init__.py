@@ -2,8 +2,8 @@
 
 from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import Channel
-from evolve.sandbox.choice import SANDBOXES, Sandbox
+from evolve.sandbox.choice import Sandbox
 from evolve.sandbox.mistakes import describe
 from evolve.sandbox.profile import Caps, Profile
 
-__all__ = ["SANDBOXES", "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "describe"]
+__all__ = ["Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "describe"]

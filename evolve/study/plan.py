@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from evolve import api
+from evolve.assembly import check
+from evolve.configure import anchored
 from evolve.errors import UserError
 from evolve.models.stand_in import is_stand_in
 from evolve.settings import Section, Settings, dotted, read_config, validate
@@ -111,11 +112,9 @@ def _variants(file: StudyFile) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _from_file(layer: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    layer = dotted(layer)
+    layer = anchored(layer, path)
     if layer.get("sandbox") == "none":
         raise UserError("a study file may not turn the sandbox off; pass --sandbox none yourself")
-    if isinstance(layer.get("prompt.templates"), str):
-        layer["prompt.templates"] = str(path.parent / Path(layer["prompt.templates"]).expanduser())
     return layer
 
 
@@ -123,7 +122,7 @@ def _arm(name: str, task: str, shared: dict[str, Any], own: dict[str, Any], ray:
     given = shared | own
     if fixed := given.keys() & {"seed", "task.name"}:
         raise UserError(f"{min(fixed)} cannot be set; the file's `task` and `seeds` hold for all arms")
-    settings, loaded = api.check(task, given, ray)
+    settings, loaded = check(task, given, ray)
     if not settings.model.paid_names and any(key.startswith("prompt.") for key in own):
         raise UserError("it varies the prompt, which only a model reads; name one with --model")
     if all(given.get(key) is None for key in _BUDGETS[: None if settings.model.paid_names else 2]):

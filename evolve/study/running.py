@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from evolve import api
+from evolve import launch
 from evolve.errors import UserError
 from evolve.executor import complete
 from evolve.progress import Observer, format_score
@@ -62,9 +62,9 @@ def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
 
 def _run(task: str, arm: Arm, seed: int, path: Path, ray: str | None, observer: Observer) -> Outcome:
     if (path / SETTINGS).exists():
-        api.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
+        launch.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
     else:
-        api.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
+        launch.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
     observer.note("Rating its best programs.")
     with Run(path) as run:
         loaded = load_task(run.settings.task_name, run.settings.task_settings)
