@@ -11,5 +11,5 @@ arms:
   map_elites: {search.name: map_elites}
   no crossover: {search.operators: [add, constant, weight, vary, drop]}
   no bandit: {search.bandit: false}
-  control: # no evolution: random constants and about six random terms, as many as evolution keeps
-    search: {name: independent, bandit: false, operators: [add, constant, drop], steps: 15}
+  control: # no evolution: the start and two random steps on average, about as many as evolution keeps
+    search: {name: independent, bandit: false, operators: [add], steps: 2}

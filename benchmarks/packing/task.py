@@ -127,7 +127,9 @@ def _vocabulary(n: int) -> Grammar:
     side = math.isqrt(n)
     return Grammar(
         {
-            "term": [Form("guesses.append((<share>, lambda: <guess>))", "a share of {0} for {1}")],
+            "term": [
+                Form("best = step(best, <tries>, <seed>, lambda: <guess>)", "{0} tries at {2}, with the seed {1}")
+            ],
             "guess": [
                 Form("scatter(N)", "random centres", 0.3),
                 Form("jitter(fill(<lattice>), <spread>)", "{0} plus extras, jittered by {1}", 3),
@@ -138,7 +140,8 @@ def _vocabulary(n: int) -> Grammar:
                 Form("lattice(<count>, <count>)", "a lattice of {0} by {1}"),
                 Form("lattice(<count>, <count>, <shift>)", "a lattice of {0} by {1}, odd rows shifted by {2}"),
             ],
-            "share": Range(1, 20),
+            "tries": Range(3, 12),
+            "seed": Range(1, 9999),
             "count": Range(max(side - 1, 1), side + 1),  # with many more places than circles, the rest is chance
             "shift": Range(0.1, 0.5),
             "spread": Range(0.005, 0.15),

@@ -1,4 +1,4 @@
-"""Runs SciPy's SLSQP from many guesses at the centres, and keeps the best packing."""
+"""Runs SciPy's SLSQP from guesses at the centres, step by step, and keeps the best packing."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,9 @@ from scipy.optimize import Bounds, minimize
 N = 26
 
 # EVOLVE-BLOCK-START
-SOLVES = 24  # tune 8..40
-SEED = 1  # tune 1..9999
-FIRST_RADIUS = 0.2  # tune 0.05..0.5: in units of 1 / sqrt(N)
+FIRST_RADIUS = 0.2  # in units of 1 / sqrt(N)
 
-rng = np.random.default_rng(SEED)
+rng = np.random.RandomState(1)
 ONE, OTHER = np.triu_indices(N, 1)
 PAIRS = np.arange(len(ONE))
 # The variables are all x, all y, then all radii. A wall's constraint is a row of WALLS @ variables + OFFSETS >= 0.
@@ -26,15 +24,20 @@ class Packing(NamedTuple):
 
 
 def construct_packing():
-    guesses = []
+    best = Packing(scatter(N), np.zeros(N))
     # TERMS-START
-    guesses.append((5, lambda: scatter(N)))  # a share of 5 for random centres
+    best = step(best, 8, 1, lambda: scatter(N))  # 8 tries at random centres, with the seed 1
     # TERMS-END
-    best = solve(scatter(N))
-    shares = np.array([share for share, _ in guesses])
-    for _ in range(SOLVES if guesses else 0):
-        _, guess = guesses[rng.choice(len(guesses), p=shares / shares.sum())]
-        best = max(best, solve(guess()), key=lambda packing: packing.radii.sum())
+    return best
+
+
+def step(best, tries, seed, guess):
+    """Each step has its own seed, so what it finds survives a change to a later one."""
+    rng.seed(seed)
+    for _ in range(tries):
+        found = solve(guess())
+        if found.radii.sum() > best.radii.sum() + 1e-8:
+            best = found
     return best
 
 
