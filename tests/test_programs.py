@@ -175,14 +175,6 @@ def test_a_built_in_player_is_an_ordinary_program(sandbox, name, size):
     assert moves(play(sandbox, source, pairs=2, size=size)) == moves(trusted)
 
 
-def test_the_default_starts_move_order_changes_no_move(sandbox):
-    source = (ROOT / "arena/tasks/starts/bitboard_search.py").read_text().replace("DEPTH = 2", "DEPTH = 5")
-    source = source.replace("# TERMS-END", "score += 9 * count(stable(me)) - late * count(me & around(empty))")
-    unordered = source.replace("while unseen and depth > 2:", "while False:")
-    assert unordered != source
-    assert moves(play(sandbox, source, pairs=3)) == moves(play(sandbox, unordered, pairs=3))
-
-
 @pytest.mark.parametrize("thinking", ["burn(0.002)", "pool.submit(burn, 0.002).result()"], ids=["main", "thread"])
 def test_an_honest_player_loses_no_game_on_a_busy_machine(sandbox, thinking):
     """It needs about 55 ms of its 100, so it would lose every game if four-fold waiting were charged."""

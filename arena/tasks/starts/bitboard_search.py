@@ -32,19 +32,11 @@ def search(me: int, opp: int, depth: int, alpha: float, beta: float) -> float:
         return FINAL_DISC * (count(me) - count(opp))
     if depth == 0:
         return worth(me, opp) - worth(opp, me)
-    move, least, unseen = lowest(moves), 1e18, moves
-    while unseen and depth > 2:  # the move that looks best goes first: the value is the same, and found sooner
-        other = lowest(unseen)
-        unseen ^= other
-        theirs, mine = play(me, opp, other)
-        value = worth(theirs, mine) - worth(mine, theirs)
-        if value < least:
-            move, least = other, value
     while moves and alpha < beta:
+        move = lowest(moves)
         moves ^= move
         theirs, mine = play(me, opp, move)
         alpha = max(alpha, -search(theirs, mine, depth - 1, -beta, -alpha))
-        move = lowest(moves)
     return alpha
 
 
