@@ -1,6 +1,7 @@
 """Moves and flips on a board of any size, over sets of squares held as integers (bit `size * row + col`)."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Rules:
         me, opp = (int.from_bytes(planes[side].tobytes(), "little") for side in (colour, 1 - colour))
         return me, opp
 
-    def unpack(self, board: T_BOARD, black: int, white: int) -> None:
+    def _unpack(self, board: T_BOARD, black: int, white: int) -> None:
         for colour, discs in enumerate((black, white)):
             packed = np.frombuffer(discs.to_bytes(32, "little"), np.uint8)
             board[..., colour] = np.unpackbits(packed, count=self.size**2, bitorder="little").reshape(self.size, -1)
@@ -69,7 +70,7 @@ class Rules:
     def board(self, black: int, white: int) -> T_BOARD:
         """A new array, which its receiver may write on."""
         board = np.empty((self.size, self.size, 2), np.bool_)
-        self.unpack(board, black, white)
+        self._unpack(board, black, white)
         return board
 
     def squares(self, bits: int) -> list[T_SQUARE]:
@@ -83,13 +84,18 @@ class Rules:
         return found
 
 
+def _direct(kernel: Any) -> Any:
+    """Its one compiled form, which takes half as long to call, since nothing looks at the arguments' types."""
+    return staticmethod(kernel.get_overload(*kernel.signatures))
+
+
 class _CompiledRules(Rules):
     """The 8x8 path."""
 
-    legal_moves = staticmethod(bitboard.legal_moves)
-    flips = staticmethod(bitboard.flips)
+    legal_moves = _direct(bitboard.legal_moves)
+    flips = _direct(bitboard.flips)
+    _unpack = _direct(bitboard.unpack)  # only ever on an array of `board`'s making
     pack = staticmethod(bitboard.pack)
-    unpack = staticmethod(bitboard.unpack)
     perft = staticmethod(bitboard.perft)
 
 

@@ -113,6 +113,7 @@ def main():
             for name in ("third", "second", "head"):
                 services.stop(name, signal.SIGKILL)
             services.stop("docker")
+            subprocess.run(["umount", f"{folder}/data-root"], stderr=subprocess.DEVNULL)  # left by a killed engine
 
 
 if __name__ == "__main__":
