@@ -144,7 +144,7 @@ def test_a_grid_is_crossed_with_the_arms_whose_settings_win(write):
     ]
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "studies").iterdir()), ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", sorted((ROOT / "studies").glob("*.yaml")), ids=lambda file: file.stem)
 def test_the_shipped_studies_are_valid(file, tmp_path):
     model = {}
     if file.stem == "prompt-ablations":
