@@ -176,7 +176,7 @@ def test_a_full_disk_stops_the_run_and_fails_no_candidate(lab, small_disk, monke
         lab.path = small_disk / "run"
     if "scratch" in holds:
         monkeypatch.setenv("TMPDIR", str(small_disk))
-    with (drill := Drill(lab, 60, seconds=0.05)).running():
+    with (drill := Drill(lab, 60, seconds=0.1)).running():
         drill.advance(3)
         fill(small_disk)
         said = drill.ends(1)

@@ -176,8 +176,11 @@ def main() -> None:
     gc.disable()  # while preloading, when there is nothing to collect
     confinement, profile = cast(Confinement, sys.argv[1]), Profile.from_json(sys.argv[2])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        Server(profile, confinement).serve(socket.socket(fileno=os.dup(0)))
+    try:
+        with suppress(KeyboardInterrupt):
+            Server(profile, confinement).serve(socket.socket(fileno=os.dup(0)))
+    except OSError as error:  # such as a full disk
+        sys.exit(f"the sandbox's fork server stopped: {error}")
     os._exit(0)  # nothing is left to tidy, and unloading numba is slow
 
 
