@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 from arena.games import Game
 from arena.series import Tally
 from engines.programs import search
 from othello.notation import format_moves, parse_moves
 from othello.position import Position
-from othello.types import T_SQUARE
+from othello.types import T_SQUARE, Player
 
 _DEPTH = 5
-_UNBOUNDED = 100 * search.WIN
+_DECIDED = 100
+"""Values are clipped to this, so that the size of a decided game does not outweigh the move that decided it."""
 
 
 def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
@@ -47,19 +47,19 @@ def worst_move(game: Game, colour: int) -> tuple[Position, T_SQUARE, T_SQUARE] |
     position, found, most = Position.after(moves[:start]), None, 0
     for move in moves[start:]:
         if position.player.value == colour:
-            value = partial(_value, position)
-            best = max(position.legal_squares(), key=value)
-            if (loss := value(best) - value(move)) > most:
-                found, most = (position, move, best), loss
+            played = _value(position.play(move), position.player, -_DECIDED)
+            for other in position.legal_squares():
+                if (loss := _value(position.play(other), position.player, played + most) - played) > most:
+                    found, most = (position, move, other), loss
         position = position.play(move)
     return found
 
 
-def _value(position: Position, move: T_SQUARE) -> int:
-    """Clipped, so that the size of a decided game does not outweigh the move that decided it."""
-    after = position.play(move)
-    value = search.search(after.me, after.opp, _DEPTH - 1, -_UNBOUNDED, _UNBOUNDED)[0]
-    return max(-100, min(value if after.player is position.player else -value, 100))
+def _value(after: Position, mover: Player, floor: int) -> int:
+    """For the side that has just moved. Any value below `floor` is given as `floor`, which saves most of the search."""
+    sign = 1 if after.player is mover else -1
+    alpha, beta = sorted((sign * floor, sign * _DECIDED))
+    return min(max(sign * search.search(after.me, after.opp, _DEPTH - 1, alpha, beta)[0], floor), _DECIDED)
 
 
 def _post_mortem(game: Game, colour: int, opponent: str) -> str:

@@ -134,9 +134,8 @@ class GtpServer:
     def do_final_score(self) -> str:
         if self._position.legal:
             raise Refusal("cannot score")
-        black, white = (discs.bit_count() for discs in self._position.discs)
-        margin = abs(black - white) + self._position.empties
-        return "0" if black == white else f"{'B' if black > white else 'W'}+{margin}"
+        margin = self._position.final_margin
+        return f"{'B' if margin > 0 else 'W'}+{abs(margin)}" if margin else "0"
 
     def _to_move(self, colour: str) -> bool:
         return self._position.player is _COLOURS[colour] and bool(self._position.legal)

@@ -12,6 +12,7 @@ from evolve.errors import UserError
 from evolve.inputs import read_text
 from othello.bitboard import legal_moves
 from othello.notation import format_moves
+from othello.rules import rules_for
 
 MOST_EMPTIES = 36
 
@@ -58,6 +59,5 @@ def solve_all(problems: list[tuple[int, int]]) -> Iterator[Solution]:
         elif legal_moves(opp, me):
             move, score = "pass", -searcher.solve(opp, me).value // DISC
         else:
-            lead = me.bit_count() - opp.bit_count()
-            move, score = None, lead + empties * ((lead > 0) - (lead < 0))
+            move, score = None, rules_for(8).final_margin(me, opp)
         yield Solution(move, score, searcher.nodes - nodes, time.perf_counter() - began, empties)

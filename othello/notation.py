@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
+from itertools import starmap
 
 from othello.types import T_SQUARE
 
@@ -14,7 +16,12 @@ _TYPED = re.compile(
 
 
 def format_moves(moves: Iterable[T_SQUARE]) -> str:
-    return "".join([f"{chr(ord('a') + col)}{row + 1}" for row, col in moves])
+    return "".join(starmap(_name, moves))
+
+
+@cache
+def _name(row: int, col: int) -> str:
+    return f"{chr(ord('a') + col)}{row + 1}"
 
 
 def parse_moves(text: str) -> tuple[T_SQUARE, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from othello.notation import format_moves
 from othello.rules import Rules, rules_for
-from othello.types import T_BOARD, T_SQUARE, Player
+from othello.types import OPPONENTS, T_BOARD, T_SQUARE, Player
 
 
 class IllegalMove(ValueError):
@@ -39,10 +39,10 @@ class Position(NamedTuple):
         if not move:
             name = f"{square}, {format_moves([square])}," if square in rules.bits else f"{square}, off the board,"
             raise IllegalMove(f"{name} is not a legal move for {player.name.lower()} after {len(moves)} moves")
-        flipped = rules.flips(me, opp, move)
-        me, opp, moves = me | flipped | move, opp ^ flipped, (*moves, square)
-        if legal := rules.legal_moves(opp, me):
-            return Position(rules, opp, me, ~player, legal, moves)
+        opp, me = rules.play(me, opp, move)
+        moves += (square,)
+        if legal := rules.legal_moves(opp, me):  # the referee's hottest line: the constructor would double its cost
+            return tuple.__new__(Position, (rules, opp, me, OPPONENTS[player._value_], legal, moves))
         return Position(rules, me, opp, player, rules.legal_moves(me, opp), moves)
 
     @property
@@ -53,6 +53,11 @@ class Position(NamedTuple):
     @property
     def empties(self) -> int:
         return self.rules.size**2 - (self.me | self.opp).bit_count()
+
+    @property
+    def final_margin(self) -> int:
+        """Black's, once the game is over."""
+        return self.rules.final_margin(*self.discs)
 
     def legal_squares(self) -> list[T_SQUARE]:
         return self.rules.squares(self.legal)

@@ -59,11 +59,9 @@ class Outcome:
     @property
     def margin(self) -> int:
         """Black's discs less White's, with the empty squares going to the winner. A forfeit gives away the board."""
-        if self.winner is None:
-            return 0
-        lost = self.position.discs[(~self.winner).value].bit_count() if not self.position.legal else 0
-        margin = self.position.rules.size**2 - 2 * lost
-        return margin if self.winner is Player.BLACK else -margin
+        if not self.position.legal:
+            return self.position.final_margin
+        return self.position.rules.size**2 * (1 if self.winner is Player.BLACK else -1)
 
 
 def play_game(
@@ -104,6 +102,5 @@ def play_game(
         if illegal[colour] == ILLEGAL_LIMIT:
             return ended(~position.player, Reason.ILLEGAL_LIMIT)
 
-    blacks, whites = (discs.bit_count() for discs in position.discs)
-    winner = None if blacks == whites else Player(whites > blacks)
+    winner = Player(margin < 0) if (margin := position.final_margin) else None
     return ended(winner, Reason.TWO_PASSES if position.empties else Reason.NONE_EMPTY)

@@ -42,6 +42,11 @@ class Rules:
                     flipped |= run
         return flipped
 
+    def play(self, me: int, opp: int, move: int) -> tuple[int, int]:
+        """The position after a legal move, seen by the next player."""
+        flipped = self.flips(me, opp, move)
+        return opp ^ flipped, me | flipped | move
+
     def pack(self, board: T_BOARD, colour: int) -> tuple[int, int]:
         """The discs of `colour`, and the other side's."""
         planes = np.packbits(board.reshape(-1, 2).T, axis=1, bitorder="little")
@@ -61,11 +66,12 @@ class Rules:
             return moves.bit_count() or 1
         if not moves:
             return self.perft(opp, me, depth - 1) if self.legal_moves(opp, me) else 1
-        leaves = 0
-        for square in self.squares(moves):
-            flipped = self.flips(me, opp, self.bits[square])
-            leaves += self.perft(opp ^ flipped, me | flipped | self.bits[square], depth - 1)
-        return leaves
+        return sum(self.perft(*self.play(me, opp, self.bits[square]), depth - 1) for square in self.squares(moves))
+
+    def final_margin(self, me: int, opp: int) -> int:
+        """Of a finished game: the empty squares go to the winner."""
+        lead = me.bit_count() - opp.bit_count()
+        return lead + (self.full ^ me ^ opp).bit_count() * ((lead > 0) - (lead < 0))
 
     def board(self, black: int, white: int) -> T_BOARD:
         """A new array, which its receiver may write on."""
@@ -94,6 +100,7 @@ class _CompiledRules(Rules):
 
     legal_moves = _direct(bitboard.legal_moves)
     flips = _direct(bitboard.flips)
+    play = _direct(bitboard.play)
     _unpack = _direct(bitboard.unpack)  # only ever on an array of `board`'s making
     pack = staticmethod(bitboard.pack)
     perft = staticmethod(bitboard.perft)

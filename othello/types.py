@@ -15,10 +15,11 @@ class Player(Enum):
     WHITE = 1
 
     def __invert__(self) -> "Player":
-        return _OPPONENTS[self._value_]
+        return OPPONENTS[self._value_]
 
 
-_OPPONENTS = (Player.WHITE, Player.BLACK)
+OPPONENTS = (Player.WHITE, Player.BLACK)
+"""By `Player.value`."""
 
 
 class Reason(Enum):

@@ -61,12 +61,12 @@ def _searcher() -> "Searcher":
 def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Opinion:
     die_when_stopped()
     position = Position.after(moves, size)
-    black, white = (discs.bit_count() for discs in position.discs)
     if not position.legal:
-        return Opinion(None, black - white + position.empties * ((black > white) - (black < white)), "final", True)
+        return Opinion(None, position.final_margin, "final", True)
     if size != 8:
         from engines.programs import heuristic
 
+        black, white = (discs.bit_count() for discs in position.discs)
         return Opinion(heuristic.ai(position.board(), position.player, (0, 0)), black - white, "disc count only", True)
     from engines.patterns import DISC
 
