@@ -2,9 +2,9 @@
 
 import asyncio
 import pickle
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from evolve.crew import Crew, LocalCrew
@@ -19,26 +19,29 @@ _ATTEMPTS = 3
 _RECOUNT_SECONDS = 1
 
 
-async def all_of(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Run them side by side. The first error cancels the rest, and is raised as itself."""
+@asynccontextmanager
+async def _side_by_side() -> AsyncIterator[asyncio.TaskGroup]:
+    """The first error cancels the rest, and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(coroutine) for coroutine in coroutines]
+            yield group
     except BaseExceptionGroup as errors:
         raise errors.exceptions[0] from None
+
+
+async def all_of(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    async with _side_by_side() as group:
+        tasks = [group.create_task(coroutine) for coroutine in coroutines]
     return [task.result() for task in tasks]
 
 
 async def in_lanes(lane: Callable[[], Coroutine[Any, Any, None]], count: Callable[[], int]) -> None:
-    """Run `count()` lanes side by side, and more if that grows before one has ended. Errors are as in `all_of`."""
+    """Run `count()` lanes side by side, and more if that grows before one has ended."""
     lanes: list[asyncio.Task[None]] = []
-    try:
-        async with asyncio.TaskGroup() as group:
-            while not any(each.done() for each in lanes):
-                lanes += [group.create_task(lane()) for _ in range(count() - len(lanes))]
-                await asyncio.wait(lanes, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-    except BaseExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+    async with _side_by_side() as group:
+        while not any(each.done() for each in lanes):
+            lanes += [group.create_task(lane()) for _ in range(count() - len(lanes))]
+            await asyncio.wait(lanes, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
 
 
 def complete(work: Coroutine[Any, Any, T]) -> T:
