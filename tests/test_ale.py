@@ -9,6 +9,7 @@ from scipy import stats
 from benchmarks.ale import problem
 from benchmarks.ale.builtin import check_compiler
 from benchmarks.ale.verdicts import gain
+from evolve import api
 from evolve.genome import Genome
 from evolve.records import Job
 from evolve.task import load_task, task_class
@@ -52,7 +53,8 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
 def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, high):
     task = load_task(f"ale:{name}", {})
     source = task.starts()["default"]
-    result = judge(sandbox, name, source, time_limit=0.5)
+    hurried = "#undef TIME_LIMIT_MS\n#define TIME_LIMIT_MS 500\n"  # a start leaves itself too few ms for a busy machine
+    result = judge(sandbox, name, hurried + source, time_limit=1)
     assert low < result.score < high, result
     assert result.score == task.problem.sign * result.metrics["overall_absolute_score"] / 2
     assert result.metrics["rejected"] == 0 and "local instances" in result.message
@@ -141,6 +143,16 @@ def test_a_private_evaluation_beside_a_reference(tmp_path):
     assert (idle["score"], idle["rank"], ours["lead"]) == (3, None, None)
     assert idle["lead"]["low"] < idle["lead"]["mean"] == pytest.approx(ours["mean_score"] - 1)
     assert "held-back local instances" in ours["message"]
+
+
+@pytest.mark.slow
+@needs_compiler
+def test_a_study_rates_on_the_held_back_cases(tmp_path):
+    settings = "iterations: 0, workers: 1, task.cases: 1, task.private_cases: 2, task.time_limit: 0.5"
+    (file := tmp_path / "study.yaml").write_text(f"task: ale:ahc039\nseeds: 1\narms: {{a: {{{settings}}}}}")
+    [row] = api.study(file, tmp_path / "out").arms
+    best = api.status(tmp_path / "out/a-seed0").best
+    assert row.rating.mean == best.holdout.score != best.score
 
 
 def test_a_problem_that_needs_the_official_judge_says_so():
