@@ -8,3 +8,5 @@ arms:
   default: {}
   control: # no evolution: the start and two random steps on average, about as many as evolution keeps
     search: {name: independent, bandit: false, operators: [add], steps: 2}
+  only adding: # the control's steps, but from the best program
+    search: {bandit: false, operators: [add], steps: 2}
