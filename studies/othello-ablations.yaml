@@ -3,7 +3,6 @@ task: othello
 seeds: 5
 settings:
   iterations: 200
-  search.operators: [add, constant, weight, vary, recombine, cross, drop] # the task's default is "no crossover"
   task.final_games: 0
   task.stages: [random, greedy, heuristic, "master:1", "master:2", "master:4", "master:6", "master:8"] # on any machine
 arms:

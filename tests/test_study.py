@@ -81,8 +81,6 @@ def test_a_study_does_only_what_is_missing_and_never_pools_other_settings(write,
     assert [(line["arm"], line["seed"]) for line in lines(out)] == [("a", 0), ("../b", 0), ("a", 1), ("../b", 1)]
     assert not (out / "a-seed0").exists() and len(list(out.glob("b-*-seed?"))) == 2
     assert second.difference.mean == pytest.approx(50 - first.rating.mean)
-    [later] = api.study(write(first_seed=1), out).arms
-    assert later.ratings == {1: first.ratings[1]} and len(lines(out)) == 4
 
     held = lock(out)
     with pytest.raises(UserError, match="another process"):

@@ -1,7 +1,5 @@
 """The default task: a whole numba program on a short clock."""
 
-from types import MappingProxyType
-
 from pydantic import Field
 
 from arena.tasks.base import ArenaSettings, CascadeTask
@@ -80,8 +78,6 @@ class OthelloTask(CascadeTask[OthelloSettings]):
     Settings = OthelloSettings
     vocabulary = VOCABULARY
     start_file = "bitboard_search.py"
-    defaults = MappingProxyType({"search.operators": ("add", "constant", "weight", "vary", "drop")})
-    """No crossover: the mates are close kin, so its wins are tiny, yet the bandit favours it for them."""
 
     def brief(self) -> str:
         tools = _TOOLS.format(load_seconds=self.settings.load_seconds)

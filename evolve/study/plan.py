@@ -26,7 +26,6 @@ class StudyFile(Section):
     format: Literal[1] = 1
     task: str = ""
     seeds: int = Field(5, ge=1, le=1000)
-    first_seed: int = Field(0, ge=0, lt=1 << 31)
     settings: dict[str, Any] = Field(default_factory=dict)
     arms: dict[str, dict[str, Any] | None] = Field(default_factory=dict)
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
@@ -102,7 +101,7 @@ def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -
         raise UserError(f"the grid in {path} repeats a value; list each once")
     if odd := [arm for arm in arms if arm.label != arms[0].label]:
         raise UserError(f"the arms of {path} cannot be compared: {odd[0].label} is not {arms[0].label}; split it")
-    return Study(path.stem, task, range(file.first_seed, file.first_seed + file.seeds), arms)
+    return Study(path.stem, task, range(file.seeds), arms)
 
 
 def _variants(file: StudyFile) -> Iterator[tuple[str, dict[str, Any]]]:
