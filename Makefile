@@ -29,7 +29,7 @@ gpu-check: .venv/.installed-dev
 	$(BIN)/evolve eval vecadd triton --set task.device=cuda
 	KERNEL_DEVICE=cuda $(BIN)/pytest tests/test_kernels.py -k cheat
 
-test: .venv/.installed-dev .venv/.compiled
+test: .venv/.installed-test .venv/.compiled
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.installed-dev
@@ -57,6 +57,8 @@ $(BIN)/pip:
 # Ahead of time, so that no test or measurement meets it.
 .venv/.compiled: $(wildcard othello/*.py engines/*.py engines/programs/*.py) .venv/.installed-base
 	@$(BIN)/python -c 'from arena.first_use import compile_once; compile_once()' && touch $@
+
+.venv/.installed-dev: .venv/.installed-test
 
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once." >&2

@@ -38,6 +38,7 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
         assert (found.language.name, found.defaults) == ("cpp", {"iterations": 100, "prompt": {"edits": ["diff"]}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "low", "high"),
     [

@@ -89,6 +89,7 @@ def test_a_failure_has_a_cause_and_no_score(sandbox, source, status, cause):
     assert cause in result.message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stages", [STAGES, STAGES[:2]], ids=["stopped by a stage", "past them all"])
 def test_early_stopping_saves_games_but_a_new_best_gets_its_full_score(sandbox, stages):
     def against(to_beat, source=SEARCH, **more):

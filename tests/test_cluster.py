@@ -113,6 +113,7 @@ def test_a_node_with_another_release_is_refused(monkeypatch):
 
 
 def test_a_wrong_address_is_refused_at_once_and_no_cluster_is_started():
+    pytest.importorskip("ray", reason="needs Ray")
     for address in ("local", "127.0.0.1", "127.0.0.1:port"):
         with pytest.raises(UserError, match="HOST:PORT"):
             Executor(ray=address)

@@ -124,6 +124,7 @@ def test_a_killed_worker_costs_only_time(lab, own_tmp):
     assert drill.audit() == 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("retries", [6, 0], ids=["carries on", "stops"])
 def test_the_model_server_goes_and_comes_back(lab, retries):
     drill, back = Drill(lab, 40, seconds=0.05), threading.Event()
@@ -170,6 +171,7 @@ def fill(disk):
             filler.write(bytes(1 << 20))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holds", ["run", "scratch", "run and scratch"])
 def test_a_full_disk_stops_the_run_and_fails_no_candidate(lab, small_disk, monkeypatch, holds):
     if "run" in holds:

@@ -11,6 +11,7 @@ from evolve.errors import UserError
 from tests.helpers import argv, command, command_json, eventually, rewrite
 
 
+@pytest.mark.slow
 def test_status_leaderboard_and_report_read_a_live_run_and_a_second_writer_is_refused(tmp_path):
     flags = ["--workers", 1, "--set", "task.stages=random,greedy", "--set", "task.games=10", "--out", tmp_path / "live"]
     with subprocess.Popen(argv("evolve", "run", "othello", *flags), stderr=subprocess.DEVNULL) as writer:

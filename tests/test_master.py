@@ -90,6 +90,7 @@ def test_only_a_passed_test_takes_the_title(sandbox):
     assert judge(program(f"while clock[0] + clock[1] < 400: pass\n{FIRST}")).status == "timeout"
 
 
+@pytest.mark.slow
 def test_a_challenger_must_beat_the_champion_who_reigns_when_it_finishes(model, tmp_path):
     (start := tmp_path / "start.py").write_text(program(FIRST))
     model.reply_with(rewrite(SEARCH), rewrite(SEARCH.replace("best = 0", "best = +0")))

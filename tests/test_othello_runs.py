@@ -24,6 +24,7 @@ def stored(path):
         return {program.id: program for program in run.store.programs() if program.result}
 
 
+@pytest.mark.slow
 def test_a_run_improves_and_ends_with_a_leaderboard_and_the_best_program(tmp_path):
     path = tmp_path / "my run"
     done = command("evolve", "run", "othello", "--iterations", 12, "--workers", 1, "--out", path, *SMALL)
@@ -123,6 +124,7 @@ def test_minutes_cut_a_running_evaluation_and_keep_its_reply(model, tmp_path, ow
     assert not leftovers(own_tmp)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_stops_cleanly_and_says_how_to_resume(tmp_path, own_tmp, number):
     path = tmp_path / "my run"
@@ -140,6 +142,7 @@ def test_an_interrupt_stops_cleanly_and_says_how_to_resume(tmp_path, own_tmp, nu
     assert not list(own_tmp.iterdir())
 
 
+@pytest.mark.slow
 def test_kill_9_at_any_moment_loses_no_result_and_leaves_no_process(tmp_path, own_tmp):
     path, rng, finished = tmp_path / "run", random.Random(0), {}
     arguments = ["run", "othello-skeleton", "--out", path, *SMALL]

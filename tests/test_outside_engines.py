@@ -30,6 +30,7 @@ def fake(request, tmp_path, monkeypatch):
     return "egaroucid4:4" if request.param == "egaroucid4" else f"gtp:{shlex.quote(str(binary))}"
 
 
+@pytest.mark.slow
 def test_an_engine_that_breaks_down_is_restarted_and_its_game_replayed(fake, tmp_path):
     clean = moves("search:2", fake, games=6)
     assert ("4 8" if fake.startswith("egaroucid4") else "pass") in (tmp_path / "log").read_text().splitlines()
