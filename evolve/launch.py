@@ -89,7 +89,8 @@ def resume(
 
 async def _drive(opened: Run, task: Task[Any], executor: Executor, parts: Parts, observer: Observer) -> RunStatus:
     source = ", ".join(opened.settings.model.names) or "mutation (no model named)"
-    observer.note(f"Evolving {opened.settings.task_name} by {source} on {executor.workers} workers, in {opened.path}")
+    workers = f"{executor.workers} worker{'s' * (executor.workers != 1)}"
+    observer.note(f"Evolving {opened.settings.task_name} by {source} on {workers}, in {opened.path}")
     if files := task.files():
         opened.keep_task(files)
     controller = parts.controller(opened, task, parts.database, executor, parts.models, observer)
