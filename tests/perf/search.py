@@ -15,13 +15,14 @@ from othello.openings import random_position
 from tests.perf.measure import Figure, skipped
 
 LOADING = """
-import resource, time
+import time
 began = time.perf_counter()
 from engines.programs.master import ai
 from othello.position import Position
 position = Position.after([(4, 5), (5, 5), (5, 4), (3, 5)])
 ai(position.board(), position.player, (100, 100))
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]  # ru_maxrss would include the parent's
+print(time.perf_counter() - began, int(peak) / 1000)
 """
 
 
