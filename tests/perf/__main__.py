@@ -30,7 +30,7 @@ served = [name for name in names if MEASUREMENTS[name] in SCALE and BASE_TAR.exi
 for name in [name for name in names if name not in served]:
     for figure in MEASUREMENTS[name]():
         verdict = f"target {figure.target}: {'met' if figure.met else 'MISSED'}" if figure.target else ""
-        print(f"{figure.name:40}{figure.value:34}{verdict}".rstrip(), flush=True)
+        print(f"{figure.name:44}{figure.value:34}{verdict}".rstrip(), flush=True)
         missed |= bool(figure.target) and not figure.met
 if served:  # last, so that Docker and Ray are not running beside the others
     python = [sys.executable, "-m"]
