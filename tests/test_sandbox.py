@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -27,8 +28,12 @@ def seen_from_outside(cell):
     """The candidate's process, found by its working folder, since a container numbers its own."""
     name = f"mark-{os.urandom(8).hex()}"
     run(cell, f"os.mkdir({name!r}); os.chdir({name!r})")
-    [found] = [each for each in psutil.process_iter(["cwd"]) if name in str(each.info["cwd"])]
-    return found
+    found = []
+    for each in psutil.process_iter():
+        with suppress(psutil.Error, OSError):  # another test's candidate may be nested past the longest path
+            found += [each] * (name in each.cwd())
+    [process] = found
+    return process
 
 
 @either
