@@ -47,14 +47,19 @@ def eventually(condition, seconds=90):
     return found
 
 
-def leftovers(own_tmp):
-    """The live processes that were started under the `own_tmp` fixture."""
+def processes(wanted, unreadable=psutil.Error):
+    """All other live processes for which `wanted` holds, passing over any for which it raises `unreadable`."""
     found = []
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get("TMPDIR") == str(own_tmp):
+        with suppress(unreadable):
+            if process.pid != os.getpid() and wanted(process):
                 found.append(process)
     return found
+
+
+def leftovers(own_tmp):
+    """The live processes that were started under the `own_tmp` fixture."""
+    return processes(lambda process: process.environ().get("TMPDIR") == str(own_tmp))
 
 
 def gone(pid):

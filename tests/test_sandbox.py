@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -12,7 +11,7 @@ import pytest
 
 from evolve.sandbox import Died, Overtime, Sandbox
 from tests.cells import ALONE, FAMILY, attempt, run
-from tests.helpers import ROOT, gone
+from tests.helpers import ROOT, gone, processes
 
 REFUSED = ("PermissionError", "FileNotFoundError", "OSError")
 either = pytest.mark.parametrize("profile", [ALONE, FAMILY], ids=["alone", "family"])
@@ -28,12 +27,9 @@ def seen_from_outside(cell):
     """The candidate's process, found by its working folder, since a container numbers its own."""
     name = f"mark-{os.urandom(8).hex()}"
     run(cell, f"os.mkdir({name!r}); os.chdir({name!r})")
-    found = []
-    for each in psutil.process_iter():
-        with suppress(psutil.Error, OSError):  # another test's candidate may be nested past the longest path
-            found += [each] * (name in each.cwd())
-    [process] = found
-    return process
+    # Another test's candidate may be nested past the longest path, which is an OSError.
+    [found] = processes(lambda each: name in each.cwd(), unreadable=(psutil.Error, OSError))
+    return found
 
 
 @either
