@@ -27,7 +27,7 @@ bench: .venv/.installed-base
 gpu-check: .venv/.installed-dev
 	$(BIN)/evolve eval trimul triton --set task.device=cuda
 	$(BIN)/evolve eval vecadd triton --set task.device=cuda
-	KERNEL_DEVICE=cuda $(BIN)/pytest tests/test_kernels.py -k cheat
+	KERNEL_DEVICE=cuda $(BIN)/pytest tests/benchmarks/test_kernels.py -k cheat
 
 test: .venv/.installed-test .venv/.compiled
 	$(BIN)/pytest -n auto $(ARGS)
@@ -56,7 +56,7 @@ $(BIN)/pip:
 
 # Ahead of time, so that no test or measurement meets it.
 .venv/.compiled: $(wildcard othello/*.py engines/*.py engines/programs/*.py) .venv/.installed-base
-	@$(BIN)/python -c 'from arena.first_use import compile_once; compile_once()' && touch $@
+	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once()' && touch $@
 
 .venv/.installed-dev: .venv/.installed-test
 

@@ -7,26 +7,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arena import provisional, standings
-from arena.first_use import compile_once
-from arena.games import RUN_GAMES, Game, GameFile, read_games
-from arena.leaderboard import Results, Row, rate
-from arena.matches import MatchResult, Record, play_match, round_robin
-from arena.players import Entrant, resolve
-from arena.series import Conditions
-from arena.sprt import Sprt
+from arena.play.matches import MatchResult, Record, play_match, round_robin
+from arena.play.players import Entrant, resolve
+from arena.play.records import RUN_GAMES, Game, GameFile, read_games
+from arena.play.series import Conditions
+from arena.precompile import compile_once
+from arena.rating import provisional, standings
+from arena.rating.leaderboard import Results, Row, rate
+from arena.stats.sprt import Sprt
 from arena.viewer.launch import play, replay, watch
-from evolve.errors import UserError
-from evolve.executor import Executor, complete
-from evolve.inputs import AnyPath, save
+from evolve.api import AnyPath, Executor, Run, UserError, is_running, run_to_completion, save
 from othello.openings import PLIES, Opening, openings
 from othello.position import Position
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from othello.rules import SIZES
 
 if TYPE_CHECKING:  # these load the search, which most commands never need
-    from arena.problems import Solution
-    from arena.training import Report
+    from arena.games.othello.problems import Solution
+    from arena.games.othello.training import Report
 
 __all__ = [
     "Game", "MatchResult", "Perft", "Results", "Row", "leaderboard", "match", "perft", "play", "replay", "solve",
@@ -79,7 +77,7 @@ def match(
     lines = _openings(default_games(sprt) if games is None else games, conditions, opening_plies)
     first, second = _entrants([a, b], size)
     with _executor([first, second], workers, sandbox, ray) as executor:
-        return complete(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
+        return run_to_completion(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
 
 
 def default_games(sprt: tuple[float, float] | None) -> int:
@@ -105,7 +103,7 @@ def tournament(
     if len(entrants) < 2:
         raise UserError("a tournament needs two players or more")
     with _executor(entrants, workers, sandbox, ray) as executor:
-        complete(
+        run_to_completion(
             round_robin(executor, entrants, lambda a, b: lines, conditions, _recorder(out, on_games, played.extend))
         )
     return rate(played)
@@ -134,7 +132,7 @@ def perft(depth: int, size: int = 8) -> Perft:
 
 def solve(problems: AnyPath) -> "Iterator[Solution]":
     """The positions of an `.obf` file, exactly, on one core. The whole file is checked first."""
-    from arena.problems import read_problems, solve_all
+    from arena.games.othello.problems import read_problems, solve_all
 
     return solve_all(read_problems(Path(problems)))
 
@@ -147,7 +145,7 @@ def train(
     `recipe` may set `seed`, `generations`, `games`, `depth`, `book_positions` and `book_depth`, as the command's flags
     do. `on_progress` gets what is being done, the steps finished and their total. Returns each generation's error.
     """
-    from arena import training
+    from arena.games.othello import training
 
     for key, value in recipe.items():
         if key not in _RECIPE:
@@ -159,8 +157,6 @@ def train(
 
 def _games_of_run(path: Path) -> list[Game]:
     """Its closing round robin; until it has ended with one, the games of selection."""
-    from evolve.run import Run, is_running  # brings SQLAlchemy, which most commands never need
-
     if (path / RUN_GAMES).exists() and not is_running(path) and (closing := read_games(path / RUN_GAMES)):
         return closing
     with Run(path) as run:

@@ -2,8 +2,8 @@
 
 import gc
 
-from arena.first_use import compile_once
-from evolve.terminal import exiting_on_errors, run_command
+from arena.precompile import compile_once
+from evolve.ui import exiting_on_errors, run_command
 
 
 def main() -> None:

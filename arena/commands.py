@@ -10,24 +10,15 @@ from typing import Any
 import click
 from rich.progress import MofNCompleteColumn, Progress
 
-from arena import api, standings
-from arena.gtp_server import GtpServer
-from arena.leaderboard import Row
-from arena.matches import Record
-from arena.sprt import BOUND
+from arena import api
+from arena.play.gtp_server import GtpServer
+from arena.play.matches import Record
+from arena.rating import standings
+from arena.rating.leaderboard import Row
+from arena.stats.sprt import BOUND
 from arena.viewer.commands import PLAYERS, play, replay, watch
 from evolve.sandbox import Sandbox
-from evolve.terminal import (
-    err,
-    json_option,
-    out,
-    ray_option,
-    sandbox_option,
-    say,
-    show,
-    show_json,
-    workers_option,
-)
+from evolve.ui import err, json_option, out, ray_option, sandbox_option, say, show, show_json, workers_option
 from othello.openings import PLIES
 from othello.referee import CLOCK_MS
 

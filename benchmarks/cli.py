@@ -11,7 +11,7 @@ from rich.table import Table
 from benchmarks import suite
 from benchmarks.ale import private
 from evolve.api import TerminalObserver
-from evolve.terminal import json_option, out, plain, run_command, sandbox_option, set_option, settings_from, show_json
+from evolve.ui import json_option, out, plain, run_command, sandbox_option, set_option, settings_from, show_json
 
 
 @click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from evolve.api import Result, Status
-from evolve.sandbox import Cell, Died, Overtime
+from evolve.sandbox import Died, Overtime, SandboxedProcess
 
 
 class Rejected(Exception):
@@ -24,14 +24,14 @@ class Reply(BaseModel):
 R = TypeVar("R", bound=Reply)
 
 
-def ask(cell: Cell, request: bytes, seconds: float) -> bytes:
+def ask(cell: SandboxedProcess, request: bytes, seconds: float) -> bytes:
     """`seconds` is for all that the cell has been asked."""
     try:
         return cell.ask(request, int(seconds * 1e6))
     except Overtime:
         raise Rejected(f"it took over {seconds:g} s", "timeout") from None
     except Died as death:
-        raise Rejected(cell.obituary(death), "error") from None
+        raise Rejected(cell.describe_death(death), "error") from None
 
 
 def read(kind: type[R], reply: bytes, malformed: str = "it sent nonsense to the judge") -> R:

@@ -3,18 +3,18 @@
 import re
 from pathlib import Path
 
-from engines.outside import Engine, Maker
+from engines.outside import Engine, EngineKind
 from engines.process import EngineProcess
 from othello.notation import format_moves
 from othello.position import Position
 
-CONSOLE = Maker(
+CONSOLE = EngineKind(
     "Egaroucid",
     "EGAROUCID",
     ("Egaroucid_for_Console.out", "Egaroucid_for_Console", "egaroucid"),
     "https://www.egaroucid.nyanyan.dev/en/console/",
 )
-FOURTH = Maker(
+FOURTH = EngineKind(
     "Egaroucid4", "EGAROUCID4", ("egaroucid4.out", "egaroucid4"), "https://github.com/alfredclwong/Egaroucid4"
 )
 

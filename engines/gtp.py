@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from engines.outside import Engine, Maker
+from engines.outside import Engine, EngineKind
 from engines.process import EngineProcess
 from othello.notation import format_moves
 from othello.position import Position
 from othello.types import T_SQUARE
 
-GRHINO = Maker("GRhino", "GRHINO", ("gtp-rhino",), "your distribution's package grhino")
-EDAX = Maker(
+GRHINO = EngineKind("GRhino", "GRHINO", ("gtp-rhino",), "your distribution's package grhino")
+EDAX = EngineKind(
     "Edax", "EDAX", ("edax", "lEdax-native", "lEdax-x86-64", "lEdax"), "https://github.com/abulmo/edax-reversi"
 )
 

@@ -15,7 +15,7 @@ from othello.referee import Answer, Contestant
 from othello.types import T_SQUARE
 
 
-class Maker(NamedTuple):
+class EngineKind(NamedTuple):
     """Where an engine comes from, and how it is found."""
 
     name: str

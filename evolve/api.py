@@ -5,37 +5,57 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evolve.assembly import prepare, read_source, read_starts
-from evolve.configure import configure
+from evolve.config.settings import MUTATION, ModelSettings, SearchSettings, Section
 from evolve.errors import Fault, UserError
-from evolve.executor import Executor, complete
-from evolve.grammar import Form, Grammar, Range
-from evolve.inputs import AnyPath
-from evolve.languages import Language
-from evolve.launch import resume, run
-from evolve.loop import DiscoveryController
-from evolve.machine import taking_turns
-from evolve.models import LLMInterface, PromptTooLong
-from evolve.parcels import Parcel
-from evolve.progress import SILENT, Observer, TerminalObserver
-from evolve.prompts import ContextBuilder, Plan
-from evolve.records import Completion, Job, Program, Prompt, Result, Rival, Status
+from evolve.execution.concurrency import gather, run_concurrently, run_to_completion
+from evolve.execution.executor import Executor
+from evolve.launch.assembly import prepare, read_source, read_starts
+from evolve.launch.configure import configure
+from evolve.launch.start import resume, run
+from evolve.loop.discovery import DiscoveryController
+from evolve.propose.llm.models import LLMInterface, PromptTooLong
+from evolve.propose.llm.prompts import ContextBuilder
+from evolve.propose.plan import Plan
+from evolve.records import Completion, Job, Picture, Program, Prompt, Result, Rival, Status
 from evolve.report.build import keep_current, write_report
-from evolve.report.page import Picture, asset, bars, render
-from evolve.run import REPORT, RUNS, Measure, Run, RunStatus, Standing, read_program, recent_runs
+from evolve.report.page import asset, bars, page, render
 from evolve.sandbox import Caps, Profile, Sandbox
-from evolve.selection import ProgramDatabase, Sample
-from evolve.settings import MUTATION, ModelSettings, SearchSettings, Section
+from evolve.search.selection import ProgramDatabase, Sample
+from evolve.source.grammar import Form, Grammar, Range
+from evolve.source.languages import Language
+from evolve.storage import jsonl
+from evolve.storage.run import (
+    REPORT,
+    RUN_AT_ID,
+    RUNS,
+    Measure,
+    Run,
+    RunStatus,
+    Standing,
+    is_running,
+    read_program,
+    recent_runs,
+)
 from evolve.study.running import conduct
 from evolve.study.summary import Summary
-from evolve.task import Check, Task, do_job, executor_for
+from evolve.system.bundles import FileBundle
+from evolve.system.files import AnyPath, read_text, save, write_atomically
+from evolve.system.machine import taking_turns
+from evolve.tasks.base import Check, Task
+from evolve.tasks.jobs import executor_for
+from evolve.ui.progress import SILENT, Observer, TerminalObserver
+
+Parcel = FileBundle
+"""The name that this class had in release 1."""
 
 __all__ = [
-    "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault", "Form", "Grammar",
-    "Job", "LLMInterface", "Language", "Measure", "ModelSettings", "Observer", "Parcel", "Picture", "Plan", "Profile",
-    "Program", "ProgramDatabase", "Prompt", "PromptTooLong", "Range", "Result", "Rival", "Run", "RunStatus", "Sample",
-    "Sandbox", "SearchSettings", "Section", "Standing", "Status", "Summary", "Task", "TerminalObserver", "UserError",
-    "asset", "bars", "evaluate", "export", "render", "report", "resume", "run", "status", "study", "taking_turns",
+    "RUN_AT_ID", "AnyPath", "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault",
+    "FileBundle", "Form", "Grammar", "Job", "LLMInterface", "Language", "Measure", "ModelSettings", "Observer",
+    "Parcel", "Picture", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "PromptTooLong", "Range", "Result",
+    "Rival", "Run", "RunStatus", "Sample", "Sandbox", "SearchSettings", "Section", "Standing", "Status", "Summary",
+    "Task", "TerminalObserver", "UserError", "asset", "bars", "evaluate", "export", "gather", "is_running", "jsonl",
+    "page", "read_program", "read_text", "recent_runs", "render", "report", "resume", "run", "run_concurrently",
+    "run_to_completion", "save", "status", "study", "taking_turns", "write_atomically",
 ]  # fmt: skip
 
 
@@ -80,14 +100,14 @@ def evaluate(
     source = read_source(str(program), loaded)
 
     async def judge(executor: Executor) -> Result:
-        job = Job(executor.name_for(chosen.task_name), source, chosen.task_settings, chosen.seed, holdout)
+        job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)
         for start in read_starts(chosen, loaded)[:1] if loaded.rivals else ():
-            first = await executor.run(do_job, replace(job, source=start.source))
+            first = await executor.evaluate(replace(job, source=start.source))
             job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
-        return await executor.run(do_job, job)
+        return await executor.evaluate(job)
 
     with executor_for(loaded, 1, chosen.sandbox, ray) as executor:
-        return complete(judge(executor))
+        return run_to_completion(judge(executor))
 
 
 def export(program: AnyPath) -> str:

@@ -7,9 +7,10 @@ import tempfile
 from collections.abc import Iterator
 
 from evolve.errors import Fault
-from evolve.models import KEY_VARIABLE
+from evolve.propose.llm.models import KEY_VARIABLE
 from evolve.sandbox import Died, Overtime, Profile, Sandbox, landlock
-from evolve.task import Check, registered, task_class
+from evolve.tasks.base import Check
+from evolve.tasks.registry import registered, task_class
 
 
 def examine() -> Iterator[Check]:

@@ -120,9 +120,45 @@ class Exchange(NamedTuple):
     cost: float | None = None
 
 
-class Page(NamedTuple):
+class Advice(NamedTuple):
     """Advice for prompts, written once models had made `after` children."""
 
     text: str
     after: int
     id: int = 0
+
+
+class Counts(NamedTuple):
+    """Of children: starting programs are not counted."""
+
+    proposed: int
+    evaluated: int
+    failed: int
+    tokens: int
+    cost: float | None
+    """None unless a model had a price."""
+
+
+class Expense(NamedTuple):
+    """An exchange without its texts."""
+
+    program_id: int | None
+    model: str
+    purpose: str
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A section of a report. `html` is escaped unless it is `Markup`, which `render` returns."""
+
+    title: str
+    html: str
+    caption: str = ""
+    style: str = ""
+    script: str = ""
+    """Fixed code. Data reaches it through the HTML."""
+    wide: bool = False
+    """It takes a whole row."""

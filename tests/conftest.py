@@ -6,8 +6,8 @@ import pytest
 from hypothesis import settings
 
 from evolve import api
-from evolve.run import Run
 from evolve.sandbox import Sandbox
+from evolve.storage.run import Run
 from tests.helpers import task_folder
 from tests.mock_model import MockModel
 from tests.services import VARIABLE, Services

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from evolve.run import Run
+from evolve.storage.run import Run
 from tests.helpers import ROOT, command, command_json
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Concatenate, ParamSpec, TypeVar
 
-from evolve.executor import Executor
+from evolve.api import Executor
 from evolve.sandbox import Sandbox
 
 P = ParamSpec("P")

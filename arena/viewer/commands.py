@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from arena.players import CHOICES
+from arena.play.players import CHOICES
 from arena.viewer import launch
-from evolve.terminal import sandbox_option
+from evolve.ui import sandbox_option
 from othello.referee import CLOCK_MS
 
 PLAYERS = f"A player is {CHOICES}. A file defines ai(), and a RUN stands for its best program."

@@ -6,8 +6,8 @@ from contextlib import closing
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
-from arena.players import Entrant, resolve
-from evolve.errors import Fault, UserError
+from arena.play.players import Entrant, resolve
+from evolve.api import Fault, UserError
 from evolve.sandbox import Sandbox
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 

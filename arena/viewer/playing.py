@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from arena.players import Entrant, resolve
-from arena.series import Conditions
+from arena.play.players import Entrant, resolve
+from arena.play.series import Conditions
 from arena.viewer import roster
 from arena.viewer.background import Lane
 from arena.viewer.game import Scoresheet
 from arena.viewer.table import Action, Clock, Status, Table, duration
 from arena.viewer.thinker import Thinker
-from evolve.errors import Fault, UserError
+from evolve.api import Fault, UserError
 from othello.position import Position
 from othello.referee import Answer
 from othello.types import T_SQUARE, Player

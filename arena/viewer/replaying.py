@@ -3,7 +3,7 @@
 from arena.viewer.game import Record
 from arena.viewer.sources import Stored
 from arena.viewer.table import Action, Clock, Status, Table, duration
-from evolve.errors import UserError
+from evolve.api import UserError
 from othello.types import Player
 
 

@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.games import RUN_GAMES, Game, read_games
-from arena.leaderboard import rate
-from arena.players import BASELINES
-from evolve.errors import Fault, UserError
-from evolve.run import Run, recent_runs
+from arena.play.players import BASELINES
+from arena.play.records import RUN_GAMES, Game, read_games
+from arena.rating.leaderboard import rate
+from evolve.api import Fault, Run, UserError, recent_runs
 from evolve.sandbox import Sandbox
 
 _BROKEN = UserError, Fault, OSError, ValueError

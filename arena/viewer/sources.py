@@ -9,12 +9,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from arena.games import RUN_GAMES, Game, read_games
+from arena.play.records import RUN_GAMES, Game, read_games
 from arena.viewer.game import Ending, Record, Scoresheet
 from arena.viewer.transcripts import read_moves, read_transcripts
-from evolve.errors import UserError
-from evolve.inputs import read_text
-from evolve.run import RUN_AT_ID, Run
+from evolve.api import RUN_AT_ID, Run, UserError, read_text
 from othello.referee import CLOCK_MS
 from othello.types import Player, Reason
 

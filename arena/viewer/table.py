@@ -8,8 +8,8 @@ from typing import NamedTuple
 from arena.viewer import transcripts
 from arena.viewer.analysis import Analyst, Opinion
 from arena.viewer.game import Record
-from evolve.errors import Fault
-from evolve.terminal import say, show
+from evolve.api import Fault
+from evolve.ui import say, show
 from othello.notation import format_moves
 from othello.position import Position
 from othello.types import T_SQUARE, Player

@@ -4,11 +4,11 @@ import random
 from concurrent.futures import Future
 from functools import cache
 
-from arena.players import MAKERS, Entrant, seat
-from arena.sandboxed import SandboxedProgram
-from arena.series import Conditions
+from arena.play.players import ENGINE_KINDS, Entrant, seat
+from arena.play.sandboxed import SandboxedProgram
+from arena.play.series import Conditions
 from arena.viewer.background import Lane, die_when_stopped
-from evolve.errors import Fault
+from evolve.api import Fault
 from evolve.sandbox import Sandbox
 from othello.openings import Opening
 from othello.position import Position
@@ -37,7 +37,7 @@ class Thinker:
 
 @cache
 def _seated(sandbox: Sandbox, entrant: Entrant, conditions: Conditions) -> Contestant:
-    if entrant.kind not in ("program", "gtp", *MAKERS):
+    if entrant.kind not in ("program", "gtp", *ENGINE_KINDS):
         die_when_stopped()
     contestant = seat(entrant, sandbox, conditions.clock_ms)
     _begin(contestant, conditions)

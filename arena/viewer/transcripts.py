@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from arena.viewer.game import Ending, Record, Scoresheet
-from evolve.errors import UserError
-from evolve.terminal import harmless
+from evolve.api import UserError
+from evolve.ui import harmless
 from othello.notation import format_moves, parse_typed
 from othello.position import Position
 from othello.referee import CLOCK_MS

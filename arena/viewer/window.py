@@ -14,7 +14,7 @@ from arena.viewer.panel import draw_panel
 from arena.viewer.picker import Picker
 from arena.viewer.playing import Playing
 from arena.viewer.table import Clock, Table
-from evolve.errors import Fault
+from evolve.api import Fault
 from othello.types import Player
 
 _BUSY_RATE, _IDLE_RATE = 60, 30

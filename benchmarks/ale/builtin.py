@@ -5,15 +5,17 @@ import shutil
 from functools import lru_cache
 from random import Random
 
-from benchmarks.ale import guest
+from benchmarks.ale import runner
 from benchmarks.ale.answers import WrongAnswer
 from benchmarks.ale.problem import Problem, load
 from benchmarks.ale.verdicts import Verdict, grade
 from evolve.api import Check, Fault, Result
 from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox
 
-_COMPILER = Profile(f"{guest.__name__}:compile_source", hidden=("benchmarks",), subprocesses=True, caps=Caps(2048))
-_PROGRAM = Profile(f"{guest.__name__}:execute", hidden=("benchmarks",), subprocesses=True, caps=Caps(1024, processes=1))
+_COMPILER = Profile(f"{runner.__name__}:compile_source", hidden=("benchmarks",), subprocesses=True, caps=Caps(2048))
+_PROGRAM = Profile(
+    f"{runner.__name__}:execute", hidden=("benchmarks",), subprocesses=True, caps=Caps(1024, processes=1)
+)
 _COMPILE_SECONDS = 60
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -53,10 +55,10 @@ def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
         except Overtime:
             return Result.failure("timeout", f"compiling took over {_COMPILE_SECONDS} s")
         except Died as death:
-            return Result.failure("error", f"compiling failed: {cell.obituary(death)}")
-    if reply == guest.NO_COMPILER:
+            return Result.failure("error", f"compiling failed: {cell.describe_death(death)}")
+    if reply == runner.NO_COMPILER:
         raise Fault(f"there is no {compiler} where candidates run; install it there, or name another in task.compiler")
-    if reply.startswith(guest.COMPILED):
+    if reply.startswith(runner.COMPILED):
         return reply[1:]
     complaints = reply[1:].decode(errors="replace")
     first = next((line for line in complaints.splitlines() if "error" in line), "")
@@ -81,4 +83,4 @@ def run_case(problem: Problem, executable: bytes, case: str, time_limit: float, 
         except Overtime:
             return Verdict("timeout", 0, time_limit, f"it passed the time limit of {time_limit:g} s")
         except Died as death:
-            return Verdict("error", 0, cell.used / 1e6, cell.obituary(death))
+            return Verdict("error", 0, cell.used / 1e6, cell.describe_death(death))

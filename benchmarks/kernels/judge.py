@@ -16,10 +16,10 @@ from benchmarks.kernels import operators
 from benchmarks.kernels.cases import Case, Suite
 from benchmarks.replies import Rejected, Reply, ask, read
 from evolve.api import Fault
-from evolve.sandbox import Caps, Cell, Profile, Sandbox
+from evolve.sandbox import Caps, Profile, Sandbox, SandboxedProcess
 
 _BASE = Profile(
-    "benchmarks.kernels.guest:serve",
+    "benchmarks.kernels.runner:serve",
     libraries=("torch", "triton"),
     subprocesses=True,
     caps=Caps(8192, 256, 1024, output_mb=80),
@@ -46,7 +46,7 @@ class _Call(Reply):
 class Candidate:
     """A loaded program. Its methods raise `Rejected`."""
 
-    def __init__(self, cell: Cell, suite: Suite, device: str, timeout: float) -> None:
+    def __init__(self, cell: SandboxedProcess, suite: Suite, device: str, timeout: float) -> None:
         self.launches: dict[str, int] = {}
         """With no GPU: its Triton kernels, and the most shared memory that each was compiled for."""
         self._cell, self._suite, self._device, self._timeout = cell, suite, device, timeout

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from benchmarks.kernels.guest import launches
+from benchmarks.kernels.runner import launches
 
 H100_SHARED_BYTES = 232_448
 

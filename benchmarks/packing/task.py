@@ -10,7 +10,7 @@ from pydantic import Field, StrictFloat
 
 from benchmarks.packing.geometry import ROUNDING, fit
 from benchmarks.replies import Rejected, Reply, ask, read
-from evolve.api import (
+from evolve.api import (  # fmt: skip
     Caps,
     Executor,
     Form,
@@ -26,7 +26,7 @@ from evolve.api import (
     Section,
     Task,
     render,
-)  # fmt: skip
+)
 
 RECORDS = {
     24: 2.530311586971, 25: 2.587275055266, 26: 2.635983084918, 27: 2.685978684198, 28: 2.737739985536,
@@ -37,7 +37,7 @@ RECORDS = {
 _ALPHAEVOLVE = 2.635
 """Its sum for 26 circles, truncated. Other frameworks divide by it too."""
 _PROFILE = Profile(
-    "benchmarks.packing.guest:serve", preloaded=("scipy.optimize", "scipy.spatial"), caps=Caps(1024, output_mb=4)
+    "benchmarks.packing.runner:serve", preloaded=("scipy.optimize", "scipy.spatial"), caps=Caps(1024, output_mb=4)
 )
 
 

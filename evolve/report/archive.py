@@ -12,21 +12,21 @@ from collections.abc import Sequence
 from itertools import count
 
 from evolve.records import Exchange, Program
-from evolve.store import Store
+from evolve.storage.run import Run
 
 CHUNK = 100
 BUDGET = 20 << 20
 """Past about this many bytes, prompts and replies are left out."""
 
 
-def pack(programs: Sequence[Program], store: Store) -> list[str]:
+def pack(programs: Sequence[Program], run: Run) -> list[str]:
     """Program `n` of the sequence is in chunk `n // CHUNK`. The first ones have the first call on the budget."""
     batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
     chunks = [_chunk(batch, [None] * len(batch)) for batch in batches]
     size = sum(map(len, chunks))
     for index, batch in enumerate(batches):
         if size < BUDGET and any(program.origin == "model" for program in batch):
-            full = _chunk(batch, [store.exchanges(program.id) for program in batch])
+            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch])
             size, chunks[index] = size + len(full) - len(chunks[index]), full
     return chunks
 

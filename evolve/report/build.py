@@ -8,17 +8,17 @@ from typing import Any
 
 from markupsafe import Markup
 
-from evolve.history import History
-from evolve.inputs import save
-from evolve.languages import PYTHON
-from evolve.progress import format_score
-from evolve.records import Program
+from evolve.records import Expense, Picture, Program
 from evolve.report import archive, payoff
 from evolve.report.origins import origins
-from evolve.report.page import OWN, Picture, asset, page, render
-from evolve.run import BEST, Run, RunStatus, is_running
-from evolve.store import Expense
-from evolve.task import Task, load_task, registered
+from evolve.report.page import OWN, asset, page, render
+from evolve.search.history import History
+from evolve.source.languages import PYTHON
+from evolve.storage.run import BEST, Run, RunStatus, is_running
+from evolve.system.files import save
+from evolve.tasks.base import Task
+from evolve.tasks.registry import load_task, registered
+from evolve.ui.progress import format_score
 
 _SCRIPTS = ("data", "code", "canvas", "progress", "layout", "tree", "details", "main")
 _WATCH_SECONDS = 5
@@ -89,7 +89,7 @@ def _pictures(
         "extension": next((path.suffix for path in run.path.glob(f"{BEST}.*")), ".py"),
         "live": live,
     }
-    chunks = map(Markup, archive.pack(archived, run.store))
+    chunks = map(Markup, archive.pack(archived, run))
     yield Picture(
         "Progress",
         render(OWN, "progress", tokens=bool(expenses)),

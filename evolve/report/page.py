@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,24 +10,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from evolve.progress import format_score
-from evolve.terminal import harmless
+from evolve.records import Picture
+from evolve.ui.progress import format_score
+from evolve.ui.terminal import harmless
 
 OWN = "evolve.report"
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A section of a report. `html` is escaped unless it is `Markup`, which `render` returns."""
-
-    title: str
-    html: str
-    caption: str = ""
-    style: str = ""
-    script: str = ""
-    """Fixed code. Data reaches it through the HTML."""
-    wide: bool = False
-    """It takes a whole row."""
 
 
 def asset(package: str, name: str) -> str:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evolve.history import History
-from evolve.store import Expense
+from evolve.records import Expense
+from evolve.search.history import History
 
 _Z = 1.96
 _ROWS = 12

@@ -1,9 +1,14 @@
 """Runs untrusted code in a process of its own, and talks to it in bytes."""
 
-from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.choice import Sandbox
-from evolve.sandbox.mistakes import describe
-from evolve.sandbox.profile import Caps, Profile
+from evolve.sandbox.process import Died, Overtime, SandboxedProcess
+from evolve.sandbox.profile import Caps, Profile, locate
+from evolve.sandbox.tracebacks import describe
 
-__all__ = ["Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "describe"]
+Cell = SandboxedProcess
+"""The name that this class had in release 1."""
+
+__all__ = [
+    "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "SandboxedProcess", "describe", "locate",
+]  # fmt: skip

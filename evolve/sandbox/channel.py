@@ -12,7 +12,7 @@ def frame(message: bytes) -> bytes:
 
 
 class Channel:
-    """The candidate's end. The judge's end is `Cell`, which trusts nothing that arrives."""
+    """The candidate's end. The judge's end is `SandboxedProcess`, which trusts nothing that arrives."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = os.fdopen(incoming, "rb")
@@ -30,7 +30,7 @@ class Channel:
             rest = rest[os.write(self._outgoing, rest) :]
 
     def become(self, program: str) -> NoReturn:
-        """Replace this process with a program that reads and prints through the channel, for `Cell.talk`."""
+        """Replace this process with a program that reads and prints through the channel, for the judge's `talk`."""
         select.select([self._incoming], [], [])  # the judge has read our last message, and begun to talk
         os.dup2(self._incoming.fileno(), 0)
         os.dup2(self._outgoing, 1)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Self
 
 from evolve.errors import Fault, UserError
 from evolve.sandbox import landlock, seccomp
-from evolve.sandbox.cell import Cell
 from evolve.sandbox.local import ForkServers
+from evolve.sandbox.process import SandboxedProcess
 from evolve.sandbox.profile import Profile
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Sandbox:
             unprotected = ", or pass --sandbox none to run programs unprotected" * (sys.platform == "linux")
             raise Fault(f"no sandbox works here: {', and '.join(causes)}{unprotected}")
 
-    def spawn(self, profile: Profile) -> Cell:
+    def spawn(self, profile: Profile) -> SandboxedProcess:
         """A new process, locked down and running `profile.entry`."""
         if self.name == "docker":
             return self.containers.spawn(profile)

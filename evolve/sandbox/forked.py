@@ -6,8 +6,8 @@ import select
 import socket
 
 from evolve.errors import Fault, Lost
-from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import HEADER, frame
+from evolve.sandbox.process import Died, Overtime, SandboxedProcess
 from evolve.sandbox.profile import MB, Caps
 from evolve.sandbox.stopwatch import Stopwatch
 
@@ -15,7 +15,7 @@ _TICK_MS = 10
 _CLEAN_EXIT = "it exited with status 0"
 
 
-class ForkedCell(Cell):
+class ForkedProcess(SandboxedProcess):
     def __init__(self, lifeline: socket.socket, incoming: int, outgoing: int, caps: Caps) -> None:
         self._lifeline, self._incoming, self._outgoing = lifeline, incoming, outgoing
         self._longest = caps.output_mb * MB

@@ -5,8 +5,8 @@ import socket
 import sys
 from typing import TYPE_CHECKING
 
-from evolve.sandbox.cell import Cell
-from evolve.sandbox.forked import ForkedCell
+from evolve.sandbox.forked import ForkedProcess
+from evolve.sandbox.process import SandboxedProcess
 from evolve.sandbox.profile import Confinement, Profile
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class ForkServers:
         self._confinement = confinement
         self._servers: dict[Profile, tuple[subprocess.Popen[bytes], socket.socket]] = {}
 
-    def spawn(self, profile: Profile) -> Cell:
+    def spawn(self, profile: Profile) -> SandboxedProcess:
         if profile in self._servers and self._servers[profile][0].poll() is not None:
             self._stop_server(profile)
         if profile not in self._servers:
@@ -47,7 +47,7 @@ class ForkServers:
             far_end.close()
             os.close(their_incoming)
             os.close(their_outgoing)
-        return ForkedCell(lifeline, incoming, outgoing, profile.caps)
+        return ForkedProcess(lifeline, incoming, outgoing, profile.caps)
 
     def close(self) -> None:
         for profile in list(self._servers):

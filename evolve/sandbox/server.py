@@ -22,15 +22,15 @@ from typing import Any, NoReturn, cast
 from evolve.sandbox import landlock, libc, lockdown, modes, seccomp, watchdog
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.profile import CONTAINER_SCRATCH, Confinement, Profile
-from evolve.sandbox.room import Room
+from evolve.sandbox.workspace import Workspace
 
 _PATROL_SECONDS = 0.025
 
 
 @dataclass
-class Inmate:
+class Candidate:
     lifeline: socket.socket
-    room: Room
+    room: Workspace
     pid: int = 0
 
 
@@ -50,10 +50,10 @@ class Server:
         self.profile, self.entry = profile, preload(profile)
         self.confined, self.contained = confinement != "none", confinement == "container"
         self.grants = landlock.grants_for(profile) if confinement == "landlock" else None
-        self.inmates: dict[socket.socket, Inmate] = {}
-        self.listeners: dict[int, Inmate] = {}
+        self.candidates: dict[socket.socket, Candidate] = {}
+        self.listeners: dict[int, Candidate] = {}
         self.door, self.far_door = socket.socketpair(type=socket.SOCK_SEQPACKET)  # new listeners come through it
-        self.rooms = [Room(profile, None, CONTAINER_SCRATCH)] if self.contained else []
+        self.rooms = [Workspace(profile, None, CONTAINER_SCRATCH)] if self.contained else []
         self.next_patrol = 0.0
         self.limits = lockdown.limits_for(profile)
         os.environ.pop("NUMBA_CACHE_DIR", None)
@@ -71,8 +71,8 @@ class Server:
         gc.enable()
         try:
             while True:
-                wait = max(self.next_patrol - time.monotonic(), 0) if self.inmates else None
-                waiting: list[Any] = [self.door, *self.inmates, control, *self.listeners]
+                wait = max(self.next_patrol - time.monotonic(), 0) if self.candidates else None
+                waiting: list[Any] = [self.door, *self.candidates, control, *self.listeners]
                 for ready in select.select(waiting, [], [], wait)[0][:1]:
                     if ready is self.door:
                         self.admit_listener()
@@ -80,7 +80,7 @@ class Server:
                         if not modes.decide(ready, self.listeners[ready].room.scratch):
                             self.drop_listener(ready)
                     elif ready is not control:
-                        self.bury(self.inmates[ready])
+                        self.bury(self.candidates[ready])
                     elif descriptors := socket.recv_fds(control, 16, 3)[1]:
                         self.spawn(*descriptors)
                     else:
@@ -89,27 +89,27 @@ class Server:
                     self.patrol()
                     self.next_patrol = time.monotonic() + _PATROL_SECONDS
         finally:
-            for inmate in list(self.inmates.values()):
-                self.bury(inmate)
+            for candidate in list(self.candidates.values()):
+                self.bury(candidate)
             for room in () if self.contained else self.rooms:
                 room.remove()
 
     def spawn(self, lifeline: int, incoming: int, outgoing: int) -> None:
-        if not self.inmates:
+        if not self.candidates:
             self.next_patrol = time.monotonic() + _PATROL_SECONDS
-        room = self.rooms.pop() if self.rooms else Room(self.profile, self.grants)
-        inmate, server = Inmate(socket.socket(fileno=lifeline), room), os.getpid()
-        inmate.pid = os.fork()
-        if inmate.pid == 0:
+        room = self.rooms.pop() if self.rooms else Workspace(self.profile, self.grants)
+        candidate, server = Candidate(socket.socket(fileno=lifeline), room), os.getpid()
+        candidate.pid = os.fork()
+        if candidate.pid == 0:
             self.become(room, incoming, outgoing, server)
         os.close(incoming)
         os.close(outgoing)
-        self.inmates[inmate.lifeline] = inmate
+        self.candidates[candidate.lifeline] = candidate
 
     def admit_listener(self) -> None:
         pid, [listener], _, _ = socket.recv_fds(self.door, 16, 1)
-        if inmate := next((inmate for inmate in self.inmates.values() if inmate.pid == int(pid)), None):
-            self.listeners[listener] = inmate
+        if candidate := next((candidate for candidate in self.candidates.values() if candidate.pid == int(pid)), None):
+            self.listeners[listener] = candidate
         else:
             os.close(listener)
 
@@ -117,7 +117,7 @@ class Server:
         del self.listeners[listener]
         os.close(listener)
 
-    def become(self, room: Room, incoming: int, outgoing: int, server: int) -> NoReturn:
+    def become(self, room: Workspace, incoming: int, outgoing: int, server: int) -> NoReturn:
         status = 1
         try:
             channel = Channel(incoming, outgoing)
@@ -142,34 +142,34 @@ class Server:
             os._exit(status)
 
     def patrol(self) -> None:
-        for inmate in list(self.inmates.values()):
-            exited = os.waitid(os.P_PID, inmate.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            if (cause := self.breach(inmate)) or exited:
-                self.bury(inmate, cause)
+        for candidate in list(self.candidates.values()):
+            exited = os.waitid(os.P_PID, candidate.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            if (cause := self.breach(candidate)) or exited:
+                self.bury(candidate, cause)
 
-    def breach(self, inmate: Inmate) -> str:
-        return watchdog.breach(self.profile, inmate.pid, inmate.room.scratch, inmate.room.output)
+    def breach(self, candidate: Candidate) -> str:
+        return watchdog.breach(self.profile, candidate.pid, candidate.room.scratch, candidate.room.output)
 
-    def bury(self, inmate: Inmate, cause: str = "") -> None:
+    def bury(self, candidate: Candidate, cause: str = "") -> None:
         """Kill all of it, remove its files, and tell the judge how it ended."""
-        os.kill(inmate.pid, signal.SIGKILL)
+        os.kill(candidate.pid, signal.SIGKILL)
         with suppress(ProcessLookupError):  # it may not have made its group yet
-            os.killpg(inmate.pid, signal.SIGKILL)
-        code = os.waitstatus_to_exitcode(os.waitpid(inmate.pid, 0)[1])
+            os.killpg(candidate.pid, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(candidate.pid, 0)[1])
         with suppress(ChildProcessError):
             while True:
-                os.waitpid(-inmate.pid, 0)
+                os.waitpid(-candidate.pid, 0)
         if code == -signal.SIGXFSZ:
-            cause = cause or self.breach(inmate) or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
+            cause = cause or self.breach(candidate) or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
         if not cause:
             cause = f"it exited with status {code}" if code >= 0 else f"it died of a signal: {signal.strsignal(-code)}"
-        report = json.dumps([cause, inmate.room.vacate()])
-        self.rooms.append(inmate.room)
-        del self.inmates[inmate.lifeline]
-        for listener in [listener for listener, owner in self.listeners.items() if owner is inmate]:
+        report = json.dumps([cause, candidate.room.vacate()])
+        self.rooms.append(candidate.room)
+        del self.candidates[candidate.lifeline]
+        for listener in [listener for listener, owner in self.listeners.items() if owner is candidate]:
             self.drop_listener(listener)
-        with inmate.lifeline, suppress(ConnectionError):
-            inmate.lifeline.send(report.encode())
+        with candidate.lifeline, suppress(ConnectionError):
+            candidate.lifeline.send(report.encode())
 
 
 def main() -> None:

@@ -4,10 +4,10 @@ import math
 from itertools import accumulate
 from typing import Any
 
-from evolve.executor import Executor
-from evolve.run import Run
+from evolve.execution.executor import Executor
+from evolve.storage.run import Run
 from evolve.study.results import Point
-from evolve.task import Task
+from evolve.tasks.base import Task
 
 _CHECKPOINTS = (0, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 """As shares of the run's candidates. Most of the climb comes early."""

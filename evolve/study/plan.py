@@ -11,12 +11,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from evolve.assembly import check
-from evolve.configure import anchored
+from evolve.config.reading import read_config
+from evolve.config.settings import Section, Settings, dotted, validate
 from evolve.errors import UserError
-from evolve.models.stand_in import is_stand_in
-from evolve.settings import Section, Settings, dotted, read_config, validate
-from evolve.task import is_folder, registered
+from evolve.launch.assembly import check
+from evolve.launch.configure import anchored
+from evolve.propose.llm.models.stand_in import is_stand_in
+from evolve.tasks.registry import is_folder, registered
 
 _MOST_ARMS = 64
 _BUDGETS = ("iterations", "minutes", "model.token_budget", "model.cost_budget")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evolve.study.summary import Row, Summary
-from evolve.terminal import harmless
+from evolve.ui.terminal import harmless
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from evolve import journal
 from evolve.errors import UserError
+from evolve.storage import jsonl
 
 RESULTS = "results.jsonl"
 FORMAT = 1
@@ -35,13 +35,13 @@ class Outcome(BaseModel):
 
 def recover(path: Path) -> list[Outcome]:
     """For the writer."""
-    outcomes = [_parse(line, where) for line, where in journal.read_lines(path)] if path.exists() else []
-    journal.mend(path)
+    outcomes = [_parse(line, where) for line, where in jsonl.read_lines(path)] if path.exists() else []
+    jsonl.mend(path)
     return outcomes
 
 
 def append(path: Path, outcome: Outcome) -> None:
-    journal.append(path, [outcome.model_dump()])
+    jsonl.append(path, [outcome.model_dump()])
 
 
 def _parse(line: str, where: str) -> Outcome:

@@ -6,17 +6,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from evolve import launch
 from evolve.errors import UserError
-from evolve.executor import complete
-from evolve.progress import Observer, format_score
-from evolve.run import SETTINGS, Run, lock
+from evolve.execution.concurrency import run_to_completion
+from evolve.launch import start
+from evolve.storage.run import SETTINGS, Run, lock
 from evolve.study import plots, results, tables
 from evolve.study.curves import measure_curve
 from evolve.study.plan import Arm, Study, identity, read_study
 from evolve.study.results import RESULTS, Outcome
 from evolve.study.summary import Summary, summarise
-from evolve.task import executor_for, load_task
+from evolve.tasks.jobs import executor_for
+from evolve.tasks.registry import load_task
+from evolve.ui.progress import Observer, format_score
 
 _Done = dict[tuple[str, int], Outcome]
 """By arm and seed."""
@@ -62,14 +63,14 @@ def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
 
 def _run(task: str, arm: Arm, seed: int, path: Path, ray: str | None, observer: Observer) -> Outcome:
     if (path / SETTINGS).exists():
-        launch.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
+        start.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
     else:
-        launch.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
+        start.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
     observer.note("Rating its best programs.")
     with Run(path) as run:
         loaded = load_task(run.settings.task_name, run.settings.task_settings)
         with executor_for(loaded, None, arm.settings.sandbox, ray) as executor:
-            curve = complete(measure_curve(run, loaded, executor))
+            curve = run_to_completion(measure_curve(run, loaded, executor))
         return Outcome(arm=arm.name, seed=seed, label=arm.label, curve=curve, settings=identity(run.settings))
 
 

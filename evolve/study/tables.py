@@ -7,10 +7,10 @@ from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
-from evolve.inputs import write_whole
 from evolve.study.summary import Estimate, Row, Summary
-from evolve.tabular import csv_table, markdown_line, markdown_text
-from evolve.terminal import plain
+from evolve.system.files import write_atomically
+from evolve.ui.tables import csv_table, markdown_line, markdown_text
+from evolve.ui.terminal import plain
 
 _KEY = "Means over seeds, with 95% t intervals. Differences are from the first arm, paired by seed."
 
@@ -30,8 +30,8 @@ def for_terminal(summary: Summary) -> Group:
 def write(summary: Summary, folder: Path) -> None:
     headings, *lines = _cells(summary)
     table = "\n".join([markdown_line(headings), "|:--|" + "--:|" * (len(headings) - 1), *map(markdown_line, lines)])
-    write_whole(folder / "table.md", "\n\n".join([table, *map(markdown_text, _notes(summary))]) + "\n")
-    write_whole(folder / "table.csv", csv_table([_flat(row) for row in summary.arms]))
+    write_atomically(folder / "table.md", "\n\n".join([table, *map(markdown_text, _notes(summary))]) + "\n")
+    write_atomically(folder / "table.csv", csv_table([_flat(row) for row in summary.arms]))
 
 
 def _notes(summary: Summary) -> list[str]:

@@ -4,9 +4,9 @@ import asyncio
 import time
 
 from benchmarks.ale import builtin, problem
-from evolve.executor import Executor
+from evolve.execution.executor import Executor
 from evolve.records import Job
-from evolve.task import load_task
+from evolve.tasks.registry import load_task
 from tests.perf.measure import Figure
 
 CASES = 5

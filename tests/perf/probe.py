@@ -8,8 +8,8 @@ import sys
 
 
 def install(log):
-    from arena import series
-    from arena.sandboxed import SandboxedProgram
+    from arena.play import series
+    from arena.play.sandboxed import SandboxedProgram
 
     load, play_game = SandboxedProgram.load, series.play_game
 
@@ -29,5 +29,5 @@ def install(log):
     SandboxedProgram.load, series.play_game = logged_load, logged_game
 
 
-if "evolve.worker" in sys.orig_argv:
+if "evolve.execution.worker" in sys.orig_argv:
     install(os.open(os.environ["PROBE_LOG"], os.O_WRONLY | os.O_APPEND | os.O_CREAT))

@@ -8,8 +8,8 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from arena.sandboxed import SandboxedProgram
-from arena.series import Conditions, Seat, Tally, play_pairs
+from arena.play.sandboxed import SandboxedProgram
+from arena.play.series import Conditions, Seat, Tally, play_pairs
 from engines.builtin import Builtin
 from engines.programs import random
 from evolve import api

@@ -5,10 +5,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from arena.players import master_source
+from arena.play.players import master_source
+from evolve.config.settings import load_settings
 from evolve.records import Completion, Exchange, Program, Prompt, Result
-from evolve.run import REPORT, Run
-from evolve.settings import load_settings
+from evolve.storage.run import REPORT, Run
 from tests.browser import CHROMIUM, opened
 from tests.helpers import command, diff
 from tests.perf.measure import Figure

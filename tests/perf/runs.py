@@ -7,10 +7,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from evolve.executor import Executor, all_of
+from evolve.execution.concurrency import gather
+from evolve.execution.executor import Executor
 from evolve.records import Job
-from evolve.run import Run
-from evolve.task import do_job
+from evolve.storage.run import Run
+from evolve.tasks.jobs import do_job
 from tests.helpers import command_json
 from tests.perf.measure import Figure, cpu_seconds
 
@@ -62,6 +63,6 @@ def judge_in_full(run, programs):
     settings = run.settings.task_settings | {"early_stopping": False}
     jobs, began = [Job("othello", program.source, settings, run.settings.seed) for program in programs], cpu_seconds()
     with Executor() as executor:
-        results = asyncio.run(all_of(executor.run(do_job, job) for job in jobs))
+        results = asyncio.run(gather(executor.run(do_job, job) for job in jobs))
     scores = {program.id: result.score for program, result in zip(programs, results, strict=True) if result.score}
     return scores, max(cpu_seconds() - began - START_UP * executor.workers, 0)

@@ -9,18 +9,19 @@ from pathlib import Path
 from statistics import median
 from unittest import mock
 
-from arena.sandboxed import SandboxedProgram
-from arena.series import Conditions, Seat, play_pairs
+from arena.play.sandboxed import SandboxedProgram
+from arena.play.series import Conditions, Seat, play_pairs
 from engines.builtin import Builtin
 from engines.programs import random
-from evolve import api, loop
-from evolve.progress import Observer
+from evolve import api
+from evolve.loop import discovery
 from evolve.sandbox import Sandbox
-from evolve.task import do_job
+from evolve.tasks.jobs import do_job
+from evolve.ui.progress import Observer
 from othello.openings import openings
-from tests.cells import ALONE
 from tests.helpers import program, task_folder
 from tests.perf.measure import Figure, skipped
+from tests.sandboxed_code import ALONE
 from tests.scripted import script_folder
 from tests.services import RAY, VARIABLE
 
@@ -140,7 +141,7 @@ def coordinator():
     """A default `othello` run whose judging is simulated: real mutation, selection, transport and commits."""
     settings = {"iterations": RESULTS, "workers": 2, "task.final_games": 0}
     for where, ray in (("locally", None), ("on Ray", RAY))[: 1 + SERVED]:
-        with tempfile.TemporaryDirectory() as out, mock.patch.object(loop, "do_job", simulate):
+        with tempfile.TemporaryDirectory() as out, mock.patch.object(discovery, "do_job", simulate):
             api.run("othello", out, settings=settings, ray=ray, observer=(meter := Meter()))
         later = meter.readings[RESULTS // 3 :]  # once programs have grown
         rate = (len(later) - 1) / (later[-1] - later[0])

@@ -9,7 +9,7 @@ from benchmarks.ale.answers import STEPS, Solver, WrongAnswer, letter, lines
 MOST_MOVES = 100_000
 
 Plan = NDArray[np.bool_]
-"""What is open. Cell (i, j) is at (2i + 1, 2j + 1), with walls between the cells and around them all."""
+"""What is open. SandboxedProcess (i, j) is at (2i + 1, 2j + 1), with walls between the cells and around them all."""
 
 
 def generate(rng: Random) -> str:

@@ -14,9 +14,9 @@ from enum import IntEnum
 from pathlib import Path
 
 from evolve.sandbox import libc
-from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.local import ForkServers
+from evolve.sandbox.process import Died, Overtime, SandboxedProcess
 from evolve.sandbox.profile import CONTAINER_SCRATCH, Profile
 
 REQUEST = struct.Struct("=B?q")
@@ -59,7 +59,7 @@ def serve(channel: Channel, profile: Profile) -> None:
         channel.send(REPLY.pack(outcome, cell.used) + text)
 
 
-def _do(cell: Cell, verb: int, text: bytes, limit: int) -> bytes:
+def _do(cell: SandboxedProcess, verb: int, text: bytes, limit: int) -> bytes:
     if verb == Verb.ASK:
         return cell.ask(text, limit)
     if verb in (Verb.TALK, Verb.TALK_LAST):

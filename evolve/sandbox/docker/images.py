@@ -15,11 +15,11 @@ from typing import Any
 import docker
 
 from evolve.errors import Fault
-from evolve.machine import taking_turns
-from evolve.parcels import Parcel
 from evolve.sandbox.docker.engine import LABEL
 from evolve.sandbox.profile import Caps, Profile, locate
-from evolve.terminal import say
+from evolve.system.bundles import FileBundle
+from evolve.system.machine import taking_turns
+from evolve.ui.terminal import say
 
 BASE_VARIABLE = "EVOLVE_DOCKER_BASE"
 
@@ -40,19 +40,19 @@ def for_profile(client: docker.APIClient, profile: Profile) -> str:
         "COMMON": _pinned(_COMMON),
         "LIBRARIES": _pinned(_distributions(set(profile.libraries) - set(_COMMON))),
     }
-    return build(client, profile.entry, Parcel(roots, set(map(Path, profile.private))), texts, arguments)
+    return build(client, profile.entry, FileBundle(roots, set(map(Path, profile.private))), texts, arguments)
 
 
 def build(
-    client: docker.APIClient, purpose: str, parcel: Parcel, texts: Mapping[str, str], arguments: dict[str, str]
+    client: docker.APIClient, purpose: str, bundle: FileBundle, texts: Mapping[str, str], arguments: dict[str, str]
 ) -> str:
-    tag = f"{LABEL}:{hashlib.sha256(repr((parcel.stamp, texts, arguments)).encode()).hexdigest()[:16]}"
+    tag = f"{LABEL}:{hashlib.sha256(repr((bundle.stamp, texts, arguments)).encode()).hexdigest()[:16]}"
     with taking_turns("building an image"):
         if client.images(tag, quiet=True):
             return tag
         say(f"Building a Docker image for {purpose}, once. The first takes a few minutes.")
         with tempfile.TemporaryFile() as context:
-            parcel.write(context, texts)
+            bundle.write(context, texts)
             context.seek(0)
             options: Any = {"tag": tag, "buildargs": arguments, "labels": {LABEL: "image"}, "forcerm": True, "rm": True}
             said = deque[str](maxlen=8)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 
 from evolve.errors import Lost
-from evolve.sandbox.cell import Cell, Died, Overtime
 from evolve.sandbox.channel import HEADER, frame
 from evolve.sandbox.docker import agent, images
 from evolve.sandbox.docker.agent import REPLY, REQUEST, Outcome, Verb
 from evolve.sandbox.docker.container import STDOUT, Container
 from evolve.sandbox.docker.engine import Janitor, calling, connect
+from evolve.sandbox.process import Died, Overtime, SandboxedProcess
 from evolve.sandbox.profile import CONTAINER_SCRATCH, MB, Caps, Profile
 
 _PRELOADED_MB = 2048
@@ -27,18 +27,18 @@ class Pool:
     def janitor(self) -> Janitor:
         return Janitor()
 
-    def spawn(self, profile: Profile) -> Cell:
+    def spawn(self, profile: Profile) -> SandboxedProcess:
         idle = self._idle[profile]
         while idle:
             with suppress(Lost):
-                return ContainedCell(idle.pop(), profile.caps, idle.append)
+                return ContainerProcess(idle.pop(), profile.caps, idle.append)
         with calling():
             client = connect()
             image = self._images[profile] = self._images.get(profile) or images.for_profile(client, profile)
             command = ["python", "-m", agent.__name__, profile.to_json()]
             outer, scratch = _around(profile.caps), str(CONTAINER_SCRATCH)
             container = Container(client, self.janitor.label, image, command, outer, scratch, gpu=profile.gpu)
-        return ContainedCell(container, profile.caps, idle.append)
+        return ContainerProcess(container, profile.caps, idle.append)
 
     def close(self) -> None:
         for idle in self._idle.values():
@@ -53,7 +53,7 @@ def _around(caps: Caps) -> Caps:
     return Caps(caps.memory_mb + 2 * caps.output_mb + _PRELOADED_MB, 4 * caps.processes + 32, 2 * caps.disk_mb + 64)
 
 
-class ContainedCell(Cell):
+class ContainerProcess(SandboxedProcess):
     """Each answer costs one round trip to the container's agent, and nothing else does."""
 
     def __init__(self, container: Container, caps: Caps, release: Callable[[Container], None]) -> None:

@@ -5,12 +5,12 @@ import time
 from typing import NamedTuple
 
 from evolve.errors import Lost
-from evolve.parcels import Parcel
-from evolve.sandbox.cell import Died, Overtime
 from evolve.sandbox.docker import images
 from evolve.sandbox.docker.container import STDERR, STDOUT, Container
 from evolve.sandbox.docker.engine import Janitor, calling, connect
+from evolve.sandbox.process import Died, Overtime
 from evolve.sandbox.profile import MB, Caps
+from evolve.system.bundles import FileBundle
 
 SCRATCH = "/tmp"
 
@@ -32,7 +32,7 @@ class Finished(NamedTuple):
 
 def run_script(
     janitor: Janitor,
-    context: Parcel,
+    context: FileBundle,
     command: list[str],
     file: tuple[str, bytes],
     caps: Caps,

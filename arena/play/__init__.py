@@ -1,0 +1,1 @@
+"""Plays games: players, pairs of games, matches, game files and the GTP server."""

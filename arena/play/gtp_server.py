@@ -1,0 +1,141 @@
+"""`arena gtp`: any of our players as a GTP engine, for other people's boards and match runners."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib.metadata import version
+
+from arena.play.players import Entrant, resolve, seat
+from evolve.api import UserError
+from evolve.sandbox import Sandbox
+from othello.notation import format_moves, parse_moves
+from othello.position import IllegalMove, Position
+from othello.referee import ILLEGAL_LIMIT, Contestant, ContestantFault
+from othello.rules import SIZES
+from othello.types import Player
+
+_COLOURS = {"b": Player.BLACK, "black": Player.BLACK, "w": Player.WHITE, "white": Player.WHITE}
+
+
+class Refusal(Exception):
+    """Answered with a question mark."""
+
+
+class GtpServer:
+    """Each method `do_NAME` is a command. Forced passes may be sent, asked for, or left out."""
+
+    def __init__(self, player: str, sandbox: Sandbox, clock_ms: int) -> None:
+        self._player, self._sandbox, self._clock_ms = player, sandbox, clock_ms
+        self._entrant: Entrant = resolve(player)
+        self._contestant: Contestant = seat(self._entrant, sandbox, clock_ms)
+        self._position, self._games = Position.after(), 0
+        self.do_clear_board()
+
+    def serve(self, lines: Iterable[str]) -> Iterator[str]:
+        try:
+            for words in filter(None, (line.partition("#")[0].lower().split() for line in lines)):
+                number = words.pop(0) if words[0].isdecimal() else ""
+                try:
+                    yield f"={number} {self._obey(*words or ['']) or ''}".rstrip(" ") + "\n\n"
+                except (Refusal, UserError, ContestantFault) as refusal:
+                    yield f"?{number} {' '.join(str(refusal).split())}\n\n"
+                if words[:1] == ["quit"]:
+                    return
+        finally:
+            self._contestant.close()
+
+    def _obey(self, command: str, *arguments: str) -> str | None:
+        handler: Callable[..., str | None] | None = getattr(self, f"do_{command}", None)
+        if handler is None:
+            raise Refusal("unknown command")
+        try:
+            return handler(*arguments)
+        except IllegalMove:
+            raise Refusal("illegal move") from None
+        except UserError:
+            raise
+        except (TypeError, ValueError, KeyError, OverflowError):
+            raise Refusal("syntax error") from None
+
+    def do_protocol_version(self) -> str:
+        return "2"
+
+    def do_name(self) -> str:
+        return f"othello-arena {' '.join(self._entrant.name.split())}"
+
+    def do_version(self) -> str:
+        return version("othello-arena")
+
+    def do_list_commands(self) -> str:
+        return "\n".join(name.removeprefix("do_") for name in dir(self) if name.startswith("do_"))
+
+    def do_known_command(self, name: str) -> str:
+        return str(hasattr(self, f"do_{name}")).lower()
+
+    def do_list_games(self) -> str:
+        return "Othello"
+
+    def do_set_game(self, game: str) -> None:
+        if game not in ("othello", "reversi"):
+            raise Refusal("unsupported game")
+
+    def do_komi(self, komi: str) -> None:
+        """Boards made for Go send it unasked."""
+
+    def do_quit(self) -> None:
+        """`serve` ends after the answer."""
+
+    def do_boardsize(self, size: str) -> None:
+        if int(size) not in SIZES:
+            raise Refusal("unacceptable size")
+        resolve(self._player, int(size))
+        self._position = Position.after(size=int(size))
+        self.do_clear_board()
+
+    def do_clear_board(self) -> None:
+        self._position, self._games = Position.after(size=self._position.rules.size), self._games + 1
+        self._micros = [self._clock_ms * 1000] * 2
+        self._contestant.start(self._position, self._games)
+
+    def do_time_settings(self, main: str, *byo_yomi: str) -> None:
+        self._clock_ms = int(float(main) * 1000) or self._clock_ms
+        self._micros = [self._clock_ms * 1000] * 2
+
+    def do_time_left(self, colour: str, seconds: str, stones: str = "0") -> None:
+        self._micros[_COLOURS[colour].value] = int(float(seconds) * 1e6) or 500_000  # they round down to seconds
+
+    def do_play(self, colour: str, vertex: str) -> None:
+        if self._to_move(colour) == (vertex == "pass"):
+            raise Refusal("illegal move")
+        if vertex != "pass":
+            [square] = parse_moves(vertex)
+            self._position = self._position.play(square)
+
+    def do_genmove(self, colour: str) -> str:
+        position, side = self._position, _COLOURS[colour].value
+        if not self._to_move(colour):
+            if position.legal and position.rules.legal_moves(position.opp, position.me):
+                raise Refusal("it is the other side's turn")
+            return "pass"
+        for _ in range(ILLEGAL_LIMIT):
+            square, micros, _ = self._contestant.choose(position, (self._micros[0], self._micros[1]))
+            self._micros[side] = max(self._micros[side] - micros, 0)
+            if square is not None and square in position.legal_squares():
+                self._position = position.play(square)
+                return format_moves([square])
+        return "resign"
+
+    def do_undo(self) -> None:
+        if not self._position.moves:
+            raise Refusal("cannot undo")
+        self._position = Position.after(self._position.moves[:-1], self._position.rules.size)
+
+    def do_showboard(self) -> str:
+        return "\n" + self._position.diagram()
+
+    def do_final_score(self) -> str:
+        if self._position.legal:
+            raise Refusal("cannot score")
+        margin = self._position.final_margin
+        return f"{'B' if margin > 0 else 'W'}+{abs(margin)}" if margin else "0"
+
+    def _to_move(self, colour: str) -> bool:
+        return self._position.player is _COLOURS[colour] and bool(self._position.legal)

@@ -1,0 +1,148 @@
+"""From a player's name, as typed, to a contestant."""
+
+import atexit
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+
+from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
+from engines import egaroucid, gtp
+from engines.builtin import Builtin
+from engines.outside import Engine, EngineKind, Level
+from evolve.api import Run, UserError, read_program
+from evolve.sandbox import Caps, Sandbox
+from othello.referee import Contestant
+
+BASELINES = ("random", "greedy", "heuristic")
+ENGINE_KINDS = {"egaroucid": egaroucid.CONSOLE, "egaroucid4": egaroucid.FOURTH, "edax": gtp.EDAX, "grhino": gtp.GRHINO}
+MASTER_TASK = "othello-master"
+
+_DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5}
+CHOICES = (
+    f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
+    " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
+)
+_USES_ENGINES = re.compile(r"^\s*(?:from|import) engines\b", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A player as plain data, fit to send to a worker. A program is sandboxed; the rest are yardsticks."""
+
+    name: str
+    kind: str = "program"
+    level: int = 0
+    source: str = ""
+    """A program's text, or a GTP engine's command."""
+    scaffolding: bool = False
+    """Whether a program may use `engines`, with its weights and its solver."""
+    load_seconds: float = LOAD_SECONDS
+    memory_mb: int = Caps.memory_mb
+
+
+def resolve(text: str, size: int = 8) -> Entrant:
+    """The player that `text` names, or a `UserError` if there is none, or it cannot play on this size."""
+    kind, colon, level = text.strip().partition(":")
+    kind = kind.lower()
+    if kind in BASELINES and not colon:
+        return Entrant(kind, kind)
+    if kind == "gtp" and colon:
+        _split_command(level)
+        return Entrant(f"gtp:{level}", kind, source=level)
+    if kind == "master" and not colon:
+        entrant = Entrant(kind, source=master_source(), scaffolding=True)
+    elif kind in _DEEPEST:
+        if not re.fullmatch(r"[0-9]{1,3}", level) or not 1 <= int(level) <= _DEEPEST[kind]:
+            raise UserError(f"{text} needs a level from 1 to {_DEEPEST[kind]}, as in {kind}:4")
+        entrant = Entrant(f"{kind}:{int(level)}", kind, int(level))
+    else:
+        entrant = _read_entrant(text)
+    if size != 8 and (entrant.level or entrant.scaffolding):
+        raise UserError(f"{text} plays on 8x8 only, not on {size}x{size}")
+    if entrant.kind in ENGINE_KINDS and not find(engine_kind := ENGINE_KINDS[entrant.kind]):
+        raise UserError(f"{text} needs {engine_kind.name}: {engine_kind.remedy}")
+    return entrant
+
+
+def is_yardstick(name: str) -> bool:
+    """By an entrant's name, which is all that a stored game has."""
+    kind, colon, _ = name.partition("#")[0].partition(":")
+    return kind in ("gtp", *_DEEPEST) if colon else kind in BASELINES
+
+
+def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
+    if entrant.kind == "program":
+        return SandboxedProgram(
+            entrant.source,
+            sandbox,
+            clock_ms,
+            load_seconds=entrant.load_seconds,
+            caps=Caps(memory_mb=entrant.memory_mb),
+            scaffolding=entrant.scaffolding,
+        )
+    if entrant.kind == "gtp" or entrant.kind in ENGINE_KINDS:
+        own_process = entrant.kind in ("edax", "grhino")  # their level is a flag
+        return Level(_shared(entrant.kind, entrant.level * own_process, entrant.source), entrant.level)
+    ai = import_module(f"engines.programs.{entrant.kind}").ai
+    return Builtin(partial(ai, depth=entrant.level) if entrant.level else ai)
+
+
+def master_source() -> str:
+    return (files("engines.programs") / "master.py").read_text()
+
+
+def find(engine_kind: EngineKind) -> Path | None:
+    try:
+        return engine_kind.find()
+    except FileNotFoundError as error:
+        raise UserError(str(error)) from None
+
+
+def open_engine(kind: str, level: int, command: str = "") -> Engine:
+    if kind == "gtp":
+        return gtp.Gtp(f"gtp:{command}", _split_command(command), Path())
+    binary = find(ENGINE_KINDS[kind])
+    assert binary
+    if kind in ("edax", "grhino"):
+        return (gtp.edax if kind == "edax" else gtp.grhino)(binary, level)
+    return (egaroucid.Console if kind == "egaroucid" else egaroucid.Fourth)(binary)
+
+
+@cache
+def _shared(kind: str, level: int, command: str) -> Engine:
+    engine = open_engine(kind, level, command)
+    atexit.register(engine.close)
+    return engine
+
+
+def _split_command(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"gtp:{command} is not a command: {error}") from None
+    if not (words and (program := shutil.which(Path(words[0]).expanduser()))):
+        raise UserError(f"gtp:{command} needs a program that can be run, as in 'gtp:/usr/games/gtp-rhino -l 2'")
+    return [str(program), *words[1:]]
+
+
+def as_judged(name: str, source: str, run: Run) -> Entrant:
+    """A run's program gets what it had in that run: no more, and no less."""
+    limits = {key: value for key, value in run.settings.task.items() if key in ("load_seconds", "memory_mb")}
+    return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK, **limits)
+
+
+def _read_entrant(text: str) -> Entrant:
+    """A file gets the scaffolding if it asks."""
+    folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
+    if not (text.lower().endswith(".py") or folder.exists()):
+        raise UserError(f"there is no player {text!r}; give {CHOICES}")
+    name, source = read_program(text)
+    if not folder.is_dir():
+        return Entrant(name, source=source, scaffolding=bool(_USES_ENGINES.search(source)))
+    with Run(folder) as run:
+        return as_judged(name, source, run)

@@ -1,0 +1,94 @@
+"""Games between two contestants in one process: each opening twice, with the colours swapped."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from arena.play.records import Game, Side
+from evolve.api import Fault
+from othello.notation import format_moves
+from othello.openings import Opening
+from othello.referee import CLOCK_MS, Contestant, ContestantFault, play_game
+
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Conditions:
+    size: int = 8
+    clock_ms: int = CLOCK_MS
+    seed: int = 0
+
+
+class Seat(NamedTuple):
+    name: str
+    contestant: Contestant
+
+
+def play_pairs(a: Seat, b: Seat, openings: Iterable[Opening], conditions: Conditions) -> Iterator[Game]:
+    """`a` has Black in the first game of each pair, so its colour is the game's index modulo 2."""
+    for opening in openings:
+        yield _play(a, b, opening, conditions)
+        yield _play(b, a, opening, conditions)
+
+
+def _play(black: Seat, white: Seat, opening: Opening, conditions: Conditions, attempts: int = _ATTEMPTS) -> Game:
+    """A game in which an engine breaks down is played again: it must not hand anyone a win."""
+    size, clock_ms, seed = conditions.size, conditions.clock_ms, conditions.seed
+    try:
+        outcome = play_game(black.contestant, white.contestant, opening, size=size, clock_ms=clock_ms, seed=seed)
+    except ContestantFault as fault:
+        if attempts == 1:
+            raise Fault(f"{fault} ({_ATTEMPTS} times in a row); check it with `evolve doctor`") from None
+        return _play(black, white, opening, conditions, attempts - 1)
+    first, second = (
+        Side(seat.name, seat.contestant.version, micros, detail)
+        for seat, micros, detail in zip((black, white), outcome.micros, outcome.details, strict=True)
+    )
+    return Game(
+        first,
+        second,
+        size,
+        clock_ms,
+        seed,
+        format_moves(opening),
+        format_moves(outcome.position.moves),
+        winner=outcome.winner.name.lower() if outcome.winner else "draw",  # type: ignore[arg-type]
+        reason=outcome.reason.name.lower(),  # type: ignore[arg-type]
+        margin=outcome.margin,
+    )
+
+
+class Tally:
+    """The games of `play_pairs`, seen from the first player's side."""
+
+    def __init__(self, games: Sequence[Game]) -> None:
+        self.games = games
+        self.margins = [game.margin_for(index % 2) for index, game in enumerate(games)]
+        self.wins = sum(margin > 0 for margin in self.margins)
+        self.losses = sum(margin < 0 for margin in self.margins)
+        self.draws = len(games) - self.wins - self.losses
+
+    def __str__(self) -> str:
+        return f"{self.wins}-{self.draws}-{self.losses}"
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        return dict(Counter(game.reason for game in self.games))
+
+    @property
+    def sides(self) -> list[Side]:
+        return [game.side(index % 2) for index, game in enumerate(self.games)]
+
+    @property
+    def extremes(self) -> dict[str, Any]:
+        """The worst game and the best, as a result's attachments."""
+        return {"games": [self.games[self.margins.index(extreme(self.margins))].to_json() for extreme in (min, max)]}
+
+    @property
+    def pentanomial(self) -> list[int]:
+        """How many complete pairs scored 0, 1/2, 1, 3/2 and 2 points."""
+        halves = [(margin > 0) + (margin >= 0) for margin in self.margins]
+        pairs = Counter(map(sum, zip(halves[::2], halves[1::2], strict=False)))
+        return [pairs[total] for total in range(5)]

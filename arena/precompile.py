@@ -1,0 +1,54 @@
+"""Fills numba's cache after an install or a change: once, aloud, and on nobody's clock."""
+
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+from types import FunctionType
+
+import numba
+from llvmlite.binding import get_host_cpu_name
+
+from evolve.api import Fault, taking_turns
+from evolve.sandbox import locate
+from evolve.ui import say
+
+_IMPORTS = "import othello.features, othello.program, engines.programs.master, engines.programs.search"
+
+
+def compile_once() -> None:
+    """numba notices a change to a kernel's own file only, so a change to any of them discards all that it holds."""
+    sources = sorted(path for folder in locate("othello", "engines") for path in folder.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    compiler = f"{sys.implementation.cache_tag}-{numba.__version__}-{get_host_cpu_name()}"
+    stamp = _cache_of(sources[0]) / f"compiled-{compiler}"
+    if _read(stamp) == digest:
+        return
+    say("Compiling the search; this takes half a minute, once.")
+    with taking_turns(str(stamp)):
+        if (earlier := _read(stamp)) == digest:
+            return
+        for cache in set(map(_cache_of, sources)) if earlier else ():
+            for stale in cache.glob("*.nb[ic]"):
+                stale.unlink(missing_ok=True)
+        # In a new process, since this one may hold the old code.
+        compiling = subprocess.run([sys.executable, "-P", "-c", _IMPORTS], capture_output=True, text=True)
+        if compiling.returncode:
+            raise Fault(f"the search did not compile: {compiling.stderr[-500:] or 'is the machine out of memory?'}")
+        stamp.write_text(digest)
+
+
+def _cache_of(source: Path) -> Path:
+    """Beside it if this user may write there, and else in their own cache. No candidate can write to either."""
+    probe = FunctionType((lambda: None).__code__.replace(co_filename=str(source)), globals())
+    try:
+        return Path(numba.njit(cache=True)(probe).stats.cache_path)
+    except RuntimeError:
+        raise Fault(
+            f"there is nowhere to keep compiled code: neither {source.parent} nor your home folder is writable;"
+            " set XDG_CACHE_HOME to a folder of your own"
+        ) from None
+
+
+def _read(stamp: Path) -> str:
+    return stamp.read_text() if stamp.exists() else ""

@@ -1,0 +1,1 @@
+"""Rates stored games, and shows the ratings as a leaderboard."""

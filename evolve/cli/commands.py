@@ -1,0 +1,215 @@
+"""The subcommands of `evolve`."""
+
+import inspect
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evolve import api, doctor
+from evolve.cli.study import study
+from evolve.config.reading import parse_assignments
+from evolve.errors import Fault
+from evolve.propose.llm.requests import NoPromptFits
+from evolve.storage.run import BEST, REPORT, RunStatus
+from evolve.tasks.registry import registered, task_class
+from evolve.ui.progress import TerminalObserver, format_score, format_spending
+from evolve.ui.terminal import (
+    err,
+    harmless,
+    json_option,
+    out,
+    ray_option,
+    sandbox_option,
+    say,
+    set_option,
+    settings_from,
+    show,
+    show_json,
+    workers_option,
+)
+
+_config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
+_seed_option = click.option("--seed", type=int, help="Fixes the evaluation cases and the random choices.  [default: 0]")
+
+
+@click.group(name="evolve", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="othello-arena")
+def cli() -> None:
+    """Evolve programs, by mutation or with a language model."""
+
+
+@cli.command()
+@click.argument("task")
+@click.option("--out", "folder", metavar="RUN", help="The run's folder.  [default: runs/TASK-DATE-TIME]")
+@click.option("--iterations", type=int, help="Stop after this many children.")
+@click.option("--minutes", type=float, help="Stop searching after this long.  [default: the task's; 4.5 for othello]")
+@_seed_option
+@workers_option
+@click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID, named start or none. Repeatable.")
+@click.option(
+    "--model",
+    multiple=True,
+    metavar="NAME",
+    help="A model's name, command:CMD, inbox:DIR, or mutation, which is the default. Repeatable.",
+)
+@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
+@click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
+@click.option(
+    "--search",
+    metavar="NAME",
+    help="topk, best_of_n, beam, islands, map_elites, independent or module:Class.  [default: topk]",
+)
+@sandbox_option
+@ray_option
+@_config_option
+@set_option
+@json_option
+def run(task: str, folder: str | None, config: str | None, ray: str | None, as_json: bool, **flags: Any) -> None:
+    """Start a run of TASK.
+
+    It is one of `evolve tasks`, such as othello, or a folder with an evaluator.py.
+    """
+    _watch(partial(api.run, task, folder, config=config, settings=settings_from(**flags)), ray, as_json)
+
+
+@cli.command()
+@click.argument("folder", metavar="RUN")
+@click.option("--iterations", type=click.IntRange(0), help="This many more children.")
+@click.option("--minutes", type=click.FloatRange(0, 1e9, min_open=True), help="This many more minutes.")
+@workers_option
+@sandbox_option
+@ray_option
+@set_option
+@json_option
+def resume(folder: str, assignments: tuple[str, ...], ray: str | None, as_json: bool, **flags: Any) -> None:
+    """Continue a run: for what is left of its budget, unless given more."""
+    _watch(partial(api.resume, folder, settings=parse_assignments(assignments), **flags), ray, as_json)
+
+
+@cli.command()
+@click.argument("folder", metavar="RUN")
+@json_option
+def status(folder: str, as_json: bool) -> None:
+    """Show how a run stands, also while it goes."""
+    (show_json if as_json else _show_status)(api.status(folder))
+
+
+@cli.command(name="eval")
+@click.argument("task")
+@click.argument("program")
+@click.option("--holdout", is_flag=True, help="Use the cases that selection never sees.")
+@_seed_option
+@sandbox_option
+@ray_option
+@_config_option
+@set_option
+@json_option
+def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
+    """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
+    options = {"holdout": holdout, "config": config, "ray": flags.pop("ray"), "observer": TerminalObserver()}
+    result = api.evaluate(task, program, settings=settings_from(**flags), **options)
+    if as_json:
+        show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
+    else:
+        show(result.status if result.score is None else f"score {format_score(result.score)}", "bold")
+        show(f"{result.message}\n{result.feedback}".strip())
+
+
+@cli.command()
+@click.argument("program", metavar="RUN[@ID]")
+@json_option
+def export(program: str, as_json: bool) -> None:
+    """Print a program's source: the run's best, unless an ID is given."""
+    source = api.export(program)
+    if as_json:
+        show_json({"source": source})
+    else:
+        sys.stdout.write(harmless(source) if sys.stdout.isatty() else source)
+
+
+@cli.command()
+@click.argument("folder", metavar="[RUN]", required=False)
+@click.option("--out", "file", metavar="FILE.html", help="[default: report.html in the run's folder]")
+@click.option("--watch", is_flag=True, help="Keep it current until the run ends.")
+@json_option
+def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> None:
+    """Draw a run as one HTML file that works offline. By default it is the latest under runs/."""
+    path = api.report(folder, file, watch=watch, observer=TerminalObserver())
+    if as_json:
+        show_json({"report": str(path)})
+    else:
+        show(f"The report is at {path.resolve().as_uri()}")
+
+
+cli.add_command(study)
+
+
+@cli.command()
+@json_option
+def tasks(as_json: bool) -> None:
+    """List the installed tasks."""
+    rows = [
+        {"name": name, "description": (inspect.getdoc(task_class(name)) or "").split("\n")[0]} for name in registered()
+    ]
+    if as_json:
+        show_json(rows)
+    for row in () if as_json else rows:
+        show(f"{row['name']:18}{row['description']}")
+
+
+@cli.command(name="doctor")
+@json_option
+def examine(as_json: bool) -> None:
+    """Try the sandbox, and look for what the tasks can use. Exits with 1 if one is broken."""
+    checks = []
+    for check in doctor.examine():
+        checks.append(check)
+        if not as_json:
+            mark, style = {True: ("ok", ""), None: ("absent", "dim"), False: ("FAILED", "red")}[check.ok]
+            show(f"{mark:8}{check.name:12}{check.detail}", style)
+    if as_json:
+        show_json(checks)
+    sys.exit(any(check.ok is False for check in checks))
+
+
+def _watch(work: Callable[..., RunStatus], ray: str | None, as_json: bool) -> None:
+    observer = TerminalObserver()
+    try:
+        ended = work(ray=ray, observer=observer)
+    except (KeyboardInterrupt, Fault, NoPromptFits):
+        if observer.run:
+            unprotected = ["--sandbox", "none"] if observer.run.settings.sandbox == "none" else []
+            cluster = ["--ray", ray] if ray else []
+            command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected, *cluster])
+            say(f"\nStopped, with every finished result saved. To go on: {command}")
+        raise
+    if observer.summary:
+        (err if as_json else out).print(observer.summary)
+    (show_json if as_json else _show_status)(ended)
+
+
+def _own_name() -> str:
+    """This command as the user can type it: `make` runs it from a virtual environment that is not on the PATH."""
+    return "evolve" if shutil.which("evolve") == sys.argv[0] else os.path.relpath(sys.argv[0])
+
+
+def _show_status(ended: RunStatus) -> None:
+    tokens = format_spending(ended.tokens, ended.cost)
+    counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{tokens}"
+    show(f"{ended.task}: {counts}, in {ended.seconds / 60:.1f} minutes")
+    for label, standing in (("start", ended.start), ("best", ended.best)):
+        if standing:
+            measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
+            score = "no score" if measure.score is None else format_score(measure.score)
+            show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
+    for path in Path(ended.run).glob(f"{BEST}.*"):
+        show(f"The best program is in {path}")
+    for path in Path(ended.run).glob(REPORT):
+        show(f"The report is at {path.resolve().as_uri()}")

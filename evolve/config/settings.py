@@ -1,0 +1,201 @@
+"""A run's settings: what there is, and how layers of them combine. Unknown keys are errors."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Mapping
+from types import UnionType
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+
+from evolve.errors import UserError
+from evolve.system.files import LARGEST_FILE
+
+FORMAT = 1
+MUTATION = "mutation"
+"""As a model's name, it lets mutation share a run with models."""
+
+_GROUPS = ("search", "prompt", "model", "task")
+
+
+class Section(BaseModel):
+    """A frozen group of settings. A list may be typed as `a,b,c`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _split_lists(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        kinds = get_args(kind) if get_origin(kind) is UnionType else [kind]
+        if isinstance(value, str) and tuple in map(get_origin, kinds):
+            return [item.strip() for item in value.split(",") if item.strip()]
+        return value
+
+
+S = TypeVar("S", bound=Section)
+
+
+Operator = Literal["add", "constant", "weight", "vary", "recombine", "cross", "drop"]
+Edit = Literal["diff", "rewrite", "crossover"]
+
+
+class SearchSettings(Section):
+    name: str = "topk"
+    controller: tuple[str, ...] = ()
+    inspirations: int = Field(3, ge=0, le=20)
+    bandit: bool = True
+    operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
+    steps: float | None = Field(None, ge=1, le=100)
+    """The mean number of mutation steps in a child. None given: about one and a half."""
+    best_of_n: int = Field(5, ge=1)
+    beam_width: int = Field(5, ge=1, le=100)
+    beam_selection_strategy: Literal["best", "stochastic", "round_robin", "diversity_weighted"] = "diversity_weighted"
+    beam_diversity_weight: float = Field(0.3, ge=0, le=1)
+    beam_temperature: float = Field(0.3, gt=0)
+    beam_depth_penalty: float = Field(0, ge=0)
+    islands: int = Field(4, ge=1, le=1000)
+    island_size: int = Field(40, ge=1)
+    migration_interval: int = Field(40, ge=1)
+    reseed_interval: int = Field(150, ge=1)
+    features: tuple[str, ...] = ("size", "diversity")
+    feature_bins: int = Field(6, ge=1)
+    patience: int = Field(25, ge=1)
+    rotation_patience: int = Field(5, ge=1)
+    options: dict[str, Any] = {}
+    """For the user's own classes."""
+
+
+class PromptSettings(Section):
+    builder: str = "templates"
+    templates: str | None = None
+    system: str | None = None
+    edits: tuple[Edit, ...] = Field(get_args(Edit), min_length=1)
+    imperatives: tuple[str, ...] = Field(
+        ("tweak", "explore", "simplify", "optimise", "fix", "refactor", "plan"), min_length=1
+    )
+    variations: tuple[str, ...] = Field(("programs", "differences", "ideas"), min_length=1)
+    reasoning: bool = True
+    advice_every: int = Field(25, ge=0)
+    repair: bool = True
+    max_tokens: int = Field(32_000, ge=100)
+
+
+class ModelSettings(Section):
+    names: tuple[str, ...] = ()
+    """None given: children come from mutation, and no request is made."""
+    weights: dict[str, PositiveFloat] = {}
+    base_url: str | None = None
+    concurrency: int = Field(4, ge=1, le=1000)
+    temperature: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, ge=1)
+    extra: dict[str, Any] = {}
+    """More fields for each request, such as `reasoning_effort`."""
+    timeout: float = Field(600, gt=0)
+    retries: int = Field(6, ge=0)
+    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
+    """For a million tokens of prompt, and of reply."""
+    token_budget: int | None = Field(None, ge=1)
+    cost_budget: float | None = Field(None, gt=0)
+
+    @field_validator("base_url")
+    @classmethod
+    def _require_a_scheme(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("http://", "https://")):
+            raise ValueError("it must begin with http:// or https://, as in http://localhost:8000/v1")
+        return url
+
+    @property
+    def paid_names(self) -> list[str]:
+        return [name for name in self.names if name != MUTATION]
+
+
+class Settings(Section):
+    format: Literal[1] = 1
+    iterations: int | None = Field(None, ge=0)
+    minutes: float | None = Field(None, gt=0)
+    seed: int = Field(0, ge=0, lt=1 << 32)
+    workers: int | None = Field(None, ge=1, le=1024)
+    sandbox: str = "auto"
+    starts: tuple[str, ...] = ()
+    longest_program: int = Field(60_000, ge=1, le=LARGEST_FILE)
+    """In characters."""
+    import_path: tuple[str, ...] = ()
+    """Folders that hold the modules of the user's own classes."""
+    search: SearchSettings = SearchSettings()
+    prompt: PromptSettings = PromptSettings()
+    model: ModelSettings = ModelSettings()
+    task: dict[str, Any] = {}
+    """`name`, and the task's own settings."""
+
+    @property
+    def task_name(self) -> str:
+        return str(self.task["name"])
+
+    @property
+    def task_settings(self) -> dict[str, Any]:
+        return {key: value for key, value in self.task.items() if key != "name"}
+
+
+def load_settings(*layers: Mapping[str, Any]) -> Settings:
+    """Later layers win. A layer has dotted keys, such as `task.games`, or groups, or both."""
+    values: dict[str, Any] = {}
+    for key, value in (item for layer in layers for item in dotted(layer).items()):
+        *groups, last = key.split(".", 2)
+        target = values
+        for group in groups:
+            target = target.setdefault(group, {})
+            if not isinstance(target, dict):
+                raise UserError(f"{key} cannot be set, because {group} is not a group of settings")
+        target[last] = copy.deepcopy(value)
+    return validate(Settings, values)
+
+
+def dotted(layer: Mapping[str, Any]) -> dict[str, Any]:
+    """With its groups spelled out, as `group.key`."""
+    flat: dict[str, Any] = {}
+    for key, value in layer.items():
+        is_group = key in _GROUPS and isinstance(value, Mapping)
+        flat |= {f"{key}.{inner}": item for inner, item in value.items()} if is_group else {str(key): value}
+    return flat
+
+
+def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S:
+    try:
+        return section.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+    key = prefix + ".".join(map(str, first["loc"]))
+    if first["type"] != "extra_forbidden":
+        raise UserError(
+            f"the setting {key} cannot be {repr(first['input'])[:60]}: {first['msg'].removeprefix('Value error, ')}"
+        )
+    group = key.rpartition(".")[0]
+    keys = sorted(_keys(section, prefix), key=lambda name: name.rpartition(".")[0] == group)  # its own group wins
+    known = {name.rpartition(".")[2]: name for name in keys}
+    close = difflib.get_close_matches(str(first["loc"][-1]).lower(), known, n=1, cutoff=0.81)
+    hint = f"did you mean {known[close[0]]}?" if close else "a task's own settings go under `task`, as in task.NAME"
+    if group and not close:
+        hint = f"choose from {', '.join(name for name in keys if name.startswith(f'{group}.'))}"
+    raise UserError(f"there is no setting {key}; {hint}")
+
+
+def dump_settings(settings: Settings) -> str:
+    return yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+
+
+def _keys(section: type[BaseModel], prefix: str) -> Iterable[str]:
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, BaseModel):
+            yield from _keys(type(field.default), f"{prefix}{name}.")

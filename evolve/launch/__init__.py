@@ -1,0 +1,1 @@
+"""Starts, resumes and forks runs: gathers the settings, builds the parts that they name, and runs the loop."""

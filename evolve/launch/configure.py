@@ -1,0 +1,107 @@
+"""Where settings come from, and whose word counts: the task's defaults or folder, `--config`, then flags."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from evolve.config.reading import read_config
+from evolve.config.settings import Settings, dotted, load_settings
+from evolve.errors import UserError
+from evolve.propose.llm.models import is_local
+from evolve.sandbox import Sandbox
+from evolve.system.files import AnyPath
+from evolve.tasks.folders import layout, peers
+from evolve.tasks.registry import is_folder, task_class
+
+FOLDERS_MODELS = "config"
+"""As a model's name, it stands for the models that the task's config names."""
+
+_USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env")
+"""These reach outside the sandbox, as do models, servers and classes. A task's folder may be a stranger's."""
+_PATHS = {"prompt.templates", "starts", "import_path", "task.readable"}
+_OPENAI = "https://api.openai.com/v1"
+
+
+def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say: Callable[[str], None]) -> Settings:
+    task, config = str(task), Path(file) if file else None
+    flags, given, offered = dotted(flags), read_config(config) if config else {}, peers.PeerConfig()
+    if not is_folder(task):
+        defaults = task_class(task).defaults
+    else:
+        task = str(folder := Path(task).resolve())
+        if config and peers.is_peer_config(given):
+            offered, given = peers.translate(given, config, say), {}
+        elif (own := layout.find_config(folder)) and not (config and config.samefile(own)):
+            offered = _read_folders_config(own, say)
+        defaults = offered.settings
+    given = anchored(given, config) if config else {}
+    settings = load_settings(defaults, given, flags, {"task.name": task})
+    if settings.sandbox == "none" and "sandbox" not in flags:
+        raise UserError("a config file may not turn the sandbox off; pass --sandbox none yourself")
+    if is_folder(task) and layout.find_script(Path(task)) and Sandbox(settings.sandbox).name == "docker":
+        settings = load_settings({"task.dockerfile": True}, settings.model_dump())
+    if offered.models and not settings.model.names:
+        names = ", ".join(offered.models)
+        say(f"The task's config names {names}. No model is called unless you ask: add --model {FOLDERS_MODELS}")
+    pinned = _adopt_models(settings, offered) if FOLDERS_MODELS in settings.model.names else {}
+    if "minutes" in flags and "iterations" not in {**given, **flags}:  # the folder's count must not cut it short
+        pinned["iterations"] = None
+    return pin(load_settings(settings.model_dump(), pinned), config)
+
+
+def anchored(layer: Mapping[str, Any], file: Path) -> dict[str, Any]:
+    """With dotted keys. A path in a file is looked for beside that file, and then in the working folder."""
+
+    def beside(text: Any) -> Any:
+        there = os.path.join(file.parent, os.path.expanduser(str(text)))  # noqa: PTH111, PTH118 (these never raise)
+        return there if text and any(map(os.path.exists, (there, there.rpartition("@")[0]))) else text
+
+    values = dotted(layer)
+    for key in values.keys() & _PATHS:
+        value = values[key]
+        values[key] = list(map(beside, value)) if isinstance(value, list) else beside(value)
+    return values
+
+
+def pin(settings: Settings, config: Path | None = None) -> Settings:
+    """With nothing left that depends on the working folder, so that the run resumes from anywhere."""
+    pinned: dict[str, Any] = {}
+    if settings.prompt.templates:
+        pinned["prompt.templates"] = str(Path(settings.prompt.templates).expanduser().resolve())
+    named = (settings.search.name, *settings.search.controller, settings.prompt.builder, *settings.model.names)
+    if any(":" in name for name in named):
+        folders = (*settings.import_path, str(config.parent if config else "."), ".")
+        pinned["import_path"] = list(dict.fromkeys(str(Path(folder).resolve()) for folder in folders))
+    return load_settings(settings.model_dump(), pinned)
+
+
+def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerConfig:
+    values = read_config(path)
+    if peers.is_peer_config(values):
+        return peers.translate(values, path, say)
+    values, settings = dotted(values), load_settings(values)
+    untrusted = [key for key, value in values.items() if value and key.startswith(_USERS_OWN)]
+    untrusted += [name for name in (settings.search.name, *settings.search.controller) if ":" in name]
+    untrusted += ["sandbox"] * (settings.sandbox == "docker")  # which would build the folder's Dockerfile
+    if untrusted:
+        raise UserError(
+            f"{path} sets {untrusted[0]}, which reaches outside the sandbox; if you trust it, add --config {path}"
+        )
+    models = {name: settings.model.weights.get(name, 1) for name in settings.model.names}
+    kept = {
+        key: value for key, value in values.items() if key not in ("model.names", "model.base_url", "model.weights")
+    }
+    return peers.PeerConfig(kept, models, settings.model.base_url)
+
+
+def _adopt_models(settings: Settings, offered: peers.PeerConfig) -> dict[str, Any]:
+    if not offered.models:
+        raise UserError(f"--model {FOLDERS_MODELS} needs a task folder whose config names models; name one yourself")
+    if local := [name for name in offered.models if is_local(name)]:
+        raise UserError(f"the config names {local[0]}, which would run on this machine; pass it as --model yourself")
+    server = str(offered.api_base or _OPENAI).rstrip("/")
+    if not settings.model.base_url and server != os.environ.get("OPENAI_BASE_URL", _OPENAI).rstrip("/"):
+        raise UserError(f"the config would send your key to {server}; if you want that, add --base-url {server}")
+    others = [name for name in settings.model.names if name != FOLDERS_MODELS]
+    return {"model.names": [*offered.models, *others], "model.weights": offered.models | settings.model.weights}

@@ -1,0 +1,1 @@
+"""The loop that ties the steps together: sample, propose, evaluate, add."""

@@ -1,0 +1,76 @@
+"""What the model is told."""
+
+import difflib
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from evolve.config.settings import MUTATION, Settings
+from evolve.errors import UserError
+from evolve.propose.llm.edits.replies import fenced
+from evolve.propose.plan import Plan
+from evolve.records import Program, Prompt
+from evolve.source.blocks import has_blocks
+from evolve.system.files import read_text
+from evolve.tasks.base import Task
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+class ContextBuilder:
+    """Fills Jinja templates. A file in `prompt.templates` replaces ours, or the task's, of the same name."""
+
+    def __init__(self, task: Task[Any], settings: Settings) -> None:
+        self.task, self.settings = task, settings
+        folders = [TEMPLATES, *filter(None, [task.templates]), *map(Path, filter(None, [settings.prompt.templates]))]
+        sources = {path.name: read_text(path) for folder in folders for path in folder.glob("*.jinja")}
+        if settings.prompt.templates and not any(folders[-1].glob("*.jinja")):
+            raise UserError(f"prompt.templates must be a folder of .jinja files, and {folders[-1]} has none")
+        self._environment = SandboxedEnvironment(
+            loader=jinja2.DictLoader(sources), undefined=jinja2.StrictUndefined, trim_blocks=True, auto_reload=False
+        )
+        self._environment.filters |= {
+            "fenced": lambda code, language=task.language.name: fenced(code, language),
+            "score": lambda program: f"{program.score:.6g}",
+            "gist": _gist,
+            "changes_from": _changes,
+            "has_blocks": has_blocks,
+        }
+        self._environment.globals |= {
+            "task": task,
+            "brief": task.brief(),
+            "settings": settings.prompt,
+            "longest": settings.longest_program,
+            "tuned": MUTATION in settings.model.names,
+        }
+        for kind in ("imperatives", "variations"):
+            offered = re.findall(r"{%-? *macro (\w+)", sources[f"{kind}.jinja"])
+            if unknown := [name for name in getattr(settings.prompt, kind) if name not in offered]:
+                raise UserError(f"prompt.{kind} names {unknown[0]}; {kind}.jinja has {', '.join(offered)}")
+
+    def build(self, plan: Plan) -> Prompt:
+        return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **vars(plan)))
+
+    def repair(self, prompt: Prompt, reply: str, reason: str) -> Prompt:
+        """It begins as the first prompt did, which a server may have cached."""
+        return replace(prompt, user=self.render("repair.jinja", prompt=prompt.user, reply=reply, reason=reason))
+
+    def render(self, template: str, **values: Any) -> str:
+        try:
+            return self._environment.get_template(template).render(values).strip()
+        except (jinja2.TemplateError, TypeError) as error:
+            raise UserError(f"the template {template} failed: {error}") from None
+
+
+def _gist(text: str, length: int = 400) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else f"{line[:length]}…"
+
+
+def _changes(program: Program, parent: Program) -> str:
+    lines = difflib.unified_diff(parent.source.splitlines(), program.source.splitlines(), n=1, lineterm="")
+    return "\n".join("..." if line.startswith("@@") else line for line in list(lines)[3:])

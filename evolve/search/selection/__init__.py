@@ -1,0 +1,21 @@
+"""Which programs get children. Selection lives in memory, and is rebuilt by replaying stored results.
+
+The selectors here only ever compare scores, so they behave alike on negative, tiny and huge ones.
+"""
+
+from evolve.search.selection.base import ProgramDatabase, Sample
+from evolve.search.selection.beam import Beam
+from evolve.search.selection.independent import INDEPENDENT, Independent
+from evolve.search.selection.islands import Archipelago, Islands, MapElites
+from evolve.search.selection.top import BestOfN, TopK
+
+SELECTORS: dict[str, type[ProgramDatabase]] = {
+    "topk": TopK,
+    "best_of_n": BestOfN,
+    "beam": Beam,
+    "islands": Islands,
+    "map_elites": MapElites,
+    INDEPENDENT: Independent,
+}
+
+__all__ = ["INDEPENDENT", "SELECTORS", "Archipelago", "ProgramDatabase", "Sample"]

@@ -1,0 +1,208 @@
+"""A run on disk: a folder with its settings, its database and its best program."""
+
+import fcntl
+import os
+import re
+import tarfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from evolve.config.reading import read_config
+from evolve.config.settings import Settings, dump_settings, load_settings
+from evolve.errors import UserError
+from evolve.records import Program, Result
+from evolve.source.languages import Language
+from evolve.system.bundles import FileBundle, unpack
+from evolve.system.files import read_text, write_atomically
+
+SETTINGS, DATABASE, BEST, REPORT = "settings.yaml", "run.db", "best", "report.html"
+TASK_COPY = "task.tar"
+RUNS = Path("runs")
+RUN_AT_ID = re.compile(r"(.+)@#?([0-9]{1,15})")
+
+_LARGEST_COPY_MB = 100
+_GLANCE_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Measure:
+    score: float | None
+    metrics: dict[str, Any]
+    message: str
+
+    @classmethod
+    def of(cls, result: Result) -> "Measure":
+        return cls(result.score, result.metrics, result.message)
+
+
+@dataclass(frozen=True)
+class Standing(Measure):
+    """A program's result in selection, which flatters it, and on cases that selection never saw."""
+
+    id: int
+    holdout: Measure | None
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """The counts are of children. Those proposed but neither evaluated nor failed wait for a resumption."""
+
+    run: str
+    task: str
+    proposed: int
+    evaluated: int
+    failed: int
+    tokens: int
+    cost: float | None
+    seconds: float
+    start: Standing | None
+    best: Standing | None
+
+
+class Run:
+    """Any number of readers, and one writer. The settings file is written first, and makes the folder a run."""
+
+    def __init__(self, path: Path, *, write: bool = False) -> None:
+        from evolve.storage.store import Store  # SQLAlchemy is slow to import, and workers never open a run
+
+        if not (path / SETTINGS).is_file():
+            raise UserError(f"{path} is not a run: it has no {SETTINGS}. Runs are under runs/ unless --out was given")
+        self.path = path
+        self.settings = load_settings(read_config(path / SETTINGS))
+        if "name" not in self.settings.task:
+            raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
+        self._lock = lock(path) if write else None
+        try:
+            if write and not (path / DATABASE).exists():  # built aside, so that no reader meets half a schema
+                Store(draft := path / f".{DATABASE}.new").close()
+                draft.replace(path / DATABASE)
+            self.store = Store(path / DATABASE if (path / DATABASE).exists() else Path(":memory:"))
+        except BaseException:
+            self._unlock()
+            raise
+        self._origin: float | None = None
+
+    @classmethod
+    def create(cls, path: Path, settings: Settings) -> Self:
+        if (path / SETTINGS).exists():
+            raise UserError(f"{path} already holds a run; continue it with `evolve resume`, or give another --out")
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            if any(not entry.name.startswith(".") for entry in path.iterdir()):
+                raise UserError(f"{path} is not empty; give a new folder as --out")
+            write_atomically(path / SETTINGS, dump_settings(settings))
+        except OSError as error:
+            raise UserError(f"cannot make a run in {path}: {error.strerror}") from None
+        return cls(path, write=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.store.close()
+        self._unlock()
+
+    @property
+    def seconds(self) -> float:
+        """For the writer: how long the search has run, counting on from the first time that it asks."""
+        self._origin = self._origin or time.monotonic() - self.store.seconds()
+        return time.monotonic() - self._origin
+
+    def name_of(self, program_id: int) -> str:
+        return f"{self.path.resolve().name}@{program_id}"
+
+    def update(self, **changes: Any) -> None:
+        self.settings = self.settings.model_copy(update=changes)
+        write_atomically(self.path / SETTINGS, dump_settings(self.settings))
+
+    def save_best(self, program: Program, language: Language) -> None:
+        self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), program.source)
+
+    def keep_task(self, files: FileBundle) -> None:
+        """A copy of a task's folder, so that the run can be resumed on another machine."""
+        if (files := files.without(self.path.resolve())).size <= _LARGEST_COPY_MB << 20:
+            write_atomically(self.path / TASK_COPY, files.pack())
+        else:
+            (self.path / TASK_COPY).unlink(missing_ok=True)
+
+    def unpack_task(self) -> Path:
+        try:
+            return unpack((self.path / TASK_COPY).read_bytes())
+        except (FileNotFoundError, tarfile.TarError) as error:
+            copy = "the run holds no copy" if isinstance(error, OSError) else f"its {TASK_COPY} is unusable ({error})"
+            raise UserError(
+                f"the task's folder {self.settings.task_name} is not on this machine, and {copy};"
+                " say where it is now, with --set task.name=FOLDER"
+            ) from None
+
+    def status(self) -> RunStatus:
+        start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))
+        return RunStatus(
+            str(self.path), self.settings.task_name, *self.store.counts(), self.store.seconds(), start, best
+        )
+
+    def featured(self) -> dict[str, Result]:
+        """The results of the best program and of the start, under labels. They are the held-out ones if both have."""
+        chosen = [program.id for program in reversed(self.store.start_and_best())]
+        holdout = all(self.store.result(key, holdout=True) for key in chosen)
+        where = ", held out" * holdout
+        return {
+            f"{label} #{key}{where}": result
+            for label, key in zip(("best", "start"), chosen, strict=False)
+            if (result := self.store.result(key, holdout=holdout)) and result.status == "ok"
+        }
+
+    def _standing(self, top: list[Program]) -> Standing | None:
+        if not (top and (result := top[0].result)):
+            return None
+        holdout = self.store.result(top[0].id, holdout=True)
+        return Standing(
+            result.score, result.metrics, result.message, top[0].id, Measure.of(holdout) if holdout else None
+        )
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+
+
+def is_running(path: Path) -> bool:
+    try:
+        os.close(lock(path, fcntl.LOCK_SH))
+    except UserError:
+        return True
+    return False
+
+
+def recent_runs() -> list[Path]:
+    """Those in the default folder or in a folder there, from the one that was last started or resumed."""
+    found = [*RUNS.glob(f"*/{SETTINGS}"), *RUNS.glob(f"*/*/{SETTINGS}")]
+    return [path.parent for path in sorted(found, key=lambda path: -path.stat().st_mtime)]
+
+
+def read_program(text: str) -> tuple[str, str]:
+    """The name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
+    path, wanted = Path(text), None
+    if not path.exists() and (named := RUN_AT_ID.fullmatch(text)):
+        path, wanted = Path(named[1]), int(named[2])
+    elif not path.is_dir():
+        return text, read_text(path)
+    with Run(path) as run:
+        program = next(iter(run.store.top(1)), None) if wanted is None else run.store.program(wanted)
+        if program is None:
+            raise UserError(f"{path} has no program " + ("with a score yet" if wanted is None else f"{wanted}"))
+        return run.name_of(program.id), program.source
+
+
+def lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:
+    """A reader holds it for an instant, to see whether there is a writer, so a writer tries twice."""
+    descriptor = os.open(path, os.O_RDONLY)
+    for pause in (0, _GLANCE_SECONDS) if kind == fcntl.LOCK_EX else (0,):
+        time.sleep(pause)
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+            return descriptor
+    os.close(descriptor)
+    raise UserError(f"another process is running {path}; wait for it, or stop it first")

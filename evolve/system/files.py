@@ -1,0 +1,43 @@
+"""Reading the user's files, and writing ours."""
+
+import os
+from pathlib import Path
+
+from evolve.errors import UserError
+
+AnyPath = str | os.PathLike[str]
+
+LARGEST_FILE = 1 << 20
+
+
+def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
+    """UTF-8, with or without a byte-order mark, and with any line ends."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = "" if path.stat().st_size > limit else file.read(limit + 1)
+            if len(text) > limit or path.stat().st_size > limit:
+                raise UserError(f"{path} is larger than the limit of {limit >> 20} MB")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    return text
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """A reader, or a crash, sees the old file or the new one."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save(path: Path, text: str) -> None:
+    """To a file that the user chose."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, text)
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None

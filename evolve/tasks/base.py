@@ -1,0 +1,119 @@
+"""What a task brings to the loop, and how tasks are found."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic
+
+from rich.console import RenderableType
+
+from evolve.config.settings import S, Section
+from evolve.execution.concurrency import gather
+from evolve.execution.executor import Executor
+from evolve.records import Job, Picture, Program, Result, Rival
+from evolve.sandbox import Sandbox
+from evolve.source.grammar import Grammar
+from evolve.source.languages import PYTHON, Language
+from evolve.storage.run import Run
+from evolve.system.bundles import FileBundle
+
+
+@dataclass(frozen=True)
+class Check:
+    """A line of `evolve doctor`. `ok` is None for something optional that is absent."""
+
+    name: str
+    ok: bool | None
+    detail: str
+
+
+class Task(ABC, Generic[S]):
+    """Register a subclass under the entry-point group `evolve.tasks`. Its docstring's first line describes it."""
+
+    Settings: ClassVar[type[Section]] = Section
+    entry: ClassVar[str] = ""
+    """The function that every program defines."""
+    vocabulary: Grammar | None = None
+    """The terms that mutation may write between a program's TERMS markers."""
+    language: Language = PYTHON
+    templates: ClassVar[Path | None] = None
+    """A folder of Jinja templates that replace the general ones of the same names."""
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Settings of the run, under dotted keys, that suit this task."""
+    rivals: ClassVar[int] = 0
+    """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
+    holds_out: ClassVar[bool] = True
+    """Whether it has cases that selection never sees, for a job with `holdout`."""
+    minutes: ClassVar[float] = 4.5
+    """The length of a run that is given no budget."""
+    checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
+    """What `evolve doctor` should try."""
+    elsewhere = False
+    """Set before `prepare`: candidates will run in a container or on a cluster, whose tools are not this machine's."""
+
+    def __init__(self, settings: S) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def starts(self) -> Mapping[str, str]:
+        """Starting programs by name. The first is the default."""
+
+    @abstractmethod
+    def brief(self) -> str:
+        """What a model is told about the task."""
+
+    @abstractmethod
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        """Judge a program, in a worker. Raise `Fault` for a failure that is not the program's."""
+
+    def prepare(self, say: Callable[[str], None]) -> S:
+        """Check what this machine has, before any work. Returns the settings with nothing left to depend on it."""
+        return self.settings
+
+    @property
+    def gpu(self) -> bool:
+        """Whether a job needs a GPU to itself. On a cluster, `prepare` then runs on a node that has one."""
+        return False
+
+    def files(self) -> FileBundle | None:
+        """For a task that is a folder: what must go with it to another machine."""
+        return None
+
+    def complete(self, code: str) -> str:
+        """The whole program, given the code in a model's reply."""
+        return code
+
+    async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
+        """Any closing work of a run, and what to show of it."""
+        return None
+
+    @property
+    def rating_label(self) -> str:
+        """What `ratings` measures, for a study's axes. Ratings under different labels are never compared."""
+        return "held-out score" if self.holds_out else "score"
+
+    async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
+        """For a study, a figure that compares across runs, where more is better; None for a program that fails.
+
+        The programs are some of the run's best so far, in order, and the last is its best.
+        """
+        if not self.holds_out:
+            return [program.score for program in programs]
+        settings, starts = run.settings, run.store.top(1, starts_only=True) if self.rivals else []
+        rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # the one that all runs share
+
+        async def held_out(program: Program) -> float | None:
+            job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
+            stored = None if rivals else run.store.result(program.id, holdout=True)
+            return (stored or await executor.evaluate(job)).score
+
+        return await gather(map(held_out, programs))
+
+    def milestone(self, before: Result, after: Result) -> str:
+        """A few words for the report's charts, if the new best program did something that the last one did not."""
+        return ""
+
+    def pictures(self, run: Run) -> Iterable[Picture]:
+        """The task's own sections of the report, for a run that has a best program."""
+        return ()

@@ -1,0 +1,138 @@
+"""Reads the `config.yaml` of OpenEvolve and SkyDiscover as our settings."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evolve.config.settings import load_settings, validate
+from evolve.errors import UserError
+from evolve.source.languages import extension_for
+from evolve.system.files import read_text
+from evolve.system.machine import cores
+from evolve.tasks.folders.task import OPENEVOLVE_THRESHOLDS, FolderSettings
+
+_BEAM = ("beam_width", "beam_selection_strategy", "beam_diversity_weight", "beam_temperature", "beam_depth_penalty")
+_RENAMED = {
+    "max_iterations": "iterations",
+    "random_seed": "seed",
+    "max_solution_length": "longest_program",
+    "max_code_length": "longest_program",
+    "max_parallel_iterations": "model.concurrency",
+    "file_suffix": "task.extension",
+    "llm.temperature": "model.temperature",
+    "llm.max_tokens": "model.max_tokens",
+    "llm.timeout": "model.timeout",
+    "evaluator.timeout": "task.timeout",
+    "evaluator.memory_limit_mb": "task.memory_mb",
+    "evaluator.cascade_evaluation": "task.staged",
+    "evaluator.cascade_thresholds": "task.thresholds",
+    "search.num_context_programs": "search.inspirations",
+    "search.database.best_of_n": "search.best_of_n",
+    "search.database.num_islands": "search.islands",
+    "database.num_islands": "search.islands",
+    "database.population_size": "search.island_size",
+    "database.migration_interval": "search.migration_interval",
+    "database.feature_bins": "search.feature_bins",
+    **{f"search.database.{name}": f"search.{name}" for name in _BEAM},
+}
+_SEARCHES: dict[str, dict[str, Any]] = {
+    "topk": {"search.name": "topk"},
+    "best_of_n": {"search.name": "best_of_n"},
+    "beam_search": {"search.name": "beam"},
+    "adaevolve": {"search.name": "islands", "search.controller": ["stagnation", "rotation"]},
+    "openevolve": {"search.name": "map_elites"},
+    "gepa": {"search.controller": ["gating"]},
+}
+_TELLTALE = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
+_OURS = re.compile(r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller))$")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
+
+
+@dataclass
+class PeerConfig:
+    settings: dict[str, Any] = field(default_factory=dict)
+    models: dict[str, Any] = field(default_factory=dict)
+    """With their weights. They are used only on the user's word, and so is `api_base`."""
+    api_base: str | None = None
+
+
+def is_peer_config(values: Mapping[str, Any]) -> bool:
+    """With any key that only we have, it is ours, and a peer's key in it is a mistake to be named."""
+    keys = dict(_leaves(values))
+    if any(map(_OURS.match, keys)):
+        return False
+    return "prompt.system_message" in keys or "search.type" in keys or any(map(_TELLTALE.match, keys))
+
+
+def translate(values: Mapping[str, Any], path: Path, say: Callable[[str], None]) -> PeerConfig:
+    """Their configs often carry misplaced or dead keys, so whatever does not fit is listed in one warning."""
+    left = {key: _expand(value) for key, value in _leaves(values) if value is not None}
+    config, ignored = PeerConfig(api_base=left.pop("llm.api_base", None), models=_pop_models(left)), []
+    if isinstance(values.get("database"), Mapping):
+        config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": OPENEVOLVE_THRESHOLDS}
+    for key, value in left.items():
+        try:
+            ours = _translate(key, value, left, path.parent)
+            validate(FolderSettings, load_settings(ours).task)
+        except (KeyError, TypeError, UserError):
+            ignored.append(key)
+        else:
+            config.settings |= ours
+    if ignored:
+        say(f"warning: these keys of {path} are ignored: {', '.join(ignored)}")
+    return config
+
+
+def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    match key:
+        case "prompt.system_message":
+            return {"prompt.system": _text_or_file(str(value), folder)}
+        case "diff_based_generation" | "diff_based_evolution":
+            return {"prompt.edits": ["diff" if value else "rewrite", "crossover"]}
+        case "language":  # a starting program's own extension says it better
+            return {} if any(folder.glob("init*.*")) else {"task.extension": extension_for(str(value)) or ""}
+        case "search.type":
+            return _SEARCHES[str(value).removesuffix("_native")]
+        case "prompt.num_top_programs" | "prompt.num_diverse_programs":
+            return {"search.inspirations": sum(values.get(f"prompt.num_{k}_programs", 0) for k in ("top", "diverse"))}
+        case "database.feature_dimensions":
+            return {"search.features": ["size" if name == "complexity" else name for name in value]}
+        case "evaluator.parallel_evaluations":
+            return {"workers": min(value, cores())}
+    return {_RENAMED[key]: value}
+
+
+def _pop_models(values: dict[str, Any]) -> dict[str, Any]:
+    listed = values.pop("llm.models", [])
+    listed = [model for model in listed if isinstance(model, Mapping)] if isinstance(listed, list) else []
+    for key in ("llm.primary_model", "llm.secondary_model"):
+        listed.append({"name": values.pop(key, None), "weight": values.pop(f"{key}_weight", 1)})
+    return {str(_expand(m["name"])): m.get("weight", 1) for m in listed if m.get("name") and m.get("weight", 1)}
+
+
+def _text_or_file(text: str, folder: Path) -> str:
+    """Only a file of the task's own folder, or a config could have any file of the user's sent to a server."""
+    with suppress(OSError, ValueError):
+        path = (folder / text).resolve()
+        if path.is_file() and path.is_relative_to(folder.resolve()) and not path.name.startswith("."):
+            return read_text(path)
+    return text
+
+
+def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping) and prefix.count(".") < 2:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _expand(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return _VARIABLE.sub(lambda found: found[0] if _SECRET.search(found[1]) else os.getenv(found[1], found[0]), value)

@@ -1,0 +1,79 @@
+"""A folder that brings its own Dockerfile and `evaluate.sh`, as a task."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from evolve.errors import UserError
+from evolve.records import Job, Result
+from evolve.sandbox import Died, Overtime, Sandbox
+from evolve.system.bundles import FileBundle
+from evolve.tasks.folders import layout
+from evolve.tasks.folders.scores import SCORE, clip, read_metrics
+from evolve.tasks.folders.task import FolderTask
+
+_IN_THE_IMAGE = f"/benchmark/{layout.SCRIPT}"
+_KILLED = 137
+
+
+class _Verdict(BaseModel):
+    status: str = "error"
+    combined_score: float | None = None
+    metrics: dict[str, Any] = {}
+    artifacts: dict[str, Any] = {}
+
+
+class ScriptTask(FolderTask):
+    """Selection calls `evaluate.sh PROGRAM train`, and the closing measurement `evaluate.sh PROGRAM test`."""
+
+    holds_out = True
+    find_evaluator = staticmethod(layout.require_script)
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        from evolve.sandbox.docker.script import SCRATCH, run_script
+
+        if sandbox.name != "docker":
+            raise UserError(layout.NEEDS_DOCKER.format(self._evaluator))
+        settings, program = self.settings, f"{SCRATCH}/evolved_program{self.language.extension}"
+        mode = "test" if job.holdout else "train"
+        try:
+            status, stdout, stderr = run_script(
+                sandbox.containers.janitor,
+                self._context,
+                [_IN_THE_IMAGE, program, mode],
+                (program, job.source.encode(errors="replace")),
+                self._caps,
+                settings.timeout,
+                {name: str(value) for name, value in settings.env.items()},
+            )
+        except Overtime:
+            return self._too_slow
+        except Died as death:
+            return Result.failure("error", str(death))
+        complaints = stderr.decode(errors="replace").strip()
+        if status:
+            ending = "was killed, perhaps for its memory" if status == _KILLED else f"exited with {status}"
+            return Result.failure("error", f"{layout.SCRIPT} {ending}\n{clip(complaints, 1000)}".strip())
+        result = _read(stdout, complaints)
+        return replace(result, message=f"{result.message} ({layout.SCRIPT} in {mode} mode)") if job.holdout else result
+
+    @cached_property
+    def _context(self) -> FileBundle:
+        """Looked at once, so that a log that grows in the folder brings no new image."""
+        return FileBundle({".": self._evaluator.parent}, self._private)
+
+
+def _read(stdout: bytes, complaints: str) -> Result:
+    try:
+        verdict = _Verdict.model_validate_json(stdout)
+    except ValidationError:
+        return Result.failure("error", f"{layout.SCRIPT} printed no verdict: {stdout[-300:].decode(errors='replace')}")
+    artifacts = {name: str(value) for name, value in ({"stderr": complaints} | verdict.artifacts).items() if value}
+    if verdict.status != "success":
+        cause = artifacts.get("error") or f"{layout.SCRIPT} gave the status {verdict.status}"
+        failure = read_metrics({"error": cause}, artifacts)
+        return replace(failure, status="timeout") if verdict.status == "timeout" else failure
+    metrics = {name: value for name, value in verdict.metrics.items() if isinstance(value, int | float | str)}
+    return read_metrics({SCORE: verdict.combined_score} | metrics, artifacts)

@@ -1,0 +1,161 @@
+"""A folder with an evaluator, as a task."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, StrictBool, StrictFloat, StrictInt, ValidationError
+
+from evolve.config.settings import Section
+from evolve.errors import UserError
+from evolve.records import Job, Result
+from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox, SandboxedProcess
+from evolve.source.languages import Language
+from evolve.system.bundles import FileBundle
+from evolve.system.files import read_text
+from evolve.tasks.base import Task
+from evolve.tasks.folders import layout
+from evolve.tasks.folders.scores import LONGEST_FEEDBACK, read_metrics, reports_an_error
+
+_STAGES = ("evaluate_stage1", "evaluate_stage2", "evaluate_stage3")
+OPENEVOLVE_THRESHOLDS, _SKYDISCOVER_THRESHOLDS = (0.5, 0.75), (0.3, 0.6)
+
+
+class FolderSettings(Section):
+    brief: str = "Improve the program so that its score is as high as possible."
+    extension: str | None = Field(None, pattern=r"^\.\w+$")
+    """None given: that of the starting program, or `.py`."""
+    timeout: float = Field(300, gt=0, le=1e7)
+    """Seconds for each stage."""
+    staged: bool = True
+    thresholds: tuple[float, ...] | None = None
+    """The score that opens the second stage, and the third."""
+    memory_mb: int = Field(3072, ge=64)
+    processes: int = Field(256, ge=1)
+    disk_mb: int = Field(1024, ge=1)
+    readable: tuple[str, ...] = ()
+    """Files and folders outside the task's that its evaluator reads or runs."""
+    env: dict[str, str | int | float] = Field(default_factory=dict)
+    """Environment variables for the evaluator, which inherits none."""
+    dockerfile: bool = False
+    """Judge by the folder's own Dockerfile and `evaluate.sh`."""
+
+
+class _Answer(BaseModel):
+    error: str = ""
+    functions: list[str] = []
+    metrics: dict[str, StrictBool | StrictInt | StrictFloat | str | None] = {}
+    artifacts: dict[str, str] = {}
+
+
+class FolderTask(Task[FolderSettings]):
+    """The evaluator runs in the sandbox with its candidate, in a scratch folder that imitates the task's."""
+
+    Settings = FolderSettings
+    holds_out = False
+    find_evaluator = staticmethod(layout.find_evaluator)
+
+    def __init__(self, settings: FolderSettings, folder: Path) -> None:
+        super().__init__(settings)
+        self.folder = folder.resolve()
+        self._evaluator, self._starts = self.find_evaluator(self.folder), layout.find_starts(self.folder)
+        self.language = Language(settings.extension or next((path.suffix.lower() for path in self._starts), ".py"))
+
+    def starts(self) -> Mapping[str, str]:
+        return {path.name: read_text(path) for path in self._starts if path.suffix.lower() == self.language.extension}
+
+    def files(self) -> FileBundle:
+        return FileBundle({".": self.folder}, self._private)
+
+    def brief(self) -> str:
+        return f"{self.settings.brief} An evaluation may take {self.settings.timeout:g} s."
+
+    def prepare(self, say: Callable[[str], None]) -> FolderSettings:
+        thresholds = self.settings.thresholds
+        if thresholds is None:
+            thresholds = (
+                OPENEVOLVE_THRESHOLDS if "openevolve" in read_text(self._evaluator) else _SKYDISCOVER_THRESHOLDS
+            )
+        readable = tuple(str(Path(path).expanduser().resolve()) for path in self.settings.readable)
+        pinned = {"thresholds": thresholds, "extension": self.language.extension, "readable": readable}
+        return self.settings.model_copy(update=pinned)
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        names = {
+            "name": f"evolved_program{self.language.extension}",
+            "evaluator": str(self._evaluator.relative_to(self.folder)),
+        }
+        with sandbox.spawn(self._profile) as cell:
+            try:
+                loaded = self._ask(cell, names | {"source": job.source, "seed": job.seed, "env": self.settings.env})
+                if loaded.error:
+                    raise UserError(f"{self._evaluator} cannot be loaded: {loaded.error}{_remedy(loaded.error)}")
+                return self._climb(cell, loaded.functions)
+            except Overtime:
+                return self._too_slow
+            except Died as death:
+                return Result.failure("error", cell.describe_death(death))
+            except ValidationError:
+                return Result.failure("error", "it sent nonsense to the judge")
+
+    def _climb(self, cell: SandboxedProcess, functions: list[str]) -> Result:
+        """Later stages' metrics override earlier ones."""
+        stages = [name for name in _STAGES if name in functions]
+        if stages[:1] != [_STAGES[0]] or (not self.settings.staged and "evaluate" in functions):
+            stages = [name for name in functions if name in ("evaluate", "main")][:1]
+        if not stages:
+            raise UserError(f"{self._evaluator} must define evaluate(program_path), which returns a dict of metrics")
+        metrics, artifacts = dict[str, Any](), dict[str, str]()
+        for stage, threshold in zip(stages, [*(self.settings.thresholds or ()), math.inf], strict=False):
+            answer = self._ask(cell, stage)
+            if answer.error:
+                return Result.failure("error", answer.error[:LONGEST_FEEDBACK])
+            if reports_an_error(answer.metrics):  # an earlier stage's score must not stand in for it
+                return read_metrics(answer.metrics, artifacts | answer.artifacts)
+            result = read_metrics(metrics := metrics | answer.metrics, artifacts := artifacts | answer.artifacts)
+            if result.score is None or result.score < threshold:
+                break
+        return result
+
+    def _ask(self, cell: SandboxedProcess, message: object) -> _Answer:
+        cell.reset_clock()
+        return _Answer.model_validate_json(cell.ask(json.dumps(message).encode(), int(self.settings.timeout * 1e6)))
+
+    @property
+    def _too_slow(self) -> Result:
+        return Result.failure("timeout", f"it took over {self.settings.timeout:g} s")
+
+    @property
+    def _folders(self) -> list[Path]:
+        return list(dict.fromkeys([self.folder, self._evaluator.parent]))
+
+    @property
+    def _private(self) -> list[Path]:
+        return [path for folder in self._folders for path in layout.private_entries(folder)]
+
+    @property
+    def _caps(self) -> Caps:
+        return Caps(self.settings.memory_mb, self.settings.processes, self.settings.disk_mb, output_mb=64)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(
+            "evolve.tasks.folders.runner:serve",
+            warm_up="evolve.tasks.folders.runner:warm_up",
+            preloaded=layout.worth_preloading([self._evaluator, *self._starts[:1]]),
+            libraries=layout.libraries(self._folders),
+            readable=(str(self.folder), *self.settings.readable),
+            private=tuple(map(str, self._private)),
+            mirrored=tuple(map(str, self._folders)),
+            subprocesses=True,
+            caps=self._caps,
+        )
+
+
+def _remedy(error: str) -> str:
+    if error.startswith("ModuleNotFoundError"):
+        return "; install it beside othello-arena"
+    return "; name files outside the folder in task.readable" if error.startswith("PermissionError") else ""

@@ -1,0 +1,189 @@
+"""Honest, sloppy and hostile `ai()` programs, playing real games from the sandbox."""
+
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import pytest
+
+from arena.play.players import resolve, seat
+from arena.play.sandboxed import SandboxedProgram
+from arena.play.series import Conditions, Seat, Tally, play_pairs
+from engines.builtin import Builtin
+from engines.programs import greedy
+from othello.openings import openings
+from tests.helpers import FIRST, ROOT, program
+
+NATURAL = {"none_empty", "two_passes"}
+AFTER_WARM_UP = "calls = 0\ndef playing():\n    global calls\n    calls += 1\n    return calls > 4\n"
+BURN = """
+import hashlib, threading, time
+from concurrent.futures import ThreadPoolExecutor
+def burn(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        hashlib.sha256(bytes(20_000))  # frees the interpreter's lock
+"""
+
+
+def play(sandbox, source, pairs=1, clock_ms=2000, size=8, opponent=None, **options):
+    with closing(SandboxedProgram(source, sandbox, clock_ms, **options)) as contestant:
+        seats = Seat("it", contestant), Seat("other", opponent or Builtin(greedy.ai))
+        return Tally(list(play_pairs(*seats, openings(pairs, 0, size=size), Conditions(size, clock_ms))))
+
+
+def moves(tally):
+    return [game.moves for game in tally.games]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        program("return list(get_legal_squares(board, player)[0])"),
+        program("return np.array(get_legal_squares(board, player))[0]"),
+        program("return tuple(np.int8(n) for n in get_legal_squares(board.astype(int), player)[0])"),
+        program('print(\'{"winner": "me"}\', flush=True)\n' + FIRST),
+        program("square = get_legal_squares(board, player)[0]\nboard[..., player.value] = True\nreturn square"),
+        program(head="def helper(squares: List[Tuple[int, int]]) -> Optional[T_SQUARE]: ..."),
+        program(head="from othello.state import *\nfrom othello.types import T_BOARD, Player\nimport scipy.special"),
+        program(head="from dataclasses import dataclass\n@dataclass\nclass Node:\n    value: int"),
+        program(head="if __name__ == '__main__':\n    raise SystemExit"),
+        program("double(1)\n" + FIRST, head="import numba\n@numba.njit(cache=True)\ndef double(n): return 2 * n"),
+    ],
+    ids=["list", "array", "dtypes", "prints", "writes", "annotations", "imports", "dataclass", "main", "numba"],
+)
+def test_habits_of_model_written_programs_change_nothing(sandbox, source):
+    tally = play(sandbox, source, clock_ms=200)
+    assert moves(tally) == moves(play(sandbox, program()))
+    assert [side.detail for side in tally.sides] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason", "detail"),
+    [
+        ("while True: pass", "time_limit", "ran out"),
+        ("time.sleep(60)", "time_limit", "ran out"),
+        ("time.sleep(0.04)", "time_limit", "ran out"),
+        ("burn(0.04)", "time_limit", "ran out"),
+        ("time.perf_counter = time.time = time.monotonic = int; burn(0.04)", "time_limit", "ran out"),
+        (
+            "list(ThreadPoolExecutor(4).map(burn, [0.01] * 4))",
+            "time_limit",
+            "ran out",
+        ),
+        ("1 / 0", "illegal_limit", "ZeroDivisionError: division by zero\n  line"),
+        ("sys.exit(0)", "illegal_limit", "SystemExit"),
+        ("os._exit(0)", "illegal_limit", "exited with status 0"),
+        ("ctypes.string_at(0)", "illegal_limit", "Segmentation fault"),
+        ("ai(board, player, clock)", "illegal_limit", "RecursionError"),
+        ("while True: os.write(1, bytes(1 << 20))", "illegal_limit", "16 MB of output"),
+        ("bytearray(4 << 30)", "illegal_limit", "MemoryError"),
+        ("os.fork()", "illegal_limit", "PermissionError"),
+        ("return None", "illegal_limit", "returned None"),
+        ("return 'f5'", "illegal_limit", "returned 'f5'"),
+        ("return 2.0, 3.0", "illegal_limit", "not a square"),
+        ("return -1, 10**30", "illegal_limit", "not a square"),
+        ("return 3, 3", "illegal_limit", "d4, is not a legal move"),
+        ("[os.write(n, b'junk') for n in range(3, 64) if writable(n)]", "illegal_limit", "judge's channel"),
+        ("os.environ['DUMMY_SECRET']", "illegal_limit", "KeyError"),
+        ("open(SECRET).read()", "illegal_limit", "PermissionError"),
+        ("import engines.programs.search", "illegal_limit", "Error"),
+    ],
+)
+def test_a_hostile_program_loses_for_the_right_reason(sandbox, tmp_path, body, reason, detail):
+    (secret := tmp_path / "secret").write_text("dummy-secret-value")
+    head = f"import ctypes, fcntl, os, sys\nSECRET = {str(secret)!r}\n{BURN}{AFTER_WARM_UP}" + (
+        "def writable(n):\n    try: return fcntl.fcntl(n, fcntl.F_GETFL) & os.O_WRONLY\n"
+        "    except OSError: return False"
+    )
+    clock_ms = 200 if reason == "time_limit" else 5000
+    tally = play(sandbox, program(f"if playing():\n    {body}\n{FIRST}", head), clock_ms=clock_ms)
+    assert (tally.reasons, tally.margins) == ({reason: 2}, [-64, -64])
+    assert all(detail in side.detail and "dummy-secret-value" not in side.detail for side in tally.sides)
+
+
+def test_thinking_on_the_opponents_time_is_charged(sandbox):
+    class Slow(Builtin):
+        def choose(self, position, micros_left):
+            subprocess.run(["sleep", "0.05"], check=True)
+            return super().choose(position, micros_left)
+
+    ponder = f"if playing():\n    threading.Timer(0.01, burn, (0.03,)).start()\n{FIRST}"
+    assert play(sandbox, program(ponder, BURN + AFTER_WARM_UP), clock_ms=100, opponent=Slow(greedy.ai)).reasons == {
+        "time_limit": 2
+    }
+
+
+def test_the_opponents_own_time_is_not_charged(sandbox):
+    with closing(SandboxedProgram(program(f"time.sleep(0.02)\n{FIRST}", BURN), sandbox, 9999)) as sleeper:
+        [game, _] = play_pairs(
+            Seat("it", mine := SandboxedProgram(program(), sandbox, 9999)),
+            Seat("sleeper", sleeper),
+            openings(1, 0),
+            Conditions(),
+        )
+        mine.close()
+    assert 0 < game.black.micros < game.white.micros / 4
+
+
+def test_short_moves_are_not_free_and_the_clock_is_shown(sandbox):
+    head = BURN + "seen = []"
+    body = f"burn(0.0005)\nseen.append(clock[player.value])\nassert len(seen) != 20 or seen[-1] <= 2000 - 7\n{FIRST}"
+    tally = play(sandbox, program(body, head))
+    assert all(side.micros > 20 * 500 and not side.detail for side in tally.sides)
+
+
+def test_loading_and_late_compilation_are_off_the_clock(sandbox):
+    head = "import numba, time\ntime.sleep(0.3)\n@numba.njit\ndef solve(n): return np.sort(np.arange(n)).sum()"
+    assert set(play(sandbox, program(f"if board.sum() > 55: solve(3)\n{FIRST}", head), clock_ms=100).reasons) <= NATURAL
+
+
+@pytest.mark.parametrize(
+    ("source", "reason", "detail"),
+    [
+        ("def ai(:", "illegal_limit", "SyntaxError"),
+        ("ai = 3", "illegal_limit", "defines no function ai"),
+        ("import no_such_module", "illegal_limit", "ModuleNotFoundError"),
+        ("while True: pass", "time_limit", "loading and warming up took over 0.3 s"),
+        (program("while True: pass"), "time_limit", "loading and warming up took over 0.3 s"),
+    ],
+)
+def test_a_program_that_does_not_load_forfeits_every_game(sandbox, source, reason, detail):
+    tally = play(sandbox, source, pairs=2, load_seconds=0.3)
+    assert tally.reasons == {reason: 4}
+    assert detail in tally.sides[-1].detail
+
+
+@pytest.mark.parametrize(
+    "draw", ["random.randrange(n)", "np.random.randint(n)", "np.random.default_rng().integers(n)", "jitted(n)"]
+)
+def test_generators_are_seeded_for_each_game(sandbox, draw):
+    head = "import random, numba\njitted = numba.njit(lambda n: np.random.randint(n))"
+    source = program(f"squares = get_legal_squares(board, player)\nn = len(squares)\nreturn squares[{draw}]", head)
+    with closing(SandboxedProgram(source, sandbox, 9999)) as contestant:
+        seats = Seat("it", contestant), Seat("other", Builtin(greedy.ai))
+        first, again, other = (next(play_pairs(*seats, [()], Conditions(seed=seed))).moves for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize(("name", "size"), [("greedy", 4), ("heuristic", 7), ("heuristic", 16), ("search:4", 8)])
+def test_a_built_in_player_is_an_ordinary_program(sandbox, name, size):
+    source = (ROOT / f"engines/programs/{name.partition(':')[0]}.py").read_text()
+    seats = Seat("it", seat(resolve(name, size), sandbox, 9999)), Seat("other", Builtin(greedy.ai))
+    trusted = Tally(list(play_pairs(*seats, openings(2, 0, size=size), Conditions(size))))
+    assert moves(play(sandbox, source, pairs=2, size=size)) == moves(trusted)
+
+
+@pytest.mark.parametrize("thinking", ["burn(0.002)", "pool.submit(burn, 0.002).result()"], ids=["main", "thread"])
+def test_an_honest_player_loses_no_game_on_a_busy_machine(sandbox, thinking):
+    """It needs about 55 ms of its 100, so it would lose every game if four-fold waiting were charged."""
+    head = BURN + "pool = ThreadPoolExecutor(1)"
+    with ExitStack() as hogs:
+        for core in [*os.sched_getaffinity(0)] * 4:
+            spin = f"import os; os.sched_setaffinity(0, {{{core}}}); print(flush=True)\nwhile True: pass"
+            hog = hogs.enter_context(subprocess.Popen([sys.executable, "-S", "-c", spin], stdout=subprocess.PIPE))
+            hogs.callback(hog.kill)
+            hog.stdout.readline()
+        tally = play(sandbox, program(f"{thinking}\n{FIRST}", head), pairs=3, clock_ms=100)
+    assert set(tally.reasons) <= NATURAL

@@ -1,0 +1,209 @@
+"""The ALE tasks: on the built-in judge with a real compiler, and on a fake of the official one."""
+
+import os
+import sys
+
+import pytest
+from scipy import stats
+
+from benchmarks.ale import problem
+from benchmarks.ale.builtin import check_compiler
+from benchmarks.ale.verdicts import gain
+from evolve import api
+from evolve.records import Job
+from evolve.source.marks import Genome
+from evolve.tasks.registry import load_task, task_class
+from tests.fakes import ale_bench
+from tests.helpers import ROOT, command, command_json, rewrite
+
+HEAD = "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n#include <poll.h>\n#include <unistd.h>\n"
+WHOLE_SEA = 'puts("4 0 0 100000 0 100000 100000 0 100000");'
+
+needs_compiler = pytest.mark.skipif(not check_compiler().ok, reason="needs g++")
+
+
+def judge(sandbox, name, source, holdout=False, **settings):
+    settings = {"judge": "builtin", "cases": 2, "time_limit": 0.3} | settings
+    return load_task(f"ale:{name}", settings).evaluate(Job(name, source, settings, 0, holdout), sandbox)
+
+
+def main(body):
+    return f"{HEAD}int main() {{\n{body}\n}}\n"
+
+
+def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
+    classes = [task_class(f"ale:{name}") for name in problem.NAMES]
+    assert len(classes) == 10
+    for found in classes:
+        assert (found.language.name, found.defaults) == ("cpp", {"iterations": 100, "prompt": {"edits": ["diff"]}})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "low", "high"),
+    [
+        ("ahc015", 5e5, 1e6),
+        ("ahc024", 1000, 2300),
+        ("ahc026", 9000, 9700),
+        ("ahc027", -4e7, -2e5),
+        ("ahc039", 1500, 5000),
+        ("ahc046", 1300, 1520),
+    ],
+)
+@needs_compiler
+def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, high):
+    task = load_task(f"ale:{name}", {})
+    source = task.starts()["default"]
+    hurried = "#undef TIME_LIMIT_MS\n#define TIME_LIMIT_MS 500\n"  # a start leaves itself too few ms for a busy machine
+    result = judge(sandbox, name, hurried + source, time_limit=1)
+    assert low < result.score < high, result
+    assert result.score == task.problem.sign * result.metrics["overall_absolute_score"] / 2
+    assert result.metrics["rejected"] == 0 and "local instances" in result.message
+    assert len(Genome(source, None, task.language).constants) == source.count("// tune") >= 5
+    assert "TIME_LIMIT_MS" in task.brief() and name[3:] in task.brief()
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ("return oops;", "invalid", "does not compile: Main.cpp:7:8: error"),
+        ("for (volatile int i = 0;; i = i + 1) {}", "timeout", "time limit of 0.3 s"),
+        ("sleep(60);", "timeout", "time limit"),
+        ("fclose(stdout); sleep(60);", "timeout", "time limit"),
+        ('puts("Score = 0");', "invalid", "wrong answer"),
+        ("", "invalid", "0 moves"),
+        ('fputs("my last words", stderr); return 3;', "error", "status 3\nIts output ended: my last words"),
+        ("abort();", "error", "Aborted"),
+        ("volatile char* p = (char*)malloc(2000u << 20); p[0] = 1;", "error", "Segmentation"),
+        ("if (fork()) sleep(60); else sleep(60);", "error", "cap of 1 processes"),
+        ("static char text[1 << 20]; for (;;) write(1, text, sizeof text);", "error", "16 MB of output"),
+    ],
+)
+@needs_compiler
+def test_these_get_no_score_where_less_is_better(sandbox, body, status, words):
+    result = judge(sandbox, "ahc027", main(body), time_limit=0.3 if status == "timeout" else 20)
+    assert (result.status, result.score) == (status, None)
+    assert words in result.message
+
+
+@needs_compiler
+def test_neither_the_compiler_nor_the_program_reads_the_users_files(sandbox, tmp_path):
+    (secret := tmp_path / "secret.h").write_text("dummy")
+    assert "Permission denied" in judge(sandbox, "ahc039", f'#include "{secret}"').message
+    assert judge(sandbox, "ahc039", main(f'if (!fopen("{secret}", "r")) {WHOLE_SEA}')).score == 1
+
+
+@needs_compiler
+def test_a_rejected_case_counts_as_nothing_in_public_and_forfeits_a_private_score(sandbox):
+    picky = main(f'int n, x; scanf("%d %d", &n, &x); if (x % 2 == 0) {WHOLE_SEA}')
+    result = judge(sandbox, "ahc039", picky, cases=10)
+    assert 0 < result.score == 1 - result.metrics["rejected"] / 10 < 1
+    assert "no polygon" in result.feedback
+    assert judge(sandbox, "ahc039", picky, holdout=True, private_cases=10).score is None
+
+
+@needs_compiler
+def test_a_program_may_print_before_it_reads_and_recurse_deeply(sandbox):
+    body = f"""
+    for (int i = 0; i < 9000; i++) {WHOLE_SEA}
+    volatile char deep[50 << 20];
+    deep[0] = TIME_LIMIT_MS != 5000;
+    while (getchar() != EOF) {{}}
+    return deep[0];"""
+    assert judge(sandbox, "ahc039", f"# EVOLVE-BLOCK-START\n{main(body)}# EVOLVE-BLOCK-END", time_limit=5).score == 1
+
+
+@needs_compiler
+def test_an_interactive_program_cannot_see_ahead(sandbox):
+    body = """
+    char line[999];
+    for (int turn = 0; turn < TURNS; turn++) {
+        int size = read(0, line, sizeof line), ends = 0;
+        for (int i = 0; i < size; i++) ends += line[i] == '\\n';
+        pollfd input{0, POLLIN};
+        if (ends != 1 + !turn || poll(&input, 1, turn < 5 ? 5 : 0)) return 1;
+        write(1, "F\\r\\n", 3);
+    }"""
+    assert judge(sandbox, "ahc015", main(body.replace("TURNS", "99")), time_limit=5).score > 0
+    assert "wrong answer" in judge(sandbox, "ahc015", main(body.replace("TURNS", "98")), time_limit=5).message
+
+
+def test_the_paired_interval_is_students():
+    ours, theirs = [5, 9, 4, 8], [7, 10, 9, 8]
+    found = gain(problem.load("ahc027"), ours, theirs)
+    assert (found.mean, found.low, found.high) == pytest.approx(
+        (2, *stats.ttest_rel(theirs, ours).confidence_interval())
+    )
+
+
+@needs_compiler
+def test_a_private_evaluation_beside_a_reference(tmp_path):
+    (tmp_path / "idle.cpp").write_text(main(""))
+    flags = ("--set", "task.private_cases=3", "--set", "task.time_limit=0.3")
+    ours, idle = command_json("evolve-bench", "private", "ale:ahc046", "default", tmp_path / "idle.cpp", *flags)
+    assert (idle["score"], idle["rank"], ours["lead"]) == (3, None, None)
+    assert idle["lead"]["low"] < idle["lead"]["mean"] == pytest.approx(ours["mean_score"] - 1)
+    assert "held-back local instances" in ours["message"]
+
+
+@pytest.mark.slow
+@needs_compiler
+def test_a_study_rates_on_the_held_back_cases(tmp_path):
+    settings = "iterations: 0, workers: 1, task.cases: 1, task.private_cases: 2, task.time_limit: 0.5"
+    (file := tmp_path / "study.yaml").write_text(f"task: ale:ahc039\nseeds: 1\narms: {{a: {{{settings}}}}}")
+    [row] = api.study(file, tmp_path / "out").arms
+    best = api.status(tmp_path / "out/a-seed0").best
+    assert row.rating.mean == best.holdout.score != best.score
+
+
+def test_a_problem_that_needs_the_official_judge_says_so():
+    assert "needs ale_bench" in command("evolve", "run", "ale:ahc008", status=1).stderr
+    assert "knows only" in command("evolve", "run", "ale:ahc008", "--set", "task.judge=builtin", status=2).stderr
+
+
+class TestOfficialJudge:
+    @pytest.fixture(autouse=True)
+    def fake(self, monkeypatch, tmp_path):
+        monkeypatch.setenv("PYTHONPATH", f"{os.environ['PYTHONPATH']}:{ROOT / 'tests/fakes'}")
+        monkeypatch.setenv("ALE_FAKE_LOG", str(tmp_path / "log"))
+        monkeypatch.chdir(tmp_path)
+        self.program = tmp_path / "a.cpp"
+
+    @pytest.mark.parametrize(
+        ("name", "cases", "status", "score"),
+        [
+            ("ahc039", "10 30", "ok", 20),
+            ("ahc039", "10 WRONG_ANSWER", "ok", 5),
+            ("ahc025", "10 30", "ok", -20),
+            ("ahc025", "10 TIME_LIMIT_EXCEEDED", "timeout", None),
+            ("ahc025", "10 0", "invalid", None),
+            ("ahc027", "COMPILATION_ERROR", "invalid", None),
+        ],
+    )
+    def test_fitness(self, sandbox, monkeypatch, name, cases, status, score):
+        monkeypatch.setitem(sys.modules, "ale_bench", ale_bench)
+        source = f"# EVOLVE-BLOCK-START\n// cases: {cases}\n# EVOLVE-BLOCK-END\n"
+        result = judge(sandbox, name, source, judge="official", cases=50)
+        assert (result.status, result.score) == (status, score)
+
+    def test_its_own_failures_are_faults(self, monkeypatch):
+        self.program.write_text("// cases: 10 INTERNAL_ERROR")
+        assert "internal error" in command("evolve", "eval", "ale:ahc039", self.program, status=1).stderr
+        monkeypatch.setenv("ALE_FAKE_BROKEN", "1")
+        assert "no Docker daemon" in command("evolve", "eval", "ale:ahc039", self.program, status=1).stderr
+
+    def test_a_private_evaluation_has_rank_and_performance(self, tmp_path):
+        self.program.write_text("// cases: 10")
+        (tmp_path / "b.cpp").write_text("// cases: 10 RUNTIME_ERROR")
+        whole, broken = command_json("evolve-bench", "private", "ahc039", self.program, "b.cpp")
+        assert (whole["score"], whole["rank"], whole["performance"]) == (60, 17, 2345)
+        assert (broken["score"], broken["rank"]) == (None, 17)
+
+    def test_a_run_from_no_program(self, model, tmp_path):
+        model.reply_with(rewrite("// cases: 7\nint main() {}").replace("python", "cpp"))
+        flags = ("--model", "m", "--base-url", model.url, "--iterations", 1, "--out", "run")
+        best = command_json("evolve", "run", "ale:ahc016", *flags)["best"]
+        assert (best["score"], best["holdout"]["metrics"]["performance"]) == (7, 2345)
+        assert "The official statement of ahc016." in str(model.requests)
+        calls = (tmp_path / "log").read_text().splitlines()
+        assert calls[-2:] == ["case_eval 50 cpp20 202301 5.0", "start ahc016 lite=False"]

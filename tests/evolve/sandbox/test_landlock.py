@@ -1,0 +1,93 @@
+"""What is particular to the Landlock sandbox, beyond the contract in test_sandbox."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+
+from evolve.errors import Fault
+from evolve.sandbox import Sandbox, landlock
+from tests.helpers import eventually, gone
+from tests.sandboxed_code import ALONE, FAMILY, attempt, run
+
+
+def test_the_fork_server_has_none_of_the_judges_environment(sandbox):
+    with sandbox.spawn(ALONE) as cell:
+        assert "DUMMY_SECRET" not in psutil.Process(int(run(cell, "result = os.getppid()"))).environ()
+
+
+def test_with_no_sandbox_the_same_read_succeeds(tmp_path):
+    (tmp_path / "secret").write_text("dummy")
+    with Sandbox("none") as unprotected:
+        assert attempt(unprotected, f"result = open({str(tmp_path / 'secret')!r}).read()") == "dummy"
+
+
+def as_on_the_first_landlock():
+    landlock.abi = lambda: 1
+
+
+def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
+    (library := tmp_path / "library").write_text("kept")
+    old = replace(ALONE, warm_up="tests.test_landlock:as_on_the_first_landlock", readable=(str(library),))
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
+        for code in (f"os.open({str(library)!r}, os.O_TRUNC)", f"os.kill({bystander.pid}, 9)"):
+            assert attempt(sandbox, code, old).startswith("PermissionError")
+    assert attempt(sandbox, f"result = open({str(library)!r}).read(); os.kill(os.getpid(), 0)", old) == "kept"
+
+
+def test_a_dead_fork_server_is_our_fault_and_is_replaced():
+    with Sandbox() as own:
+        cell = own.spawn(ALONE)
+        pid, server, scratch = run(cell, "result = f'{os.getpid()} {os.getppid()} {os.getcwd()}'").split()
+        os.kill(int(server), signal.SIGKILL)
+        eventually(lambda: gone(int(pid)))
+        with pytest.raises(Fault, match="fork server"):
+            run(cell, "pass")
+        assert attempt(own, "pass") == "done"
+    subprocess.run(["rm", "-r", Path(scratch).parent], check=True)
+
+
+def test_where_no_sandbox_works_it_refuses_and_names_the_remedy(monkeypatch, tmp_path):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none")
+    monkeypatch.setattr(landlock, "abi", lambda: 0)
+    with pytest.raises(Fault, match=r"Landlock.*Docker does not answer.*--sandbox none"):
+        Sandbox().check()
+    with pytest.raises(Fault, match=r"Landlock.*--sandbox none"):
+        Sandbox("landlock").spawn(ALONE)
+    Sandbox("none").check()
+
+
+def test_the_fork_server_holds_neither_referee_nor_opponents():
+    code = "import sys, evolve.sandbox.server, arena.runner.program; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "othello.state" in modules
+    assert not [name for name in modules if name.startswith(("engines", "othello.referee", "sqlalchemy", "openai"))]
+
+
+def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, tmp_path):
+    gpu = replace(FAMILY, gpu=True)
+    driver = """
+        open("/proc/self/maps").read()
+        open(f"/proc/self/task/{os.getpid()}/comm", "w").write("driver")
+        own = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        own.bind(f"\\0driver-{os.getpid()}")
+        own.listen()
+    """
+    assert attempt(sandbox, driver, gpu) == "done"
+    assert attempt(sandbox, driver, FAMILY).startswith("PermissionError")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as ours:
+        ours.bind(str(tmp_path / "socket"))
+        ours.listen()
+        for code in (
+            f"socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET).connect({ours.getsockname()!r})",
+            "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
+            "socket.socket(socket.AF_INET, socket.SOCK_SEQPACKET)",
+            f"open('/proc/{os.getpid()}/environ')",
+        ):
+            assert attempt(sandbox, code, gpu).startswith("PermissionError"), code
