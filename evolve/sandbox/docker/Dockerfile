@@ -13,4 +13,4 @@ RUN [ -z "$LIBRARIES" ] || pip install $LIBRARIES
 
 COPY root /
 COPY profile.json /opt/
-RUN python -m evolve.sandbox.docker.furnish /opt/profile.json
+RUN python -m evolve.sandbox.docker.finish_image /opt/profile.json

@@ -34,7 +34,7 @@ def as_on_the_first_landlock():
 
 def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
     (library := tmp_path / "library").write_text("kept")
-    old = replace(ALONE, warm_up="tests.test_landlock:as_on_the_first_landlock", readable=(str(library),))
+    old = replace(ALONE, warm_up=f"{__name__}:as_on_the_first_landlock", readable=(str(library),))
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
         for code in (f"os.open({str(library)!r}, os.O_TRUNC)", f"os.kill({bystander.pid}, 9)"):
             assert attempt(sandbox, code, old).startswith("PermissionError")
