@@ -18,6 +18,7 @@ from evolve.config.reading import parse_assignments
 from evolve.errors import Fault
 from evolve.propose.llm.requests import NoPromptFits
 from evolve.storage.run import BEST, REPORT, RunStatus
+from evolve.tasks.folders.scores import ELISION
 from evolve.tasks.registry import registered, task_class
 from evolve.ui.progress import TerminalObserver, format_score, format_spending
 from evolve.ui.terminal import (
@@ -119,7 +120,9 @@ def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json
         show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
     else:
         show(result.status if result.score is None else f"score {format_score(result.score)}", "bold")
-        show(f"{result.message}\n{result.feedback}".strip())
+        # A failure's message is often an excerpt of its feedback, such as the two ends of a long traceback.
+        repeated = all(part.strip() in result.feedback for part in result.message.split(ELISION))
+        show(result.feedback if repeated else f"{result.message}\n{result.feedback}".strip())
 
 
 @cli.command()

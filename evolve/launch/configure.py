@@ -1,4 +1,4 @@
-"""Where settings come from, and whose word counts: the task's defaults or folder, `--config`, then flags."""
+"""Combines a run's settings. Flags win over `--config`, which wins over the task's defaults or its folder's config."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.config.reading import read_config
-from evolve.config.settings import Settings, dotted, load_settings
+from evolve.config.settings import SearchSettings, Settings, dotted, load_settings
 from evolve.errors import UserError
 from evolve.propose.llm.models import is_local
 from evolve.sandbox import Sandbox
@@ -15,24 +15,31 @@ from evolve.tasks.folders import layout, peers
 from evolve.tasks.registry import is_folder, task_class
 
 FOLDERS_MODELS = "config"
-"""As a model's name, it stands for the models that the task's config names."""
+"""The model name that stands for the models that the task's config names."""
 
 _USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env")
-"""These reach outside the sandbox, as do models, servers and classes. A task's folder may be a stranger's."""
+"""Settings that reach outside the sandbox. A task's folder may be a stranger's, so its config may not set them."""
 _PATHS = {"prompt.templates", "starts", "import_path", "task.readable"}
 _OPENAI = "https://api.openai.com/v1"
 
 
 def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say: Callable[[str], None]) -> Settings:
-    task, config = str(task), Path(file) if file else None
-    flags, given, offered = dotted(flags), read_config(config) if config else {}, peers.PeerConfig()
+    """Returns the settings for a new run of `task`, given the `--config` file and the flags."""
+    task = str(task)
+    config = Path(file) if file else None
+    flags = dotted(flags)
+    given = read_config(config) if config else {}
+    offered = peers.PeerConfig()
     if not is_folder(task):
         defaults = task_class(task).defaults
     else:
-        task = str(folder := Path(task).resolve())
+        folder = Path(task).resolve()
+        task = str(folder)
+        own = layout.find_config(folder)
         if config and peers.is_peer_config(given):
-            offered, given = peers.translate(given, config, say), {}
-        elif (own := layout.find_config(folder)) and not (config and config.samefile(own)):
+            offered = peers.translate(given, config, say)
+            given = {}
+        elif own and not (config and config.samefile(own)):
             offered = _read_folders_config(own, say)
         defaults = offered.settings
     given = anchored(given, config) if config else {}
@@ -47,15 +54,23 @@ def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say
     pinned = _adopt_models(settings, offered) if FOLDERS_MODELS in settings.model.names else {}
     if "minutes" in flags and "iterations" not in {**given, **flags}:  # the folder's count must not cut it short
         pinned["iterations"] = None
+    if is_folder(task) and "feature_dimensions" not in settings.task:
+        pinned["task.feature_dimensions"] = _feature_dimensions(settings.search, offered)
     return pin(load_settings(settings.model_dump(), pinned), config)
 
 
 def anchored(layer: Mapping[str, Any], file: Path) -> dict[str, Any]:
-    """With dotted keys. A path in a file is looked for beside that file, and then in the working folder."""
+    """Returns the settings of a file under dotted keys, with each path that exists beside the file pointing there.
+
+    Any other path is left as it is, relative to the working folder.
+    """
 
     def beside(text: Any) -> Any:
         there = os.path.join(file.parent, os.path.expanduser(str(text)))  # noqa: PTH111, PTH118 (these never raise)
-        return there if text and any(map(os.path.exists, (there, there.rpartition("@")[0]))) else text
+        without_id = there.rpartition("@")[0]  # a start may be RUN@ID
+        if text and any(map(os.path.exists, (there, without_id))):
+            return there
+        return text
 
     values = dotted(layer)
     for key in values.keys() & _PATHS:
@@ -65,7 +80,7 @@ def anchored(layer: Mapping[str, Any], file: Path) -> dict[str, Any]:
 
 
 def pin(settings: Settings, config: Path | None = None) -> Settings:
-    """With nothing left that depends on the working folder, so that the run resumes from anywhere."""
+    """Returns the settings with their paths made absolute, so that the run resumes from any working folder."""
     pinned: dict[str, Any] = {}
     if settings.prompt.templates:
         pinned["prompt.templates"] = str(Path(settings.prompt.templates).expanduser().resolve())
@@ -76,14 +91,27 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
     return load_settings(settings.model_dump(), pinned)
 
 
+def _feature_dimensions(search: SearchSettings, offered: peers.PeerConfig) -> list[str]:
+    """Returns the metrics to keep out of a folder task's score: those of a peer's config, and our `search.features`."""
+    names = list(offered.feature_dimensions)
+    inherited = offered.settings.get("search.features") if names else None
+    is_default = search.features == tuple(inherited or SearchSettings().features)
+    if not is_default or (search.name == "map_elites" and not names):
+        names += search.features
+    return list(dict.fromkeys(names))
+
+
 def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerConfig:
+    """Reads the config in a task's folder, and refuses any setting of it that would reach outside the sandbox."""
     values = read_config(path)
     if peers.is_peer_config(values):
         return peers.translate(values, path, say)
-    values, settings = dotted(values), load_settings(values)
+    settings = load_settings(values)
+    values = dotted(values)
     untrusted = [key for key, value in values.items() if value and key.startswith(_USERS_OWN)]
     untrusted += [name for name in (settings.search.name, *settings.search.controller) if ":" in name]
-    untrusted += ["sandbox"] * (settings.sandbox == "docker")  # which would build the folder's Dockerfile
+    if settings.sandbox == "docker":  # which would build the folder's Dockerfile
+        untrusted.append("sandbox")
     if untrusted:
         raise UserError(
             f"{path} sets {untrusted[0]}, which reaches outside the sandbox; if you trust it, add --config {path}"
@@ -96,6 +124,7 @@ def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerCo
 
 
 def _adopt_models(settings: Settings, offered: peers.PeerConfig) -> dict[str, Any]:
+    """Returns the settings that replace `--model config` with the models that the task's config names."""
     if not offered.models:
         raise UserError(f"--model {FOLDERS_MODELS} needs a task folder whose config names models; name one yourself")
     if local := [name for name in offered.models if is_local(name)]:

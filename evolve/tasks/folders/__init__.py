@@ -1,1 +1,1 @@
-"""Tasks that are folders, as OpenEvolve, SkyDiscover and ShinkaEvolve lay them out."""
+"""Tasks that are folders, laid out as in the peer frameworks: OpenEvolve, SkyDiscover and ShinkaEvolve."""

@@ -1,4 +1,4 @@
-"""What is where in a task's folder."""
+"""Finds the evaluator, the starting programs, the config and the imports of a task's folder."""
 
 import re
 import sys
@@ -14,6 +14,7 @@ NEEDS_DOCKER = "{} runs in the image of the Dockerfile beside it; add --sandbox 
 _EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
 _START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
 _KEY = re.compile(rb"api_key[\"']?\s*:\s*[\"']?[\w-]{8}")
+_IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 _SHARED_LIBRARIES = (
     "numpy.random",
     "scipy.optimize",
@@ -36,8 +37,11 @@ def find_evaluator(folder: Path) -> Path:
 
 
 def find_script(folder: Path) -> Path | None:
-    places = (place for place in (folder / "evaluator", folder) if (place / "Dockerfile").is_file())
-    return next((place / SCRIPT for place in places if (place / SCRIPT).is_file()), None)
+    """Returns the folder's `evaluate.sh`, if it has one with a Dockerfile beside it."""
+    for place in (folder / "evaluator", folder):
+        if (place / "Dockerfile").is_file() and (place / SCRIPT).is_file():
+            return place / SCRIPT
+    return None
 
 
 def require_script(folder: Path) -> Path:
@@ -51,13 +55,13 @@ def find_config(folder: Path) -> Path | None:
 
 
 def find_starts(folder: Path) -> list[Path]:
-    """`initial_program.py` comes before `initial_program_naive.py`."""
+    """Returns the starting programs, shortest name first, so that `initial_program.py` is the default."""
     found = [path for path in folder.iterdir() if _START.fullmatch(path.name) and path.is_file()]
     return sorted(found, key=lambda path: (len(path.stem), path.name))
 
 
 def private_entries(folder: Path) -> list[Path]:
-    """What a candidate has no business reading: dot files, runs, and a config that holds a key."""
+    """Returns the entries that a candidate may not read: dot files, runs, and any config that holds an API key."""
     return [
         path
         for path in folder.iterdir()
@@ -69,21 +73,26 @@ def private_entries(folder: Path) -> list[Path]:
 
 
 def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
-    """The slow imports of these files that are safe to make once, before forking."""
+    """Returns the slow imports of these files that are safe to make once, before forking."""
     imported = _imports(map(read_text, paths))
     shared = [name for name in _SHARED_LIBRARIES if name.partition(".")[0] in imported]
-    return (*shared, *sorted(imported & _SHARED_STANDARD - {path.stem for path in paths[0].parent.iterdir()}))
+    shadowed = {path.stem for path in paths[0].parent.iterdir()}
+    return (*shared, *sorted((imported & _SHARED_STANDARD) - shadowed))
 
 
 def libraries(folders: list[Path]) -> tuple[str, ...]:
-    """What the Python files in these folders and just below import, beyond themselves, Python and the peers."""
+    """Returns the third-party packages that the Python files in these folders, and one level below, import."""
     found = (path for folder in folders for pattern in ("*.py", "[!.]*/*.py") for path in folder.glob(pattern))
     paths = [path for path in found if path.is_file() and not (path.parent / "run.db").exists()]
-    own = {name for path in paths for name in (path.stem, path.parent.name * (path.parent not in folders))}
-    known = {*sys.stdlib_module_names, *own, "openevolve", "skydiscover"}
+    own_modules = {path.stem for path in paths}
+    own_packages = {path.parent.name for path in paths if path.parent not in folders}
+    known = {*sys.stdlib_module_names, *own_modules, *own_packages, "openevolve", "skydiscover"}
     return tuple(sorted(_imports(path.read_text("utf-8-sig", "replace") for path in paths) - known))
 
 
 def _imports(sources: Iterable[str]) -> set[str]:
-    statements = re.findall(r"^\s*(?:from +(\w+)|import +([\w., ]+))", "\n".join(sources), re.MULTILINE)
-    return {name for statement in statements for name in re.findall(r"(?:^|,) *(\w+)", "".join(statement))}
+    """Returns the top-level names of the modules that the sources import."""
+    names: set[str] = set()
+    for from_module, module_list in _IMPORT.findall("\n".join(sources)):
+        names.update(re.findall(r"(?:^|,) *(\w+)", from_module or module_list))
+    return names

@@ -47,60 +47,73 @@ _SEARCHES: dict[str, dict[str, Any]] = {
     "openevolve": {"search.name": "map_elites"},
     "gepa": {"search.controller": ["gating"]},
 }
-_TELLTALE = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
-_OURS = re.compile(r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller))$")
+_PEER_KEY = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
+_OWN_KEY = re.compile(r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller))$")
+_OPENEVOLVE_DIMENSIONS = ("complexity", "diversity")
+"""OpenEvolve's feature dimensions, where its config names none."""
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 
 
 @dataclass
 class PeerConfig:
+    """What a task's config offers. Its models and server are used only if the user asks for them."""
+
     settings: dict[str, Any] = field(default_factory=dict)
     models: dict[str, Any] = field(default_factory=dict)
-    """With their weights. They are used only on the user's word, and so is `api_base`."""
+    """The weight of each model, by its name."""
     api_base: str | None = None
+    feature_dimensions: tuple[str, ...] = ()
+    """The metrics that OpenEvolve would keep out of the score, under its own names for them."""
 
 
 def is_peer_config(values: Mapping[str, Any]) -> bool:
-    """With any key that only we have, it is ours, and a peer's key in it is a mistake to be named."""
+    """Tells whether a config is a peer's. One key that only we have makes it ours, and so strictly checked."""
     keys = dict(_leaves(values))
-    if any(map(_OURS.match, keys)):
+    if any(map(_OWN_KEY.match, keys)):
         return False
-    return "prompt.system_message" in keys or "search.type" in keys or any(map(_TELLTALE.match, keys))
+    return "prompt.system_message" in keys or "search.type" in keys or any(map(_PEER_KEY.match, keys))
 
 
 def translate(values: Mapping[str, Any], path: Path, say: Callable[[str], None]) -> PeerConfig:
-    """Their configs often carry misplaced or dead keys, so whatever does not fit is listed in one warning."""
-    left = {key: _expand(value) for key, value in _leaves(values) if value is not None}
-    config, ignored = PeerConfig(api_base=left.pop("llm.api_base", None), models=_pop_models(left)), []
+    """Translates a peer's config. These often carry misplaced or obsolete keys, which are listed in one warning."""
+    remaining = {key: _expand(value) for key, value in _leaves(values) if value is not None}
+    config = PeerConfig(api_base=remaining.pop("llm.api_base", None), models=_pop_models(remaining))
+    ignored = []
     if isinstance(values.get("database"), Mapping):
         config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": OPENEVOLVE_THRESHOLDS}
-    for key, value in left.items():
+        config.feature_dimensions = _OPENEVOLVE_DIMENSIONS
+    for key, value in remaining.items():
         try:
-            ours = _translate(key, value, left, path.parent)
+            ours = _translate(key, value, remaining, path.parent)
             validate(FolderSettings, load_settings(ours).task)
         except (KeyError, TypeError, UserError):
             ignored.append(key)
         else:
             config.settings |= ours
+            if key == "database.feature_dimensions":
+                config.feature_dimensions = tuple(map(str, value))
     if ignored:
         say(f"warning: these keys of {path} are ignored: {', '.join(ignored)}")
     return config
 
 
 def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Returns our settings for one of a peer's keys. Raises `KeyError` if we have none."""
     match key:
         case "prompt.system_message":
             return {"prompt.system": _text_or_file(str(value), folder)}
         case "diff_based_generation" | "diff_based_evolution":
             return {"prompt.edits": ["diff" if value else "rewrite", "crossover"]}
-        case "language":  # a starting program's own extension says it better
-            return {} if any(folder.glob("init*.*")) else {"task.extension": extension_for(str(value)) or ""}
+        case "language":
+            if any(folder.glob("init*.*")):  # the starting program's own extension is more reliable
+                return {}
+            return {"task.extension": extension_for(str(value)) or ""}
         case "search.type":
             return _SEARCHES[str(value).removesuffix("_native")]
         case "prompt.num_top_programs" | "prompt.num_diverse_programs":
             return {"search.inspirations": sum(values.get(f"prompt.num_{k}_programs", 0) for k in ("top", "diverse"))}
-        case "database.feature_dimensions":
+        case "database.feature_dimensions" if isinstance(value, list):
             return {"search.features": ["size" if name == "complexity" else name for name in value]}
         case "evaluator.parallel_evaluations":
             return {"workers": min(value, cores())}
@@ -108,15 +121,21 @@ def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) ->
 
 
 def _pop_models(values: dict[str, Any]) -> dict[str, Any]:
-    listed = values.pop("llm.models", [])
-    listed = [model for model in listed if isinstance(model, Mapping)] if isinstance(listed, list) else []
+    """Removes the keys that name models, and returns each model's weight. A model of weight zero is remaining out."""
+    entries = values.pop("llm.models", [])
+    if not isinstance(entries, list):
+        entries = []
+    listed = [entry for entry in entries if isinstance(entry, Mapping)]
     for key in ("llm.primary_model", "llm.secondary_model"):
         listed.append({"name": values.pop(key, None), "weight": values.pop(f"{key}_weight", 1)})
     return {str(_expand(m["name"])): m.get("weight", 1) for m in listed if m.get("name") and m.get("weight", 1)}
 
 
 def _text_or_file(text: str, folder: Path) -> str:
-    """Only a file of the task's own folder, or a config could have any file of the user's sent to a server."""
+    """Returns the contents of the file that `text` names, or else `text` itself.
+
+    Only files in the task's folder count. Otherwise a config could have any of the user's files sent to a server.
+    """
     with suppress(OSError, ValueError):
         path = (folder / text).resolve()
         if path.is_file() and path.is_relative_to(folder.resolve()) and not path.name.startswith("."):
@@ -125,6 +144,7 @@ def _text_or_file(text: str, folder: Path) -> str:
 
 
 def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yields each value under its dotted key, down to three levels."""
     for key, value in values.items():
         if isinstance(value, Mapping) and prefix.count(".") < 2:
             yield from _leaves(value, f"{prefix}{key}.")
@@ -133,6 +153,7 @@ def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def _expand(value: Any) -> Any:
+    """Replaces each `${VAR}` in a text with its value, unless its name suggests a secret."""
     if not isinstance(value, str):
         return value
     return _VARIABLE.sub(lambda found: found[0] if _SECRET.search(found[1]) else os.getenv(found[1], found[0]), value)

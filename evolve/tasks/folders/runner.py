@@ -40,7 +40,7 @@ class EvaluationResult:
 
 
 def warm_up() -> None:
-    """Offer the peers' result class under their names, so that neither need be installed."""
+    """Makes `EvaluationResult` importable under the peers' module names, so that neither peer need be installed."""
     semaphores.use_private_memory()
     for name in _PEER_MODULES:
         child = None
@@ -49,13 +49,15 @@ def warm_up() -> None:
             vars(module).update({"EvaluationResult": EvaluationResult, "__path__": []})
             if child:
                 setattr(module, child.__name__.rpartition(".")[2], child)
-            child, name = module, name.rpartition(".")[0]
+            child = module
+            name = name.rpartition(".")[0]
 
 
 def serve(channel: Channel) -> None:
     request = json.loads(channel.receive())
     scratch = os.getcwd()
-    program, evaluator = f"{scratch}/{request['name']}", f"{scratch}/{request['evaluator']}"
+    program = f"{scratch}/{request['name']}"
+    evaluator = f"{scratch}/{request['evaluator']}"
     os.environ.update({name: str(value) for name, value in request["env"].items()})
     with suppress(FileNotFoundError):
         os.unlink(program)
@@ -63,15 +65,18 @@ def serve(channel: Channel) -> None:
         file.write(request["source"].encode(errors="replace"))
     folder, _, name = evaluator.removesuffix(".py").rpartition("/")
     module = sys.modules[name] = ModuleType(name)
-    module.__file__, sys.path[:0] = evaluator, [folder, scratch]
-    sys.argv, sys.dont_write_bytecode, own = [evaluator], True, os.getpid()
+    module.__file__ = evaluator
+    sys.path[:0] = [folder, scratch]
+    sys.argv = [evaluator]
+    sys.dont_write_bytecode = True
+    own_pid = os.getpid()
 
     def answer(work: Any, *arguments: Any) -> None:
         try:
             reply = json.dumps(work(*arguments), default=str)
-        except BaseException as error:  # noqa: BLE001 (SystemExit too is just a mistake)
+        except BaseException as error:  # noqa: BLE001 (SystemExit is reported like any other exception)
             reply = json.dumps({"error": describe(error)})
-        if os.getpid() != own:  # it forked, and the copy came back here
+        if os.getpid() != own_pid:  # the evaluator forked, and this is the child
             os._exit(0)
         with suppress(OSError, ValueError):
             sys.stdout.flush()
@@ -93,7 +98,8 @@ def _load(module: ModuleType, path: str, seed: int) -> dict[str, Any]:
 
 def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
     outcome = _call_shinka(module, Path(program)) if function == "main" else getattr(module, function)(program)
-    metrics, artifacts = getattr(outcome, "metrics", outcome), getattr(outcome, "artifacts", None)
+    metrics = getattr(outcome, "metrics", outcome)
+    artifacts = getattr(outcome, "artifacts", None)
     if not isinstance(metrics, Mapping):
         raise TypeError(f"{function}() must return a dict of metrics, not {type(metrics).__name__}")
     metrics = dict(metrics)
@@ -101,23 +107,24 @@ def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
         artifacts = {**metrics.pop("artifacts"), **(artifacts or {})}
     return {
         "metrics": {str(name): _plain(value) for name, value in metrics.items()},
-        "artifacts": {str(name): str(_plain(value)) for name, value in (artifacts or {}).items()},
+        "artifacts": {str(name): _plain(value) for name, value in (artifacts or {}).items()},
     }
 
 
 def _call_shinka(module: ModuleType, program: Path) -> dict[str, Any]:
-    """ShinkaEvolve's `main(program_path, results_dir)` leaves its verdict in two files."""
-    (results := program.with_name("evaluation_results")).mkdir(exist_ok=True)
+    """Calls ShinkaEvolve's `main(program_path, results_dir)`, and returns the metrics from the two files it writes."""
+    results = program.with_name("evaluation_results")
+    results.mkdir(exist_ok=True)
     module.main(str(program), str(results))
     metrics, verdict = (json.loads((results / name).read_text()) for name in ("metrics.json", "correct.json"))
     if not verdict["correct"]:
         return {"error": str(verdict.get("error") or "the evaluator found it incorrect")}
-    return {**metrics.get("public", {}), "combined_score": metrics["combined_score"]} | {
-        "artifacts": {"feedback": metrics["text_feedback"]} if metrics.get("text_feedback") else {}
-    }
+    artifacts = {"feedback": metrics["text_feedback"]} if metrics.get("text_feedback") else {}
+    return {**metrics.get("public", {}), "combined_score": metrics["combined_score"], "artifacts": artifacts}
 
 
 def _plain(value: Any) -> float | str | None:
+    """Converts a metric or an artifact to a value that JSON can hold."""
     if getattr(value, "shape", None) == ():  # a scalar of numpy, torch or jax
         value = value.item()
     if value is None or isinstance(value, int | float):

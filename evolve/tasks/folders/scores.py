@@ -1,50 +1,132 @@
-"""From an evaluator's metrics and artifacts to a result."""
+"""Turns the metrics and artifacts that an evaluator returns into a result."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from statistics import fmean
 from typing import Any
 
-from evolve.records import Result
+from evolve.records import Result, Status
 
 SCORE = "combined_score"
 LONGEST_FEEDBACK = 6000
+ELISION = " […] "
+"""What stands for the middle of a text that was shortened."""
 
 _MOST_METRICS = 100
+_LONGEST_MESSAGE = 1000
+
+_CAUSES = (
+    "error",
+    "error_message",
+    "exception",
+    "compilation_error",
+    "failure_reason",
+    "traceback",
+    "full_traceback",
+)
+"""The names under which the peers' evaluators describe a crash, with the most telling first."""
+_LABELS = ("error_type", "failure_stage")
+"""The names under which they only classify a crash. Its description is then in one of `_LOGS`."""
+_LOGS = ("message", "stderr")
+"""The names of texts that also accompany a good result, and so prove nothing by being present."""
+_FAILED_STATUSES = ("error", "failed", "failure")
+_EMPTY = ("", "none", "null", "[]", "{}")
+_TRACEBACK = "Traceback (most recent call last):"
 
 
-def reports_an_error(metrics: Mapping[str, Any]) -> bool:
-    """The peers' evaluators catch a crash and return it as a score of zero or less, which could beat a real one."""
-    error, score = metrics.get("error"), metrics.get(SCORE)
-    return isinstance(error, str) and bool(error) and not (isinstance(score, int | float) and score > 0)
+def reported_failure(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> tuple[Status, str] | None:
+    """Returns the status and cause of a failure that the evaluator reports beside its score, or None.
+
+    The peers' evaluators catch a crash and return it as a score of zero or less, which could beat a real score.
+    A positive `combined_score` always stands, and a number under one of these names is a measurement.
+    """
+    score = metrics.get(SCORE)
+    if isinstance(score, int | float) and score > 0:
+        return None
+    entries = [*artifacts.items(), *metrics.items()]
+    flags = {name for name, value in entries if value is True}
+    texts = {name: value for name, value in entries if isinstance(value, str) and value.strip().lower() not in _EMPTY}
+    status = texts.get("status", "").lower()
+    cause = next((texts[name] for name in (*_CAUSES, *_LOGS, *_LABELS) if name in texts), None)
+
+    if "timeout" in flags or status == "timeout":
+        return "timeout", cause or "the evaluator reported a timeout"
+    if "error" in flags or status in _FAILED_STATUSES or any(name in texts for name in (*_CAUSES, *_LABELS)):
+        return "error", cause or "the evaluator reported an error"
+    if _TRACEBACK in texts.get("stderr", "") and _score(metrics, ()) in (0, None):
+        return "error", texts["stderr"]
+    return None
 
 
-def read_metrics(metrics: Mapping[str, Any], artifacts: Mapping[str, str]) -> Result:
-    numbers = {name: value for name, value in metrics.items() if type(value) in (int, float)}
-    texts = {name: value for name, value in metrics.items() if isinstance(value, str) and value} | dict(artifacts)
-    share = LONGEST_FEEDBACK // max(len(texts), 1)
-    feedback = "\n".join(f"{name}: {clip(text, share)}" for name, text in texts.items())[: 2 * LONGEST_FEEDBACK]
-    if reports_an_error(metrics):
-        return Result("error", message=clip(metrics["error"], 1000), feedback=feedback)
-    try:
-        score = float(metrics[SCORE]) if SCORE in metrics else fmean(numbers.values())
-    except (TypeError, ValueError, OverflowError):
+def read_failure(status: Status, cause: str, metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> Result:
+    """Returns a failed result. A text that the evaluator gave under several names enters its feedback once."""
+    first_names: dict[str, str] = {}
+    for name, text in _texts(metrics, artifacts).items():
+        first_names.setdefault(text.strip(), name)
+    distinct = {name: text for text, name in first_names.items()}
+    return Result(status, message=clip(cause, _LONGEST_MESSAGE), feedback=_feedback(distinct))
+
+
+def read_metrics(
+    metrics: Mapping[str, Any], artifacts: Mapping[str, Any], feature_dimensions: Collection[str] = ()
+) -> Result:
+    """Returns the result of an evaluation that reported no failure. It is invalid unless its score is finite."""
+    texts = _texts(metrics, artifacts)
+    feedback = _feedback(texts)
+    score = _score(metrics, feature_dimensions)
+    if score is None:
         return Result("invalid", message=f"the evaluator gave no number as {SCORE}", feedback=feedback)
     if not math.isfinite(score):
         return Result("invalid", message=f"the score is {score}, not a finite number", feedback=feedback)
-    kept = {
-        name[:100]: value if not isinstance(value, float) or math.isfinite(value) else None
-        for name, value in list(metrics.items())[:_MOST_METRICS]
-        if not isinstance(value, str) or len(value) <= 200
-    }
-    shown = (
-        f"{name} {kept[name]:.6g}" if type(kept[name]) is float else f"{name} {kept[name]}"
-        for name in kept
-        if name not in texts
-    )
-    return Result("ok", score, kept, clip(", ".join(shown), 1000), feedback)
+    stored = _storable(metrics)
+    summary = ", ".join(_format_metric(name, value) for name, value in stored.items() if name not in texts)
+    return Result("ok", score, stored, clip(summary, _LONGEST_MESSAGE), feedback)
 
 
 def clip(text: str, length: int) -> str:
-    """Both ends: a log's start says what ran, and its end what went wrong."""
-    return text if len(text) <= length else f"{text[: length // 2]} […] {text[len(text) - length // 2 :]}"
+    """Shortens a text by cutting out its middle: a log's start says what ran, and its end what went wrong."""
+    if len(text) <= length:
+        return text
+    half = length // 2
+    return f"{text[:half]}{ELISION}{text[len(text) - half :]}"
+
+
+def _score(metrics: Mapping[str, Any], feature_dimensions: Collection[str]) -> float | None:
+    """Returns `combined_score`, or else the mean of the numeric metrics, or None if there is no such number.
+
+    As in OpenEvolve, feature dimensions stay out of the mean unless they are the only numbers.
+    """
+    numbers = {name: value for name, value in metrics.items() if type(value) in (int, float)}
+    objectives = [value for name, value in numbers.items() if name not in feature_dimensions]
+    try:
+        if SCORE in metrics:
+            return float(metrics[SCORE])
+        return fmean(objectives or numbers.values())
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _texts(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> dict[str, str]:
+    text_metrics = {name: value for name, value in metrics.items() if isinstance(value, str) and value}
+    return text_metrics | {name: str(value) for name, value in artifacts.items()}
+
+
+def _feedback(texts: Mapping[str, str]) -> str:
+    share = LONGEST_FEEDBACK // max(len(texts), 1)
+    lines = [f"{name}: {clip(text, share)}" for name, text in texts.items()]
+    return "\n".join(lines)[: 2 * LONGEST_FEEDBACK]
+
+
+def _storable(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the metrics to store: long texts are left out, and NaN and infinity, which JSON lacks, become None."""
+    stored = {}
+    for name, value in list(metrics.items())[:_MOST_METRICS]:
+        if isinstance(value, float) and not math.isfinite(value):
+            stored[name[:100]] = None
+        elif not isinstance(value, str) or len(value) <= 200:
+            stored[name[:100]] = value
+    return stored
+
+
+def _format_metric(name: str, value: Any) -> str:
+    return f"{name} {value:.6g}" if isinstance(value, float) else f"{name} {value}"

@@ -1,4 +1,4 @@
-"""A folder that brings its own Dockerfile and `evaluate.sh`, as a task."""
+"""The task for a folder that brings its own Dockerfile and `evaluate.sh`."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from evolve.records import Job, Result
 from evolve.sandbox import Died, Overtime, Sandbox
 from evolve.system.bundles import FileBundle
 from evolve.tasks.folders import layout
-from evolve.tasks.folders.scores import SCORE, clip, read_metrics
+from evolve.tasks.folders.scores import SCORE, clip, read_failure, read_metrics, reported_failure
 from evolve.tasks.folders.task import FolderTask
 
 _IN_THE_IMAGE = f"/benchmark/{layout.SCRIPT}"
@@ -36,7 +36,8 @@ class ScriptTask(FolderTask):
 
         if sandbox.name != "docker":
             raise UserError(layout.NEEDS_DOCKER.format(self._evaluator))
-        settings, program = self.settings, f"{SCRATCH}/evolved_program{self.language.extension}"
+        settings = self.settings
+        program = f"{SCRATCH}/evolved_program{self.language.extension}"
         mode = "test" if job.holdout else "train"
         try:
             status, stdout, stderr = run_script(
@@ -52,28 +53,36 @@ class ScriptTask(FolderTask):
             return self._too_slow
         except Died as death:
             return Result.failure("error", str(death))
-        complaints = stderr.decode(errors="replace").strip()
+        log = stderr.decode(errors="replace").strip()
         if status:
             ending = "was killed, perhaps for its memory" if status == _KILLED else f"exited with {status}"
-            return Result.failure("error", f"{layout.SCRIPT} {ending}\n{clip(complaints, 1000)}".strip())
-        result = _read(stdout, complaints)
-        return replace(result, message=f"{result.message} ({layout.SCRIPT} in {mode} mode)") if job.holdout else result
+            return Result.failure("error", f"{layout.SCRIPT} {ending}\n{clip(log, 1000)}".strip())
+        result = _read(stdout, log)
+        if job.holdout:
+            return replace(result, message=f"{result.message} ({layout.SCRIPT} in {mode} mode)")
+        return result
 
     @cached_property
     def _context(self) -> FileBundle:
-        """Looked at once, so that a log that grows in the folder brings no new image."""
+        """The image's build context. It is cached, so that a log that grows in the folder causes no rebuild."""
         return FileBundle({".": self._evaluator.parent}, self._private)
 
 
-def _read(stdout: bytes, complaints: str) -> Result:
+def _read(stdout: bytes, log: str) -> Result:
     try:
         verdict = _Verdict.model_validate_json(stdout)
     except ValidationError:
         return Result.failure("error", f"{layout.SCRIPT} printed no verdict: {stdout[-300:].decode(errors='replace')}")
-    artifacts = {name: str(value) for name, value in ({"stderr": complaints} | verdict.artifacts).items() if value}
+    artifacts = {
+        name: value if isinstance(value, int | float) else str(value)
+        for name, value in ({"stderr": log} | verdict.artifacts).items()
+        if value
+    }
     if verdict.status != "success":
-        cause = artifacts.get("error") or f"{layout.SCRIPT} gave the status {verdict.status}"
-        failure = read_metrics({"error": cause}, artifacts)
-        return replace(failure, status="timeout") if verdict.status == "timeout" else failure
-    metrics = {name: value for name, value in verdict.metrics.items() if isinstance(value, int | float | str)}
-    return read_metrics({SCORE: verdict.combined_score} | metrics, artifacts)
+        cause = str(artifacts.get("error") or f"{layout.SCRIPT} gave the status {verdict.status}")
+        return read_failure("timeout" if verdict.status == "timeout" else "error", cause, {}, artifacts)
+    scalars = {name: value for name, value in verdict.metrics.items() if isinstance(value, int | float | str)}
+    metrics = {SCORE: verdict.combined_score} | scalars
+    if failure := reported_failure(metrics, artifacts):
+        return read_failure(*failure, metrics, artifacts)
+    return read_metrics(metrics, artifacts)

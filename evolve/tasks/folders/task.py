@@ -1,4 +1,4 @@
-"""A folder with an evaluator, as a task."""
+"""The task for a folder that holds a Python evaluator."""
 
 import json
 import math
@@ -18,21 +18,26 @@ from evolve.system.bundles import FileBundle
 from evolve.system.files import read_text
 from evolve.tasks.base import Task
 from evolve.tasks.folders import layout
-from evolve.tasks.folders.scores import LONGEST_FEEDBACK, read_metrics, reports_an_error
+from evolve.tasks.folders.scores import LONGEST_FEEDBACK, read_failure, read_metrics, reported_failure
 
 _STAGES = ("evaluate_stage1", "evaluate_stage2", "evaluate_stage3")
-OPENEVOLVE_THRESHOLDS, _SKYDISCOVER_THRESHOLDS = (0.5, 0.75), (0.3, 0.6)
+OPENEVOLVE_THRESHOLDS = (0.5, 0.75)
+_SKYDISCOVER_THRESHOLDS = (0.3, 0.6)
+
+_Scalar = StrictBool | StrictInt | StrictFloat | str | None
 
 
 class FolderSettings(Section):
     brief: str = "Improve the program so that its score is as high as possible."
     extension: str | None = Field(None, pattern=r"^\.\w+$")
-    """None given: that of the starting program, or `.py`."""
+    """The programs' file extension. By default it is that of the starting program, or `.py`."""
     timeout: float = Field(300, gt=0, le=1e7)
     """Seconds for each stage."""
     staged: bool = True
     thresholds: tuple[float, ...] | None = None
-    """The score that opens the second stage, and the third."""
+    """The scores that a program needs to enter the second stage and the third."""
+    feature_dimensions: tuple[str, ...] = ()
+    """Metrics that only describe a program, and so stay out of the mean that stands in for `combined_score`."""
     memory_mb: int = Field(3072, ge=64)
     processes: int = Field(256, ge=1)
     disk_mb: int = Field(1024, ge=1)
@@ -41,14 +46,14 @@ class FolderSettings(Section):
     env: dict[str, str | int | float] = Field(default_factory=dict)
     """Environment variables for the evaluator, which inherits none."""
     dockerfile: bool = False
-    """Judge by the folder's own Dockerfile and `evaluate.sh`."""
+    """Whether to judge by the folder's own Dockerfile and `evaluate.sh`."""
 
 
 class _Answer(BaseModel):
     error: str = ""
     functions: list[str] = []
-    metrics: dict[str, StrictBool | StrictInt | StrictFloat | str | None] = {}
-    artifacts: dict[str, str] = {}
+    metrics: dict[str, _Scalar] = {}
+    artifacts: dict[str, _Scalar] = {}
 
 
 class FolderTask(Task[FolderSettings]):
@@ -61,7 +66,8 @@ class FolderTask(Task[FolderSettings]):
     def __init__(self, settings: FolderSettings, folder: Path) -> None:
         super().__init__(settings)
         self.folder = folder.resolve()
-        self._evaluator, self._starts = self.find_evaluator(self.folder), layout.find_starts(self.folder)
+        self._evaluator = self.find_evaluator(self.folder)
+        self._starts = layout.find_starts(self.folder)
         self.language = Language(settings.extension or next((path.suffix.lower() for path in self._starts), ".py"))
 
     def starts(self) -> Mapping[str, str]:
@@ -76,53 +82,64 @@ class FolderTask(Task[FolderSettings]):
     def prepare(self, say: Callable[[str], None]) -> FolderSettings:
         thresholds = self.settings.thresholds
         if thresholds is None:
-            thresholds = (
-                OPENEVOLVE_THRESHOLDS if "openevolve" in read_text(self._evaluator) else _SKYDISCOVER_THRESHOLDS
-            )
+            for_openevolve = "openevolve" in read_text(self._evaluator)
+            thresholds = OPENEVOLVE_THRESHOLDS if for_openevolve else _SKYDISCOVER_THRESHOLDS
         readable = tuple(str(Path(path).expanduser().resolve()) for path in self.settings.readable)
         pinned = {"thresholds": thresholds, "extension": self.language.extension, "readable": readable}
         return self.settings.model_copy(update=pinned)
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
-        names = {
+        request = {
             "name": f"evolved_program{self.language.extension}",
             "evaluator": str(self._evaluator.relative_to(self.folder)),
+            "source": job.source,
+            "seed": job.seed,
+            "env": self.settings.env,
         }
-        with sandbox.spawn(self._profile) as cell:
+        with sandbox.spawn(self._profile) as process:
             try:
-                loaded = self._ask(cell, names | {"source": job.source, "seed": job.seed, "env": self.settings.env})
+                loaded = self._ask(process, request)
                 if loaded.error:
                     raise UserError(f"{self._evaluator} cannot be loaded: {loaded.error}{_remedy(loaded.error)}")
-                return self._climb(cell, loaded.functions)
+                return self._run_stages(process, self._choose_stages(loaded.functions))
             except Overtime:
                 return self._too_slow
             except Died as death:
-                return Result.failure("error", cell.describe_death(death))
+                return Result.failure("error", process.describe_death(death))
             except ValidationError:
-                return Result.failure("error", "it sent nonsense to the judge")
+                return Result.failure("error", "the evaluator's process returned a malformed result")
 
-    def _climb(self, cell: SandboxedProcess, functions: list[str]) -> Result:
-        """Later stages' metrics override earlier ones."""
-        stages = [name for name in _STAGES if name in functions]
-        if stages[:1] != [_STAGES[0]] or (not self.settings.staged and "evaluate" in functions):
-            stages = [name for name in functions if name in ("evaluate", "main")][:1]
-        if not stages:
-            raise UserError(f"{self._evaluator} must define evaluate(program_path), which returns a dict of metrics")
-        metrics, artifacts = dict[str, Any](), dict[str, str]()
-        for stage, threshold in zip(stages, [*(self.settings.thresholds or ()), math.inf], strict=False):
-            answer = self._ask(cell, stage)
+    def _choose_stages(self, functions: list[str]) -> list[str]:
+        """Returns the names of the functions to call, in order, given those that the evaluator defines."""
+        if _STAGES[0] in functions and (self.settings.staged or "evaluate" not in functions):
+            return [name for name in _STAGES if name in functions]
+        for name in ("evaluate", "main"):
+            if name in functions:
+                return [name]
+        raise UserError(f"{self._evaluator} must define evaluate(program_path), which returns a dict of metrics")
+
+    def _run_stages(self, process: SandboxedProcess, stages: list[str]) -> Result:
+        """Calls the stages until one fails or misses its threshold. Later stages' metrics override earlier ones."""
+        metrics: dict[str, Any] = {}
+        artifacts: dict[str, Any] = {}
+        thresholds = [*(self.settings.thresholds or ()), math.inf]
+        for stage, threshold in zip(stages, thresholds, strict=False):
+            answer = self._ask(process, stage)
             if answer.error:
                 return Result.failure("error", answer.error[:LONGEST_FEEDBACK])
-            if reports_an_error(answer.metrics):  # an earlier stage's score must not stand in for it
-                return read_metrics(answer.metrics, artifacts | answer.artifacts)
-            result = read_metrics(metrics := metrics | answer.metrics, artifacts := artifacts | answer.artifacts)
+            metrics |= answer.metrics
+            artifacts |= answer.artifacts
+            # Only this stage's own answer counts here, so that an earlier stage's score cannot hide a crash.
+            if failure := reported_failure(answer.metrics, answer.artifacts):
+                return read_failure(*failure, answer.metrics, artifacts)
+            result = read_metrics(metrics, artifacts, self.settings.feature_dimensions)
             if result.score is None or result.score < threshold:
                 break
         return result
 
-    def _ask(self, cell: SandboxedProcess, message: object) -> _Answer:
-        cell.reset_clock()
-        return _Answer.model_validate_json(cell.ask(json.dumps(message).encode(), int(self.settings.timeout * 1e6)))
+    def _ask(self, process: SandboxedProcess, message: object) -> _Answer:
+        process.reset_clock()
+        return _Answer.model_validate_json(process.ask(json.dumps(message).encode(), int(self.settings.timeout * 1e6)))
 
     @property
     def _too_slow(self) -> Result:
@@ -156,6 +173,9 @@ class FolderTask(Task[FolderSettings]):
 
 
 def _remedy(error: str) -> str:
+    """Returns advice to append to the error of an evaluator that cannot be loaded, or an empty text."""
     if error.startswith("ModuleNotFoundError"):
         return "; install it beside othello-arena"
-    return "; name files outside the folder in task.readable" if error.startswith("PermissionError") else ""
+    if error.startswith("PermissionError"):
+        return "; name files outside the folder in task.readable"
+    return ""

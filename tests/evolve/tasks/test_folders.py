@@ -1,4 +1,4 @@
-"""Task folders laid out as the peers lay them out."""
+"""Task folders in the layouts of OpenEvolve, SkyDiscover and ShinkaEvolve."""
 
 import shutil
 
@@ -76,7 +76,7 @@ def test_what_evaluators_expect_of_their_surroundings(tmp_path, name):
             data = int((Path(__file__).parent / "data/n.txt").read_text())
             return {"combined_score": __import__(Path(path).stem).x + neighbour.N + data + one}
     """
-    beside = "evaluator/" * ("/" in name)
+    beside = "evaluator/" if "/" in name else ""
     files = {name: evaluator, f"{beside}neighbour_py": "N = 10", f"{beside}data/n_txt": "100"}
     before = sorted(task_folder(tmp_path, None, **files).rglob("*"))
     result = judge(tmp_path, env={"NOTE": 1})
@@ -84,7 +84,7 @@ def test_what_evaluators_expect_of_their_surroundings(tmp_path, name):
     assert sorted(tmp_path.rglob("*")) == before and (tmp_path / beside / "neighbour.py").read_text() == "N = 10"
 
 
-def test_large_files_are_read_in_place_and_links_lead_nowhere_new(tmp_path):
+def test_large_files_are_read_in_place_and_links_give_no_access_outside(tmp_path):
     task = task_folder(tmp_path / "task", start="x = len(open('data/big.txt').read())", **{"data/big_txt": "x" * 10**6})
     assert judge(task).score == 10**6
     (task / "data/big.txt").replace(tmp_path / "outside")
@@ -172,7 +172,7 @@ PEER_CONFIG = """
 """
 
 
-def test_a_peers_config_is_used_but_sends_nothing_without_the_users_say(lab, monkeypatch):
+def test_a_peers_config_is_used_but_sends_nothing_unless_the_user_asks(lab, monkeypatch):
     monkeypatch.setenv("MY_MODEL", "theirs")
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123")
     task_folder(lab.task, start="x = 10", config_yaml=PEER_CONFIG.format(url=lab.model.url), system_txt="Be bold.")
