@@ -1,4 +1,4 @@
-"""The cascade: a candidate meets rising opponents for as long as it keeps winning."""
+"""The cascade: a candidate plays ever stronger opponents for as long as it keeps winning."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
@@ -8,11 +8,18 @@ from statistics import fmean
 from pydantic import Field
 
 from arena.judging import feedback
-from arena.judging.stopping import GLANCE, LOOK, PROOF, likely_to_pass, unlikely_to_pass, unlikely_to_score
-from arena.play.players import Entrant, resolve, seat
+from arena.judging.stopping import (
+    MODERATE_EVIDENCE,
+    STRONG_EVIDENCE,
+    WEAK_EVIDENCE,
+    likely_to_pass,
+    unlikely_to_pass,
+    unlikely_to_score,
+)
+from arena.play.players import Entrant, make_contestant, resolve
 from arena.play.records import Game
 from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
 from evolve.api import Job, Result, Section
 from evolve.sandbox import Caps, Sandbox
@@ -20,25 +27,25 @@ from othello.openings import PLIES, openings
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 
 WIN_RATE = "win_rate:"
-"""With an opponent's name, a metric."""
+"""The prefix of the metric that holds the share of games won against an opponent, as in `win_rate:greedy`."""
 
 _WHOLE_BOARD = 64
 
 
 class CascadeSettings(Section):
     stages: tuple[str, ...] = ()
-    """The opponents, weakest first. None given: the baselines, then Egaroucid if it is there, or else `master`."""
+    """The opponents, weakest first. The default is the baselines, then Egaroucid if installed, or else `master`."""
     programs: dict[str, Entrant] = Field(default_factory=dict)
     """The stages that name a file or a run, as they were read when the run began."""
     games: int = Field(100, ge=2, le=100_000, multiple_of=2)
     win_rate: float = Field(0.9, ge=0, le=1)
-    """The share of a stage's games that must be won to open the next."""
+    """The share of a stage's games that a candidate must win to go on to the next stage."""
     early_stopping: bool = True
-    """Stop playing a candidate once it is clear that it will not be the best. Off: the full protocol for all."""
+    """Whether to stop a candidate's games once it is clear that it will not be the best."""
     clock_ms: int = Field(CLOCK_MS, ge=1, le=LONGEST_CLOCK_MS)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     forfeits: int = Field(3, ge=1)
-    """A candidate that forfeits this many games from the start has failed."""
+    """A candidate fails if it forfeits this many games in a row, starting with its first."""
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
     memory_mb: int = Field(Caps.memory_mb, ge=64)
 
@@ -54,37 +61,38 @@ class _Forfeited(Exception):
 
 
 class Stage:
-    """The games against one opponent, played only as far as they are asked for."""
+    """A candidate's games against one opponent. They are played on demand, so a stage can be paused and continued."""
 
     def __init__(self, opponent: str, games: Iterator[Game], settings: CascadeSettings, first: bool) -> None:
-        self.opponent, self.tally = opponent, Tally([])
-        self._games, self._settings = games, settings
-        self._forfeits = min(settings.forfeits, settings.games) if first else 0
+        self.opponent = opponent
+        self.tally = Tally([])
+        self._games = games
+        self._settings = settings
+        self._forfeit_limit = min(settings.forfeits, settings.games) if first else 0
 
     def play(self, until: Callable[[Tally], bool] = lambda tally: False) -> None:
-        """Whole pairs, to the stage's end or until the rule holds."""
+        """Plays whole pairs of games until the stage ends or `until` returns true."""
         played = list(self.tally.games)
         for game in self._games:
             played.append(game)
-            if len(played) == self._forfeits and all(each.forfeited_by(n % 2) for n, each in enumerate(played)):
+            if len(played) == self._forfeit_limit and Tally(played).all_forfeited:
                 raise _Forfeited(Tally(played))
-            if len(played) % 2 == 0 and len(played) > self._forfeits and until(Tally(played)):
+            if len(played) % 2 == 0 and len(played) > self._forfeit_limit and until(Tally(played)):
                 break
         self.tally = Tally(played)
 
-    def settle(self, evidence: float) -> bool:
-        """Play until it is clear whether the stage is passed, and say whether it is."""
-        rate = self._settings.win_rate
-        self.play(
-            lambda tally: (
-                (likely_to_pass(tally, rate, evidence) and tally.wins >= rate * len(tally.games)) or self.lost(tally)
-            )
-        )
+    def play_until_decided(self, evidence: float) -> bool:
+        """Plays until it is clear whether the stage is passed, and returns whether it is."""
+        self.play(until=lambda tally: self.clearly_passed(tally, evidence) or self.clearly_failed(tally))
         return self.passed
 
-    def lost(self, tally: Tally) -> bool:
-        games, rate = self._settings.games, self._settings.win_rate
-        return unlikely_to_pass(tally, games, rate) and tally.wins < rate * len(tally.games)
+    def clearly_passed(self, tally: Tally, evidence: float) -> bool:
+        rate = self._settings.win_rate
+        return likely_to_pass(tally, rate, evidence) and tally.wins >= rate * len(tally.games)
+
+    def clearly_failed(self, tally: Tally) -> bool:
+        rate = self._settings.win_rate
+        return unlikely_to_pass(tally, self._settings.games, rate) and tally.wins < rate * len(tally.games)
 
     @property
     def win_rate(self) -> float:
@@ -96,55 +104,66 @@ class Stage:
 
     @property
     def points(self) -> int:
-        """Wins less losses, floored at 0, and scaled up if the stage was cut short."""
+        """Returns wins less losses, floored at 0, and scaled up to a full stage if this one was cut short."""
         return round(max(self.tally.wins - self.tally.losses, 0) * self._settings.games / len(self.tally.games))
 
 
 def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> SandboxedProgram:
+    """Returns `source` as a contestant under the cascade's limits. It is not loaded yet."""
     caps = Caps(memory_mb=settings.memory_mb)
     return SandboxedProgram(source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
 
 
-def climb(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
-    """Every candidate of a run meets the same openings, so a difference in score is the program's.
+def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
+    """Plays the job's program through the stages, and returns its result.
 
-    With early stopping, a score below `job.to_beat` may be an estimate. Any other has played in full the stage that
-    it reached and the one before.
+    Every candidate of a run gets the same openings, so a difference in score comes from the programs alone. With
+    early stopping, a score below `job.to_beat` may be an estimate. Any other score rests on all the games of the
+    last stage reached and of the stage before it.
     """
     program = candidate(job.source, settings, sandbox)
+    open_opponents = ExitStack()
 
     def games_against(index: int, name: str) -> Iterator[Game]:
         lines = openings(settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout)
-        opponent = Seat(name, stack.enter_context(closing(seat(settings.opponent(name), sandbox, settings.clock_ms))))
+        opponent = make_contestant(settings.opponent(name), sandbox, settings.clock_ms)
+        open_opponents.callback(opponent.close)
         conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
-        yield from play_pairs(Seat("candidate", program), opponent, lines, conditions)
+        yield from play_pairs(NamedContestant("candidate", program), NamedContestant(name, opponent), lines, conditions)
 
     stages = [
-        Stage(name, games_against(index, name), settings, not index) for index, name in enumerate(settings.stages)
+        Stage(name, games_against(index, name), settings, first=index == 0)
+        for index, name in enumerate(settings.stages)
     ]
-    with closing(program), ExitStack() as stack:
+    with closing(program), open_opponents:
         program.load()
         if program.load_failure:
             return program.load_failure
         try:
-            to_beat = job.to_beat if settings.early_stopping else None
-            result = _result(_play_out(stages) if to_beat is None else _race(stages, to_beat, settings), settings)
-            loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
-            return replace(result, feedback=f"{loading}\n{result.feedback}")
+            if settings.early_stopping and job.to_beat is not None:
+                reached = _play_with_early_stopping(stages, job.to_beat, settings)
+            else:
+                reached = _play_in_full(stages)
         except _Forfeited as forfeited:
             return program.forfeit(forfeited.tally.games)
+        result = _result(reached, settings)
+        loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
+        return replace(result, feedback=f"{loading}\n{result.feedback}")
 
 
 def rank(passed: int, points: int, margin: float, games: int) -> float:
-    """One number that orders by stages passed, then points at the stage reached, then mean disc margin there."""
+    """Returns a score that orders by stages passed, then by points at the last stage, then by mean margin there."""
     return passed + (points + (margin + _WHOLE_BOARD) / (2 * _WHOLE_BOARD + 1)) / (games + 1)
 
 
-def _play_out(stages: list[Stage], easy: int = 0) -> list[Stage]:
-    """The first `easy` stages are played only until they are settled beyond much doubt."""
+def _play_in_full(stages: list[Stage], easy: int = 0) -> list[Stage]:
+    """Plays the stages until one is failed, and returns those reached.
+
+    The first `easy` stages stop as soon as there is strong evidence of their outcome.
+    """
     for index, stage in enumerate(stages):
         if index < easy:
-            stage.settle(PROOF)
+            stage.play_until_decided(STRONG_EVIDENCE)
         else:
             stage.play()
         if not stage.passed:
@@ -152,20 +171,30 @@ def _play_out(stages: list[Stage], easy: int = 0) -> list[Stage]:
     return stages
 
 
-def _race(stages: list[Stage], to_beat: float, settings: CascadeSettings) -> list[Stage]:
-    """Hurry through the stages that the best program passed, and play its last one for as long as there is hope.
+def _play_with_early_stopping(stages: list[Stage], to_beat: float, settings: CascadeSettings) -> list[Stage]:
+    """Plays only the games needed to tell whether the candidate can reach `to_beat`, and returns the stages reached.
 
-    The haste is safe, because a candidate that then rivals the best goes back and plays on.
+    The stages that the best program passed get only a few games, and its last stage is played for as long as the
+    candidate may still match it. That is safe, because a candidate that does match it goes back and plays on.
     """
-    rivalled, points = min(int(to_beat), len(stages) - 1), int(to_beat % 1 * (settings.games + 1))
-    for index, stage in enumerate(stages[:rivalled]):
-        if not stage.settle(LOOK if index == rivalled - 1 else GLANCE):
+    last_index = min(int(to_beat), len(stages) - 1)
+    for index, stage in enumerate(stages[:last_index]):
+        evidence = MODERATE_EVIDENCE if index == last_index - 1 else WEAK_EVIDENCE
+        if not stage.play_until_decided(evidence):
             return stages[: index + 1]
-    last, must_pass = stages[rivalled], to_beat >= len(stages)
-    last.play(lambda tally: (must_pass and last.lost(tally)) or unlikely_to_score(tally, settings.games, points))
-    if _score(stages[: rivalled + 1], settings) < to_beat:
-        return stages[: rivalled + 1]
-    return _play_out(stages, easy=rivalled - 1)
+
+    last = stages[last_index]
+    must_pass = to_beat >= len(stages)
+    points_to_beat = int(to_beat % 1 * (settings.games + 1))  # the inverse of `rank`
+
+    def cannot_catch_up(tally: Tally) -> bool:
+        return (must_pass and last.clearly_failed(tally)) or unlikely_to_score(tally, settings.games, points_to_beat)
+
+    last.play(until=cannot_catch_up)
+    reached = stages[: last_index + 1]
+    if _score(reached, settings) < to_beat:
+        return reached
+    return _play_in_full(stages, easy=last_index - 1)
 
 
 def _score(reached: list[Stage], settings: CascadeSettings) -> float:
@@ -174,7 +203,8 @@ def _score(reached: list[Stage], settings: CascadeSettings) -> float:
 
 
 def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
-    last, passed = reached[-1].tally, sum(stage.passed for stage in reached)
+    last = reached[-1].tally
+    passed = sum(stage.passed for stage in reached)
     sides = [side for stage in reached for side in stage.tally.sides]
     metrics = {
         "stages_passed": passed,
@@ -186,9 +216,12 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         "ms_per_game": fmean(side.micros for side in sides) / 1000,
         "clock_ms": settings.clock_ms,
     }
-    notes = f"{settings.clock_ms} ms clock" + (f", capped from {CLOCK_MS}" if settings.clock_ms < CLOCK_MS else "")
+    notes = f"{settings.clock_ms} ms clock"
+    if settings.clock_ms < CLOCK_MS:
+        notes += f", capped from {CLOCK_MS}"
     notes += f"; mean margin {metrics['margin']:+.1f} at the last"
-    notes += "; stages stopped early once settled" if metrics["stopped_early"] else ""
+    if metrics["stopped_early"]:
+        notes += "; stages stopped early once settled"
     records = ", ".join(f"{stage.opponent} {stage.tally}" for stage in reached)
     return Result(
         "ok",

@@ -1,4 +1,4 @@
-"""What the next prompt is told about a candidate's games."""
+"""Describes a candidate's games in words, as feedback for the next prompt."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from othello.types import T_SQUARE, Player
 
 _DEPTH = 5
 _DECIDED = 100
-"""Values are clipped to this, so that the size of a decided game does not outweigh the move that decided it."""
+"""Search values are clipped to this, so that the move which loses a game counts for more than the final margin."""
 
 
 def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
-    """Losses by opponent and reason, time used, and the first fault."""
+    """Returns lines that give the losses by opponent and reason, the time used, and the first illegal or late move."""
     lines = []
     for opponent, tally in stages:
         lost = Counter(game.reason for game, margin in zip(tally.games, tally.margins, strict=True) if margin < 0)
@@ -27,42 +27,51 @@ def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
     lines.append(
         f"Time used in a game: {sum(times) / len(times):.1f} ms on average, {max(times):.1f} at most, of {clock_ms}."
     )
-    lines += [f"A fault: {side.detail}" for side in sides if side.detail][:1]
+    faults = [side.detail for side in sides if side.detail]
+    if faults:
+        lines.append(f"A fault: {faults[0]}")
     return "\n".join(lines)
 
 
 def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
-    """That, and a lost game at the last stage."""
-    lines, (opponent, tally) = [usage(stages, clock_ms)], stages[-1]
+    """Returns the lines of `usage`, followed by an analysis of the heaviest loss at the last stage."""
+    lines = [usage(stages, clock_ms)]
+    opponent, tally = stages[-1]
     played_out = [index for index, game in enumerate(tally.games) if not game.forfeited_by(index % 2)]
-    worst = min(played_out, key=tally.margins.__getitem__, default=None)
+    worst = min(played_out, key=lambda index: tally.margins[index], default=None)
     if worst is not None and tally.margins[worst] < 0:
-        lines.append(_post_mortem(tally.games[worst], worst % 2, opponent))
+        lines.append(_describe_loss(tally.games[worst], worst % 2, opponent))
     return "\n".join(lines)
 
 
 def worst_move(game: Game, colour: int) -> tuple[Position, T_SQUARE, T_SQUARE] | None:
-    """The position where `colour` gave away most by a short search's measure, its move there, and the best one."""
-    moves, start = parse_moves(game.moves), len(parse_moves(game.opening))
-    position, found, most = Position.after(moves[:start]), None, 0
-    for move in moves[start:]:
+    """Returns the position where a short search finds `colour`'s worst move, that move, and the best move there."""
+    moves = parse_moves(game.moves)
+    opening_length = len(parse_moves(game.opening))
+    position = Position.after(moves[:opening_length])
+    worst = None
+    largest_loss = 0
+    for move in moves[opening_length:]:
         if position.player.value == colour:
-            played = _value(position.play(move), position.player, -_DECIDED)
+            played_value = _value(position.play(move), position.player, -_DECIDED)
             for other in position.legal_squares():
-                if (loss := _value(position.play(other), position.player, played + most) - played) > most:
-                    found, most = (position, move, other), loss
+                loss = _value(position.play(other), position.player, played_value + largest_loss) - played_value
+                if loss > largest_loss:
+                    worst = (position, move, other)
+                    largest_loss = loss
         position = position.play(move)
-    return found
+    return worst
 
 
 def _value(after: Position, mover: Player, floor: int) -> int:
-    """For the side that has just moved. Any value below `floor` is given as `floor`, which saves most of the search."""
+    """Returns the value of `after` for `mover`, or `floor` if that is higher. The floor saves most of the search."""
     sign = 1 if after.player is mover else -1
     alpha, beta = sorted((sign * floor, sign * _DECIDED))
-    return min(max(sign * search.search(after.me, after.opp, _DEPTH - 1, alpha, beta)[0], floor), _DECIDED)
+    value = sign * search.search(after.me, after.opp, _DEPTH - 1, alpha, beta)[0]
+    return min(max(value, floor), _DECIDED)
 
 
-def _post_mortem(game: Game, colour: int, opponent: str) -> str:
+def _describe_loss(game: Game, colour: int, opponent: str) -> str:
     text = f"It lost this game to {opponent} by {-game.margin_for(colour)} discs, as {'XO'[colour]}: {game.moves}"
     if found := worst_move(game, colour):
         position, move, best = found

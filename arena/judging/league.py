@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 from arena.judging import feedback
 from arena.play.records import Game
 from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
 from arena.rating.leaderboard import TRUESKILL
 from arena.stats import elo
@@ -21,20 +21,21 @@ from evolve.sandbox import Sandbox
 from othello.openings import PLIES, openings
 from othello.referee import LONGEST_CLOCK_MS
 
-_ANCHORED = 0.1
-"""A past champion's sigma: its rating is the fixed ladder on which candidates are placed."""
+_CHAMPION_SIGMA = 0.1
+"""The uncertainty given to a past champion's rating. It is tiny, because candidates are rated relative to them."""
 _FORFEITS = 3
+"""A candidate fails if it forfeits this many games in a row, starting with its first."""
 
 
 class LeagueSettings(Section):
     clock_ms: int = Field(200, ge=1, le=LONGEST_CLOCK_MS)
     games: int = Field(40, ge=2, le=100_000, multiple_of=2)
-    """Half against the champion, and half shared among the others in the hall of fame."""
+    """A candidate's rating games: half against the champion, and half shared among the rest of the hall of fame."""
     challenge_score: float = Field(0.55, ge=0, le=1)
-    """The score against the champion, as its rating predicts it, that earns a match for the title."""
+    """A candidate gets a match for the title if its rating predicts at least this score against the champion."""
     sprt: tuple[float, ...] = Field((0, 20), min_length=2, max_length=2)
     title_games: int = Field(1200, ge=2, le=1_000_000, multiple_of=2)
-    """A test that is still open after so many leaves the title where it is."""
+    """The most games in a match for the title. If the test is still undecided after them, the champion stays."""
     holdout_games: int = Field(400, ge=2, le=100_000, multiple_of=2)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
@@ -48,12 +49,14 @@ class LeagueSettings(Section):
 
 
 class League:
-    """One candidate's games. The score is a TrueSkill rating, and only a new champion's is above the champion's."""
+    """Judges one candidate. Its score is a TrueSkill rating, kept below the champion's unless it takes the title."""
 
     def __init__(self, job: Job, settings: LeagueSettings, sandbox: Sandbox) -> None:
-        self._job, self._settings, self._sandbox = job, settings, sandbox
+        self._job = job
+        self._settings = settings
+        self._sandbox = sandbox
         self._stack = ExitStack()
-        self._candidate = self._seat(job.source)
+        self._candidate = self._program(job.source)
         self._records: list[tuple[Rival, Tally]] = []
 
     def judge(self) -> Result:
@@ -66,7 +69,7 @@ class League:
             return self._hold_out() if self._job.holdout else self._compete()
 
     def _hold_out(self) -> Result:
-        """Against the first champion, so that the figure is what evolution gained."""
+        """Rates the candidate against the first champion, so that the result shows what evolution has gained."""
         first = self._job.rivals[0]
         if first.source == self._job.source:
             return Result("ok", first.score, {"elo": 0.0}, "the first champion, whose rating sets the scale")
@@ -74,30 +77,45 @@ class League:
         return self._result(self._rating().mu, "")
 
     def _compete(self) -> Result:
-        settings, (*elders, champion) = self._settings, self._job.rivals
-        reigning = self._games(champion, settings.games + settings.title_games)
-        share = 2 * math.ceil(settings.games / (4 if elders else 2))
-        opening = list(islice(reigning, min(share, _FORFEITS)))
-        if all(game.forfeited_by(index % 2) for index, game in enumerate(opening)):
-            return self._candidate.forfeit(opening)
-        opening += islice(reigning, share - len(opening))
-        self._records.append((champion, Tally(opening)))
-        for elder in elders:
-            self._play(elder, 2 * math.ceil(settings.games / 4 / len(elders)))
-        rating, below = self._rating(), math.nextafter(champion.score, -math.inf)
+        """Rates the candidate against the hall of fame, and plays a match for the title if the rating earns one."""
+        settings = self._settings
+        *former_champions, champion = self._job.rivals
+        against_champion = self._games(champion, settings.games + settings.title_games)
+        share = 2 * math.ceil(settings.games / (4 if former_champions else 2))
+        rating_games = list(islice(against_champion, min(share, _FORFEITS)))
+        if Tally(rating_games).all_forfeited:
+            return self._candidate.forfeit(rating_games)
+        rating_games += islice(against_champion, share - len(rating_games))
+        self._records.append((champion, Tally(rating_games)))
+        for former in former_champions:
+            self._play(former, 2 * math.ceil(settings.games / 4 / len(former_champions)))
+
+        rating = self._rating()
         lead = (rating.mu - champion.score) / (math.sqrt(2) * TRUESKILL.beta)
         if TRUESKILL.cdf(lead) < settings.challenge_score:
-            return self._result(min(_cautious(rating), below), "no challenge")
-        test, title = Sprt(*settings.sprt), list[Game]()  # new games: those that earned the challenge were lucky
-        while len(title) < settings.title_games and not test.verdict(Tally(title).pentanomial):
-            title += islice(reigning, 2)
-        self._records[0] = champion, Tally(opening + title)
-        won, rating = test.verdict(Tally(title).pentanomial) == "H1", self._rating()
-        verdict = f"{'won' if won else 'did not win'} the title, {Tally(title)}"
-        score = max(rating.mu, math.nextafter(champion.score, math.inf)) if won else min(_cautious(rating), below)
-        return self._result(score, verdict, champion=won)
+            return self._result(_score_below(champion, rating), "no challenge")
 
-    def _seat(self, source: str) -> SandboxedProgram:
+        won, title_games = self._play_for_title(against_champion)
+        self._records[0] = (champion, Tally(rating_games + title_games))
+        rating = self._rating()
+        if not won:
+            return self._result(_score_below(champion, rating), f"did not win the title, {Tally(title_games)}")
+        score = max(rating.mu, math.nextafter(champion.score, math.inf))
+        return self._result(score, f"won the title, {Tally(title_games)}", champion=True)
+
+    def _play_for_title(self, against_champion: Iterator[Game]) -> tuple[bool, list[Game]]:
+        """Plays until the sequential test decides, and returns whether the candidate won, and the games.
+
+        Only new games count, since those that earned the challenge are biased in the candidate's favour.
+        """
+        test = Sprt(*self._settings.sprt)
+        games: list[Game] = []
+        while len(games) < self._settings.title_games and not test.verdict(Tally(games).pentanomial):
+            games += islice(against_champion, 2)
+        return test.verdict(Tally(games).pentanomial) == "H1", games
+
+    def _program(self, source: str) -> SandboxedProgram:
+        """Returns `source` as a contestant, which is closed when the judging ends."""
         settings = self._settings
         program = SandboxedProgram(
             source, self._sandbox, settings.clock_ms, load_seconds=settings.load_seconds, scaffolding=True
@@ -105,30 +123,41 @@ class League:
         return self._stack.enter_context(closing(program))
 
     def _games(self, rival: Rival, count: int) -> Iterator[Game]:
-        """Each candidate has its own openings, so that no champion is fitted to one set of them."""
-        job, settings, opponent = self._job, self._settings, self._seat(rival.source)
+        """Returns up to `count` games against a rival, played on demand.
+
+        Each candidate has its own openings, so that no champion is fitted to one set of them.
+        """
+        job, settings = self._job, self._settings
+        opponent = self._program(rival.source)
         opponent.load()
         if opponent.load_failure:
             raise Fault(f"the former champion #{rival.id} no longer loads: {opponent.load_failure.message}")
         seed = f"{job.seed} {self._candidate.version} {rival.id}"
         lines = openings(count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
         conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
-        return play_pairs(Seat("candidate", self._candidate), Seat(f"#{rival.id}", opponent), lines, conditions)
+        return play_pairs(
+            NamedContestant("candidate", self._candidate), NamedContestant(f"#{rival.id}", opponent), lines, conditions
+        )
 
     def _play(self, rival: Rival, count: int) -> None:
         self._records.append((rival, Tally(list(self._games(rival, count)))))
 
     def _rating(self) -> trueskill.Rating:
+        """Returns the candidate's rating after its games so far, starting from that of its first opponent."""
         rating = TRUESKILL.create_rating(self._records[0][0].score, TRUESKILL.beta)
         for rival, tally in self._records:
-            anchor = TRUESKILL.create_rating(rival.score, _ANCHORED)
+            anchor = TRUESKILL.create_rating(rival.score, _CHAMPION_SIGMA)
             for margin in tally.margins:
-                pair = (anchor, rating) if margin < 0 else (rating, anchor)
-                rating = trueskill.rate_1vs1(*pair, drawn=not margin, env=TRUESKILL)[margin < 0]
+                if margin < 0:
+                    _, rating = trueskill.rate_1vs1(anchor, rating, env=TRUESKILL)
+                else:
+                    rating, _ = trueskill.rate_1vs1(rating, anchor, drawn=margin == 0, env=TRUESKILL)
         return rating
 
     def _result(self, score: float, verdict: str, champion: bool = False) -> Result:
-        (rival, tally), rating, clock_ms = self._records[0], self._rating(), self._settings.clock_ms
+        rival, tally = self._records[0]
+        rating = self._rating()
+        clock_ms = self._settings.clock_ms
         gain = elo.estimate(tally.pentanomial)
         games = sum(len(record.games) for _, record in self._records)
         metrics = {"mu": rating.mu, "sigma": rating.sigma, "games": games, "champion": champion, "clock_ms": clock_ms}
@@ -136,10 +165,12 @@ class League:
         records = [(f"#{other.id}", record) for other, record in self._records]
         message = f"Elo {gain.elo:+.0f} ({gain.low:+.0f} to {gain.high:+.0f}) against #{rival.id}"
         message += f"; {', '.join(f'{name} {record}' for name, record in records)} ({clock_ms} ms clock)"
-        message = f"{verdict}: {message}" if verdict else message
+        if verdict:
+            message = f"{verdict}: {message}"
         attachments = tally.extremes | provisional.attachment(record for _, record in records)
         return Result("ok", score, metrics, message, feedback.usage(records, clock_ms), attachments)
 
 
-def _cautious(rating: trueskill.Rating) -> float:
-    return float(rating.mu - rating.sigma)
+def _score_below(champion: Rival, rating: trueskill.Rating) -> float:
+    """Returns the score of a candidate without the title: its rating less one sigma, kept below the champion's."""
+    return min(float(rating.mu - rating.sigma), math.nextafter(champion.score, -math.inf))

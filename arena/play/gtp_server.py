@@ -1,9 +1,9 @@
-"""`arena gtp`: any of our players as a GTP engine, for other people's boards and match runners."""
+"""`arena gtp`: serves any of our players over GTP, so that other GUIs and match runners can use it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 
-from arena.play.players import Entrant, resolve, seat
+from arena.play.players import Entrant, make_contestant, resolve
 from evolve.api import UserError
 from evolve.sandbox import Sandbox
 from othello.notation import format_moves, parse_moves
@@ -15,45 +15,56 @@ from othello.types import Player
 _COLOURS = {"b": Player.BLACK, "black": Player.BLACK, "w": Player.WHITE, "white": Player.WHITE}
 
 
-class Refusal(Exception):
-    """Answered with a question mark."""
+class GtpError(Exception):
+    """A command failed. The client gets the message in a failure response, which starts with a question mark."""
 
 
 class GtpServer:
-    """Each method `do_NAME` is a command. Forced passes may be sent, asked for, or left out."""
+    """A GTP engine whose method `do_NAME` handles the command NAME.
+
+    When a side has no move, the client may send its pass, ask for it with `genmove`, or leave it out.
+    """
 
     def __init__(self, player: str, sandbox: Sandbox, clock_ms: int) -> None:
-        self._player, self._sandbox, self._clock_ms = player, sandbox, clock_ms
+        self._player = player
+        self._clock_ms = clock_ms
         self._entrant: Entrant = resolve(player)
-        self._contestant: Contestant = seat(self._entrant, sandbox, clock_ms)
-        self._position, self._games = Position.after(), 0
+        self._contestant: Contestant = make_contestant(self._entrant, sandbox, clock_ms)
+        self._position = Position.after()
+        self._games = 0
         self.do_clear_board()
 
     def serve(self, lines: Iterable[str]) -> Iterator[str]:
+        """Yields the response to each command, until `quit` or the end of `lines`."""
         try:
-            for words in filter(None, (line.partition("#")[0].lower().split() for line in lines)):
+            for line in lines:
+                words = line.partition("#")[0].lower().split()
+                if not words:
+                    continue
                 number = words.pop(0) if words[0].isdecimal() else ""
+                command = words.pop(0) if words else ""
                 try:
-                    yield f"={number} {self._obey(*words or ['']) or ''}".rstrip(" ") + "\n\n"
-                except (Refusal, UserError, ContestantFault) as refusal:
-                    yield f"?{number} {' '.join(str(refusal).split())}\n\n"
-                if words[:1] == ["quit"]:
+                    answer = self._dispatch(command, *words) or ""
+                    yield f"={number} {answer}".rstrip(" ") + "\n\n"
+                except (GtpError, UserError, ContestantFault) as error:
+                    yield f"?{number} {' '.join(str(error).split())}\n\n"
+                if command == "quit":
                     return
         finally:
             self._contestant.close()
 
-    def _obey(self, command: str, *arguments: str) -> str | None:
+    def _dispatch(self, command: str, *arguments: str) -> str | None:
         handler: Callable[..., str | None] | None = getattr(self, f"do_{command}", None)
         if handler is None:
-            raise Refusal("unknown command")
+            raise GtpError("unknown command")
         try:
             return handler(*arguments)
         except IllegalMove:
-            raise Refusal("illegal move") from None
+            raise GtpError("illegal move") from None
         except UserError:
             raise
         except (TypeError, ValueError, KeyError, OverflowError):
-            raise Refusal("syntax error") from None
+            raise GtpError("syntax error") from None
 
     def do_protocol_version(self) -> str:
         return "2"
@@ -75,23 +86,24 @@ class GtpServer:
 
     def do_set_game(self, game: str) -> None:
         if game not in ("othello", "reversi"):
-            raise Refusal("unsupported game")
+            raise GtpError("unsupported game")
 
     def do_komi(self, komi: str) -> None:
-        """Boards made for Go send it unasked."""
+        """Ignores the komi, which GUIs made for Go always send."""
 
     def do_quit(self) -> None:
-        """`serve` ends after the answer."""
+        """Does nothing: `serve` returns once it has sent the response."""
 
     def do_boardsize(self, size: str) -> None:
         if int(size) not in SIZES:
-            raise Refusal("unacceptable size")
+            raise GtpError("unacceptable size")
         resolve(self._player, int(size))
         self._position = Position.after(size=int(size))
         self.do_clear_board()
 
     def do_clear_board(self) -> None:
-        self._position, self._games = Position.after(size=self._position.rules.size), self._games + 1
+        self._position = Position.after(size=self._position.rules.size)
+        self._games += 1
         self._micros = [self._clock_ms * 1000] * 2
         self._contestant.start(self._position, self._games)
 
@@ -100,20 +112,25 @@ class GtpServer:
         self._micros = [self._clock_ms * 1000] * 2
 
     def do_time_left(self, colour: str, seconds: str, stones: str = "0") -> None:
-        self._micros[_COLOURS[colour].value] = int(float(seconds) * 1e6) or 500_000  # they round down to seconds
+        # Clients round down to whole seconds, so 0 is taken as half a second.
+        self._micros[_COLOURS[colour].value] = int(float(seconds) * 1e6) or 500_000
 
     def do_play(self, colour: str, vertex: str) -> None:
-        if self._to_move(colour) == (vertex == "pass"):
-            raise Refusal("illegal move")
-        if vertex != "pass":
-            [square] = parse_moves(vertex)
-            self._position = self._position.play(square)
+        if vertex == "pass":
+            if self._to_move(colour):
+                raise GtpError("illegal move")
+            return
+        if not self._to_move(colour):
+            raise GtpError("illegal move")
+        [square] = parse_moves(vertex)
+        self._position = self._position.play(square)
 
     def do_genmove(self, colour: str) -> str:
-        position, side = self._position, _COLOURS[colour].value
+        position = self._position
+        side = _COLOURS[colour].value
         if not self._to_move(colour):
             if position.legal and position.rules.legal_moves(position.opp, position.me):
-                raise Refusal("it is the other side's turn")
+                raise GtpError("it is the other side's turn")
             return "pass"
         for _ in range(ILLEGAL_LIMIT):
             square, micros, _ = self._contestant.choose(position, (self._micros[0], self._micros[1]))
@@ -125,7 +142,7 @@ class GtpServer:
 
     def do_undo(self) -> None:
         if not self._position.moves:
-            raise Refusal("cannot undo")
+            raise GtpError("cannot undo")
         self._position = Position.after(self._position.moves[:-1], self._position.rules.size)
 
     def do_showboard(self) -> str:
@@ -133,7 +150,7 @@ class GtpServer:
 
     def do_final_score(self) -> str:
         if self._position.legal:
-            raise Refusal("cannot score")
+            raise GtpError("cannot score")
         margin = self._position.final_margin
         return f"{'B' if margin > 0 else 'W'}+{abs(margin)}" if margin else "0"
 

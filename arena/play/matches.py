@@ -1,6 +1,5 @@
 """Matches and round robins, spread over an executor's workers in small batches."""
 
-import operator
 import os
 import socket
 import time
@@ -10,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 
-from arena.play.players import Entrant, seat
+from arena.play.players import Entrant, make_contestant
 from arena.play.records import Game
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.stats import elo
 from arena.stats.sprt import Sprt
 from evolve.api import Executor, run_concurrently
@@ -22,14 +21,14 @@ from othello.position import Position
 from othello.referee import Contestant, ContestantFault
 
 Record = Callable[[Sequence[Game]], None]
-"""Called with games as they finish, a whole number of pairs at a time."""
+"""A callback that receives games as they finish, a whole number of pairs at a time."""
 
 _BATCH_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
 class MatchResult:
-    """From the first player's side."""
+    """The outcome of a match, from the first player's side."""
 
     wins: int
     draws: int
@@ -40,9 +39,9 @@ class MatchResult:
     elo_low: float
     elo_high: float
     seconds: float
-    """The busiest worker's time in play, without starting up and first loading."""
+    """The time that the busiest worker spent playing, without its start-up and the first loading of the players."""
     details: dict[str, str]
-    """For each player that forfeited, the first cause."""
+    """The cause of each player's first forfeit, by the player's name."""
     llr: float | None = None
     sprt: str | None = None
     """`H1` if the test accepted the higher Elo, `H0` if the lower, and `open` if the games ran out first."""
@@ -57,12 +56,20 @@ async def play_match(
     record: Record,
     test: Sprt | None = None,
 ) -> MatchResult:
-    """Each worker takes pairs as it needs them, as many as it plays in a moment, so slow games are stored at once."""
-    waiting, games = list(openings), list[Game]()
+    """Plays each opening with both colours, or fewer if `test` reaches a verdict first.
+
+    A worker takes as many openings at a time as it can play in a fraction of a second, so slow games are recorded
+    as soon as they end.
+    """
+    waiting = list(openings)
+    games: list[Game] = []
     busy: dict[str, float] = defaultdict(float)
-    pentanomial, verdicts = [0] * 5, list[tuple[float, str]]()
+    pentanomial = [0] * 5
+    llr: float | None = None
+    verdict: str | None = None
 
     async def feed_one_worker() -> None:
+        nonlocal llr, verdict
         pairs = 1
         while batch := waiting[:pairs]:
             del waiting[:pairs]
@@ -70,16 +77,21 @@ async def play_match(
             games.extend(played)
             record(played)
             busy[worker] += seconds
-            pentanomial[:] = map(operator.add, pentanomial, Tally(played).pentanomial)
-            if test and (verdict := test.verdict(pentanomial)):  # the first crossing decides; games under way finish
-                verdicts.append((test.llr(pentanomial), verdict))
-                waiting.clear()
+            for score, count in enumerate(Tally(played).pentanomial):
+                pentanomial[score] += count
+            if test and not verdict:  # the first verdict stands, though the games under way still finish
+                verdict = test.verdict(pentanomial)
+                if verdict:
+                    llr = test.llr(pentanomial)
+                    waiting.clear()
             pairs = max(1, min(int(_BATCH_SECONDS * len(batch) / seconds), len(waiting) // executor.workers))
 
     await run_concurrently(feed_one_worker, lambda: min(executor.workers, len(openings)))
+    if test and not verdict:
+        llr = test.llr(pentanomial)
+        verdict = "open"
     tally = Tally(games)
     forfeits = [game.side(colour) for game in reversed(games) for colour in (0, 1) if game.forfeited_by(colour)]
-    llr, outcome = [*verdicts, (test.llr(pentanomial), "open") if test else (None, None)][0]
     return MatchResult(
         tally.wins,
         tally.draws,
@@ -90,7 +102,7 @@ async def play_match(
         seconds=max(busy.values()),
         details={side.name: side.detail for side in forfeits},
         llr=llr,
-        sprt=outcome,
+        sprt=verdict,
     )
 
 
@@ -101,8 +113,12 @@ async def round_robin(
     conditions: Conditions,
     record: Record,
 ) -> None:
-    """A match for every pairing that has `openings` left to play. Several go at once if one cannot fill the workers."""
-    matches = deque((a, b, left) for a, b in combinations(entrants, 2) if (left := openings(a, b)))
+    """Plays a match for every pairing to which `openings` gives something to play.
+
+    Several matches run at once if one is too short to keep every worker busy.
+    """
+    pairings = ((a, b, openings(a, b)) for a, b in combinations(entrants, 2))
+    matches = deque((a, b, left) for a, b, left in pairings if left)
     longest = max((len(left) for *_, left in matches), default=1)
 
     async def play_in_turn() -> None:
@@ -112,21 +128,24 @@ async def round_robin(
     await run_concurrently(play_in_turn, lambda: max(executor.workers // longest, 1))
 
 
-_seated: dict[tuple[Entrant, int, Conditions], Contestant] = {}
-"""In a worker: the last batch's two contestants, so that the next batch need not load them again."""
+_loaded: dict[tuple[Entrant, int, Conditions], Contestant] = {}
+"""The two contestants of this worker's last batch, kept so that the next batch need not load them again."""
 
 
 def _play_batch(
     sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions
 ) -> tuple[list[Game], str, float]:
+    """Plays the openings in a worker, and returns the games, the worker's name and the seconds spent playing."""
     keys = [(a, 0, conditions), (b, 1, conditions)]
-    for stale in _seated.keys() - keys:
-        _seated.pop(stale).close()
-    for key in keys:
-        if key not in _seated:
-            _seated[key] = seat(key[0], sandbox, conditions.clock_ms)
-            with suppress(ContestantFault):  # the first game meets it again, and knows what to do
-                _seated[key].start(Position.after(size=conditions.size), 0)
+    for stale in _loaded.keys() - keys:
+        _loaded.pop(stale).close()
+    for entrant, key in zip((a, b), keys, strict=True):
+        if key not in _loaded:
+            _loaded[key] = make_contestant(entrant, sandbox, conditions.clock_ms)
+            with suppress(ContestantFault):  # the fault will recur in the first game, where it is handled
+                _loaded[key].start(Position.after(size=conditions.size), 0)
+    first = NamedContestant(a.name, _loaded[keys[0]])
+    second = NamedContestant(b.name, _loaded[keys[1]])
     began = time.perf_counter()
-    games = list(play_pairs(Seat(a.name, _seated[keys[0]]), Seat(b.name, _seated[keys[1]]), openings, conditions))
+    games = list(play_pairs(first, second, openings, conditions))
     return games, f"{socket.gethostname()} {os.getpid()}", time.perf_counter() - began

@@ -1,4 +1,4 @@
-"""From a player's name, as typed, to a contestant."""
+"""Turns a player's name, as the user typed it, into an `Entrant`, and an `Entrant` into a contestant that can play."""
 
 import atexit
 import re
@@ -27,12 +27,15 @@ CHOICES = (
     f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
     " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
 )
-_USES_ENGINES = re.compile(r"^\s*(?:from|import) engines\b", re.MULTILINE)
+_USES_ENGINES = re.compile(r"^[^\S\n]*(?:from|import) engines\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Entrant:
-    """A player as plain data, fit to send to a worker. A program is sandboxed; the rest are yardsticks."""
+    """A player as plain data that can be sent to a worker.
+
+    The kind `program` runs in the sandbox. Every other kind is a yardstick: a trusted player of fixed strength.
+    """
 
     name: str
     kind: str = "program"
@@ -46,7 +49,7 @@ class Entrant:
 
 
 def resolve(text: str, size: int = 8) -> Entrant:
-    """The player that `text` names, or a `UserError` if there is none, or it cannot play on this size."""
+    """Returns the player that `text` names. Raises `UserError` if there is none, or it cannot play on this size."""
     kind, colon, level = text.strip().partition(":")
     kind = kind.lower()
     if kind in BASELINES and not colon:
@@ -64,18 +67,20 @@ def resolve(text: str, size: int = 8) -> Entrant:
         entrant = _read_entrant(text)
     if size != 8 and (entrant.level or entrant.scaffolding):
         raise UserError(f"{text} plays on 8x8 only, not on {size}x{size}")
-    if entrant.kind in ENGINE_KINDS and not find(engine_kind := ENGINE_KINDS[entrant.kind]):
-        raise UserError(f"{text} needs {engine_kind.name}: {engine_kind.remedy}")
+    engine = ENGINE_KINDS.get(entrant.kind)
+    if engine and not find(engine):
+        raise UserError(f"{text} needs {engine.name}: {engine.remedy}")
     return entrant
 
 
 def is_yardstick(name: str) -> bool:
-    """By an entrant's name, which is all that a stored game has."""
+    """Returns whether a player is a yardstick, going by its name, since a stored game records nothing else."""
     kind, colon, _ = name.partition("#")[0].partition(":")
     return kind in ("gtp", *_DEEPEST) if colon else kind in BASELINES
 
 
-def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
+def make_contestant(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
+    """Returns the contestant that plays for an entrant in this process. The caller must close it."""
     if entrant.kind == "program":
         return SandboxedProgram(
             entrant.source,
@@ -86,8 +91,9 @@ def seat(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
             scaffolding=entrant.scaffolding,
         )
     if entrant.kind == "gtp" or entrant.kind in ENGINE_KINDS:
-        own_process = entrant.kind in ("edax", "grhino")  # their level is a flag
-        return Level(_shared(entrant.kind, entrant.level * own_process, entrant.source), entrant.level)
+        # Edax and GRhino take their level as a command-line flag, so each level needs a process of its own.
+        process_level = entrant.level if entrant.kind in ("edax", "grhino") else 0
+        return Level(_shared_engine(entrant.kind, process_level, entrant.source), entrant.level)
     ai = import_module(f"engines.programs.{entrant.kind}").ai
     return Builtin(partial(ai, depth=entrant.level) if entrant.level else ai)
 
@@ -96,9 +102,10 @@ def master_source() -> str:
     return (files("engines.programs") / "master.py").read_text()
 
 
-def find(engine_kind: EngineKind) -> Path | None:
+def find(kind: EngineKind) -> Path | None:
+    """Returns the path of an outside engine's executable, or None if it is not installed."""
     try:
-        return engine_kind.find()
+        return kind.find()
     except FileNotFoundError as error:
         raise UserError(str(error)) from None
 
@@ -108,13 +115,18 @@ def open_engine(kind: str, level: int, command: str = "") -> Engine:
         return gtp.Gtp(f"gtp:{command}", _split_command(command), Path())
     binary = find(ENGINE_KINDS[kind])
     assert binary
-    if kind in ("edax", "grhino"):
-        return (gtp.edax if kind == "edax" else gtp.grhino)(binary, level)
-    return (egaroucid.Console if kind == "egaroucid" else egaroucid.Fourth)(binary)
+    if kind == "edax":
+        return gtp.edax(binary, level)
+    if kind == "grhino":
+        return gtp.grhino(binary, level)
+    if kind == "egaroucid":
+        return egaroucid.Console(binary)
+    return egaroucid.Fourth(binary)
 
 
 @cache
-def _shared(kind: str, level: int, command: str) -> Engine:
+def _shared_engine(kind: str, level: int, command: str) -> Engine:
+    """Returns an engine that all the games in this process share, and that is closed when the process exits."""
     engine = open_engine(kind, level, command)
     atexit.register(engine.close)
     return engine
@@ -125,19 +137,20 @@ def _split_command(command: str) -> list[str]:
         words = shlex.split(command)
     except ValueError as error:
         raise UserError(f"gtp:{command} is not a command: {error}") from None
-    if not (words and (program := shutil.which(Path(words[0]).expanduser()))):
+    program = shutil.which(Path(words[0]).expanduser()) if words else None
+    if not program:
         raise UserError(f"gtp:{command} needs a program that can be run, as in 'gtp:/usr/games/gtp-rhino -l 2'")
     return [str(program), *words[1:]]
 
 
 def as_judged(name: str, source: str, run: Run) -> Entrant:
-    """A run's program gets what it had in that run: no more, and no less."""
+    """Returns a run's program as an entrant with the same limits and scaffolding that it had in that run."""
     limits = {key: value for key, value in run.settings.task.items() if key in ("load_seconds", "memory_mb")}
     return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK, **limits)
 
 
 def _read_entrant(text: str) -> Entrant:
-    """A file gets the scaffolding if it asks."""
+    """Returns the program in a file or a run. A file gets the scaffolding if it imports `engines`."""
     folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
     if not (text.lower().endswith(".py") or folder.exists()):
         raise UserError(f"there is no player {text!r}; give {CHOICES}")

@@ -17,16 +17,20 @@ RUN_GAMES = "games.jsonl"
 
 @dataclass(frozen=True)
 class Side:
+    """One player's part in a game."""
+
     name: str
     version: str
     """An engine's version, or the start of a program's SHA-256."""
     micros: int
     detail: str
-    """Its last illegal answer, or how it ran out of time."""
+    """The player's last illegal answer, or how it ran out of time. It is empty if neither happened."""
 
 
 @dataclass(frozen=True)
 class Game:
+    """A finished game. Its methods take a colour as 0 for Black and 1 for White."""
+
     black: Side
     white: Side
     size: int
@@ -65,7 +69,7 @@ def read_games(path: Path) -> list[Game]:
 
 
 class GameFile:
-    """Appends to a game file, which is read first, so that no other kind of file is written to."""
+    """A game file opened for appending. It is read first, so that a file of any other kind is refused untouched."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

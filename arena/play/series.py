@@ -21,20 +21,26 @@ class Conditions:
     seed: int = 0
 
 
-class Seat(NamedTuple):
+class NamedContestant(NamedTuple):
+    """A contestant and the name under which its games are recorded."""
+
     name: str
     contestant: Contestant
 
 
-def play_pairs(a: Seat, b: Seat, openings: Iterable[Opening], conditions: Conditions) -> Iterator[Game]:
-    """`a` has Black in the first game of each pair, so its colour is the game's index modulo 2."""
+def play_pairs(
+    a: NamedContestant, b: NamedContestant, openings: Iterable[Opening], conditions: Conditions
+) -> Iterator[Game]:
+    """Yields two games for each opening. `a` has Black in the first, so its colour is the game's index modulo 2."""
     for opening in openings:
         yield _play(a, b, opening, conditions)
         yield _play(b, a, opening, conditions)
 
 
-def _play(black: Seat, white: Seat, opening: Opening, conditions: Conditions, attempts: int = _ATTEMPTS) -> Game:
-    """A game in which an engine breaks down is played again: it must not hand anyone a win."""
+def _play(
+    black: NamedContestant, white: NamedContestant, opening: Opening, conditions: Conditions, attempts: int = _ATTEMPTS
+) -> Game:
+    """Plays one game. If an outside engine breaks down, the game is played again, so that nobody wins by that."""
     size, clock_ms, seed = conditions.size, conditions.clock_ms, conditions.seed
     try:
         outcome = play_game(black.contestant, white.contestant, opening, size=size, clock_ms=clock_ms, seed=seed)
@@ -43,8 +49,8 @@ def _play(black: Seat, white: Seat, opening: Opening, conditions: Conditions, at
             raise Fault(f"{fault} ({_ATTEMPTS} times in a row); check it with `evolve doctor`") from None
         return _play(black, white, opening, conditions, attempts - 1)
     first, second = (
-        Side(seat.name, seat.contestant.version, micros, detail)
-        for seat, micros, detail in zip((black, white), outcome.micros, outcome.details, strict=True)
+        Side(player.name, player.contestant.version, micros, detail)
+        for player, micros, detail in zip((black, white), outcome.micros, outcome.details, strict=True)
     )
     return Game(
         first,
@@ -78,17 +84,25 @@ class Tally:
         return dict(Counter(game.reason for game in self.games))
 
     @property
+    def all_forfeited(self) -> bool:
+        """Returns whether the first player forfeited every game."""
+        return all(game.forfeited_by(index % 2) for index, game in enumerate(self.games))
+
+    @property
     def sides(self) -> list[Side]:
+        """Returns the first player's side of each game."""
         return [game.side(index % 2) for index, game in enumerate(self.games)]
 
     @property
     def extremes(self) -> dict[str, Any]:
-        """The worst game and the best, as a result's attachments."""
-        return {"games": [self.games[self.margins.index(extreme(self.margins))].to_json() for extreme in (min, max)]}
+        """Returns the first player's worst game and its best, as attachments for a result."""
+        worst = self.games[self.margins.index(min(self.margins))]
+        best = self.games[self.margins.index(max(self.margins))]
+        return {"games": [worst.to_json(), best.to_json()]}
 
     @property
     def pentanomial(self) -> list[int]:
-        """How many complete pairs scored 0, 1/2, 1, 3/2 and 2 points."""
-        halves = [(margin > 0) + (margin >= 0) for margin in self.margins]
-        pairs = Counter(map(sum, zip(halves[::2], halves[1::2], strict=False)))
+        """Returns how many complete pairs scored 0, 1/2, 1, 3/2 and 2 points."""
+        half_points = [2 if margin > 0 else 1 if margin == 0 else 0 for margin in self.margins]
+        pairs = Counter(map(sum, zip(half_points[::2], half_points[1::2], strict=False)))
         return [pairs[total] for total in range(5)]

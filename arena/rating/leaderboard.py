@@ -1,9 +1,10 @@
 """TrueSkill ratings and records from stored games."""
 
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import trueskill
@@ -15,10 +16,11 @@ from arena.play.records import Game
 TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
 
 _Identity = tuple[str, str]
+"""A player's name and version. Two versions of one player are rated separately."""
 
 
-class _Outing(NamedTuple):
-    """A game, for one of its players."""
+class _PlayedGame(NamedTuple):
+    """A game, and the colour that one of its players had in it."""
 
     game: Game
     colour: int
@@ -26,6 +28,8 @@ class _Outing(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
+    """A player's wins, draws and losses in some set of games."""
+
     wins: int
     draws: int
     losses: int
@@ -35,12 +39,14 @@ class Results:
 
     @property
     def share(self) -> float:
-        """Of the points."""
+        """Returns the share of the points that the player scored, a draw being half a point."""
         return (self.wins + self.draws / 2) / (self.wins + self.draws + self.losses)
 
 
 @dataclass(frozen=True)
 class Row:
+    """One player's line of the leaderboard, for one board size and clock."""
+
     name: str
     version: str
     mu: float
@@ -56,42 +62,48 @@ class Row:
     colours: dict[str, Results]
     reasons: dict[str, Results]
     against: list[Results | None]
-    """Its line of the cross table: an entry for each row with this size and clock, in order."""
+    """The player's results against each row of this size and clock, in order. It is None where they did not play."""
 
 
 def rate(games: Iterable[Game]) -> list[Row]:
-    """Best first by mu - 3 sigma. Each board size and clock is rated on its own."""
+    """Returns the leaderboard, best first by mu - 3 sigma. Each board size and clock is rated on its own."""
     pools: dict[tuple[int, int], list[Game]] = defaultdict(list)
     for game in games:
-        if _who(game, 0) != _who(game, 1):
+        if _identity(game, 0) != _identity(game, 1):
             pools[game.size, game.clock_ms].append(game)
     return [row for _, pool in sorted(pools.items()) for row in _rows(pool)]
 
 
 def _rows(games: list[Game]) -> list[Row]:
     ratings = _ratings(games)
-    ranking = sorted(ratings, key=lambda who: (3 * ratings[who].sigma - ratings[who].mu, who))
-    met: dict[_Identity, dict[_Identity, list[_Outing]]] = {who: defaultdict(list) for who in ranking}
+    ranking = sorted(ratings, key=lambda player: (3 * ratings[player].sigma - ratings[player].mu, player))
+    meetings: dict[_Identity, dict[_Identity, list[_PlayedGame]]] = {player: defaultdict(list) for player in ranking}
     for game in games:
         for colour in (0, 1):
-            met[_who(game, colour)][_who(game, 1 - colour)].append(_Outing(game, colour))
+            meetings[_identity(game, colour)][_identity(game, 1 - colour)].append(_PlayedGame(game, colour))
     rows = []
-    for who in ranking:
-        outings = [outing for meetings in met[who].values() for outing in meetings]
-        reasons = sorted({outing.game.reason for outing in outings})
+    for player in ranking:
+        name, version = player
+        by_opponent = meetings[player]
+        played = list(chain.from_iterable(by_opponent.values()))
+        reasons = sorted({each.game.reason for each in played})
         row = Row(
-            *who,
-            mu=ratings[who].mu,
-            sigma=ratings[who].sigma,
-            games=len(outings),
-            **vars(_results(outings)),
+            name,
+            version,
+            mu=ratings[player].mu,
+            sigma=ratings[player].sigma,
+            games=len(played),
+            **vars(_results(played)),
             size=games[0].size,
             clock_ms=games[0].clock_ms,
-            yardstick=is_yardstick(who[0]),
-            ms_per_game=sum(game.side(colour).micros for game, colour in outings) / len(outings) / 1000,
-            colours={name: _results(o for o in outings if o.colour == n) for n, name in enumerate(("black", "white"))},
-            reasons={reason: _results(o for o in outings if o.game.reason == reason) for reason in reasons},
-            against=[_results(met[who][other]) if other in met[who] else None for other in ranking],
+            yardstick=is_yardstick(name),
+            ms_per_game=sum(game.side(colour).micros for game, colour in played) / len(played) / 1000,
+            colours={
+                "black": _results(each for each in played if each.colour == 0),
+                "white": _results(each for each in played if each.colour == 1),
+            },
+            reasons={reason: _results(each for each in played if each.game.reason == reason) for reason in reasons},
+            against=[_results(by_opponent[other]) if other in by_opponent else None for other in ranking],
         )
         rows.append(row)
     return rows
@@ -100,7 +112,7 @@ def _rows(games: list[Game]) -> list[Row]:
 def _ratings(games: list[Game]) -> dict[_Identity, trueskill.Rating]:
     # TrueSkill depends on the order of games. Sorting and then a fixed shuffle makes it a function of their set,
     # and keeps one pairing's games from all coming first.
-    results = sorted((_who(game, 0), _who(game, 1), game.winner) for game in games)
+    results = sorted((_identity(game, 0), _identity(game, 1), game.winner) for game in games)
     random.Random(0).shuffle(results)
     ratings: dict[_Identity, trueskill.Rating] = defaultdict(TRUESKILL.create_rating)
     for black, white, winner in results:
@@ -110,10 +122,17 @@ def _ratings(games: list[Game]) -> dict[_Identity, trueskill.Rating]:
     return ratings
 
 
-def _who(game: Game, colour: int) -> _Identity:
+def _identity(game: Game, colour: int) -> _Identity:
     return game.side(colour).name, game.side(colour).version
 
 
-def _results(outings: Iterable[_Outing]) -> Results:
-    won = Counter(None if game.winner == "draw" else (game.winner == "white") == colour for game, colour in outings)
-    return Results(won[True], won[None], won[False])
+def _results(played: Iterable[_PlayedGame]) -> Results:
+    wins = draws = losses = 0
+    for game, colour in played:
+        if game.winner == "draw":
+            draws += 1
+        elif game.winner == ("black", "white")[colour]:
+            wins += 1
+        else:
+            losses += 1
+    return Results(wins, draws, losses)

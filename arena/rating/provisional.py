@@ -1,4 +1,4 @@
-"""Games to rate a run by before its closing round robin: those that its best programs played in selection."""
+"""Lets a run be rated before its closing round robin, by the games that its best programs played in selection."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,36 +10,56 @@ from arena.play.series import Tally
 from evolve.api import Run
 
 _SHOWN = 5
-_MARK = " (in selection)"
-"""Such games flatter a program, so they are never pooled with its fresh ones."""
+_SUFFIX = " (in selection)"
+"""This is added to a program's name. Selection games flatter a program, so they are never pooled with its others."""
 
 
 def attachment(tallies: Iterable[Tally]) -> dict[str, Any]:
-    """For a result: how many games against each opponent ended in each way. The games would be too large to keep."""
+    """Returns an attachment for a result: how many games against each opponent ended in each way.
+
+    The games themselves would be too large to keep for every candidate.
+    """
     records = []
     for tally in tallies:
-        first, games = tally.games[0], list(enumerate(tally.games))
+        first = tally.games[0]
+        games = list(enumerate(tally.games))
+        own_micros = fmean(game.side(index % 2).micros for index, game in games)
+        opponent_micros = fmean(game.side(1 - index % 2).micros for index, game in games)
         endings = Counter((index % 2, game.winner, game.reason) for index, game in games)
         records.append({
             "opponent": [first.white.name, first.white.version],
             "version": first.black.version,
             "clock_ms": first.clock_ms,
-            "micros": [round(fmean(game.side((index + who) % 2).micros for index, game in games)) for who in (0, 1)],
+            "micros": [round(own_micros), round(opponent_micros)],
             "endings": [[*ending, count] for ending, count in endings.items()],
         })  # fmt: skip
     return {"records": records}
 
 
 def games(run: Run) -> Iterator[Game]:
-    """They have no moves, and each side has its mean time."""
+    """Yields the games that the attachments of a run's best programs and its start describe.
+
+    The games have no moves, and each side's time is its mean against that opponent.
+    """
     with run.store.snapshot():
-        programs = {program.id: program for program in run.store.top(_SHOWN) + run.store.top(1, starts_only=True)}
-        results = {key: result for key in programs if (result := run.store.result(key))}
-    for key, result in results.items():
-        for record in result.attachments.get("records", ()):
-            (name, version), micros = record["opponent"], record["micros"]
-            name = run.name_of(int(name[1:])) + _MARK if name.startswith("#") else name  # a former champion
-            sides = Side(run.name_of(key) + _MARK, record["version"], micros[0], ""), Side(name, version, micros[1], "")
-            for colour, winner, reason, count in record["endings"]:
-                game = Game(sides[colour], sides[1 - colour], 8, record["clock_ms"], 0, "", "", winner, reason, 0)
-                yield from [game] * count
+        programs = run.store.top(_SHOWN) + run.store.top(1, starts_only=True)
+        results = {program.id: run.store.result(program.id) for program in programs}
+    for program_id, result in results.items():
+        if result:
+            for record in result.attachments.get("records", ()):
+                yield from _games_of_record(run, program_id, record)
+
+
+def _games_of_record(run: Run, program_id: int, record: dict[str, Any]) -> Iterator[Game]:
+    opponent_name, opponent_version = record["opponent"]
+    if opponent_name.startswith("#"):  # a former champion, named by its id
+        opponent_name = run.name_of(int(opponent_name[1:])) + _SUFFIX
+    own_micros, opponent_micros = record["micros"]
+    own = Side(run.name_of(program_id) + _SUFFIX, record["version"], own_micros, "")
+    opponent = Side(opponent_name, opponent_version, opponent_micros, "")
+    for colour, winner, reason, count in record["endings"]:
+        black, white = (own, opponent) if colour == 0 else (opponent, own)
+        game = Game(
+            black, white, 8, record["clock_ms"], seed=0, opening="", moves="", winner=winner, reason=reason, margin=0
+        )
+        yield from [game] * count

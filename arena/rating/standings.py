@@ -1,4 +1,4 @@
-"""A leaderboard for the terminal, and as text in each format. Names stay text in all of them."""
+"""Shows a leaderboard in the terminal, or as HTML, Markdown, CSV or JSON. Players' names are escaped in each."""
 
 import dataclasses
 import json
@@ -16,13 +16,13 @@ from evolve.ui import csv_table, markdown_line, out, plain
 
 NO_GAMES = "There are no games to rate."
 
-_KEY = "The order is by mu - 3 sigma. Results read won-drawn-lost. A star marks a yardstick of fixed strength."
+_LEGEND = "The order is by mu - 3 sigma. Results read won-drawn-lost. A star marks a yardstick of fixed strength."
 _ENDINGS = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "illegal"}
-_NONE = Results(0, 0, 0)
+_NO_RESULTS = Results(0, 0, 0)
 
 
-class _Sheet(NamedTuple):
-    """Each line begins with a rank and a player."""
+class _TextTable(NamedTuple):
+    """A table of strings, whose first two columns are the rank and the player."""
 
     title: str
     headings: list[str]
@@ -30,25 +30,35 @@ class _Sheet(NamedTuple):
 
 
 def tables(rows: Sequence[Row], *, brief: bool = False) -> Group:
-    """`brief`: only the ratings."""
-    found = []
-    for sheet in (sheet for pool in _pools(rows) for sheet in _sheets(pool)[: 1 if brief else None]):
-        for block in _blocks(sheet, out.width):
-            columns = [Column(sheet.headings[at], justify="right", no_wrap=True) for at in block]
-            columns[1] = Column("player", overflow="fold")
-            found.append(table := Table(*columns, title=sheet.title, box=box.SIMPLE_HEAD, collapse_padding=True))
-            for line in sheet.lines:
-                table.add_row(*(plain(line[at]) for at in block))
-    return Group(*found, plain(_KEY if rows else NO_GAMES, "dim"))
+    """Returns the leaderboard's tables for the terminal, or only the ratings if `brief` is true."""
+    shown = []
+    for pool in _pools(rows):
+        ratings, *details = _text_tables(pool)
+        shown.append(ratings)
+        if not brief:
+            shown += details
+    parts = [_terminal_table(table, columns) for table in shown for columns in _column_groups(table, out.width)]
+    return Group(*parts, plain(_LEGEND if rows else NO_GAMES, "dim"))
+
+
+def _terminal_table(table: _TextTable, indices: list[int]) -> Table:
+    columns = [Column(table.headings[index], justify="right", no_wrap=True) for index in indices]
+    columns[1] = Column("player", overflow="fold")
+    drawn = Table(*columns, title=table.title, box=box.SIMPLE_HEAD, collapse_padding=True)
+    for line in table.lines:
+        drawn.add_row(*(plain(line[index]) for index in indices))
+    return drawn
 
 
 def pictures(rows: Sequence[Row]) -> Iterator[Picture]:
+    """Yields a picture of the leaderboard for each board size and clock."""
     for pool in _pools(rows):
-        low, high = min(row.mu - 2 * row.sigma for row in pool), max(row.mu + 2 * row.sigma for row in pool)
-        ratings, records, _ = _sheets(pool)
-        html = render("arena", "leaderboard", rows=pool, low=low, span=high - low, records=records)
-        caption = f"{ratings.title}, with two sigmas to each side. {_KEY}"
-        yield Picture("Leaderboard", html, caption, asset("arena", "othello.css"), wide=True)
+        low = min(row.mu - 2 * row.sigma for row in pool)
+        high = max(row.mu + 2 * row.sigma for row in pool)
+        ratings, records, _ = _text_tables(pool)
+        html = render("arena.rating", "leaderboard", rows=pool, low=low, span=high - low, records=records)
+        caption = f"{ratings.title}, with two sigmas to each side. {_LEGEND}"
+        yield Picture("Leaderboard", html, caption, asset("arena.rating", "leaderboard.css"), wide=True)
 
 
 def _html(rows: Sequence[Row]) -> str:
@@ -58,22 +68,24 @@ def _html(rows: Sequence[Row]) -> str:
 
 def _markdown(rows: Sequence[Row]) -> str:
     parts = []
-    for title, headings, lines in (sheet for pool in _pools(rows) for sheet in _sheets(pool)):
-        rule = "|--:|:--|" + "--:|" * (len(headings) - 2)
-        parts += [f"### {title}", "\n".join([markdown_line(headings), rule, *map(markdown_line, lines)])]
-    return "\n\n".join([*parts, _KEY if rows else NO_GAMES]) + "\n"
+    for pool in _pools(rows):
+        for title, headings, lines in _text_tables(pool):
+            rule = "|--:|:--|" + "--:|" * (len(headings) - 2)
+            parts += [f"### {title}", "\n".join([markdown_line(headings), rule, *map(markdown_line, lines)])]
+    return "\n\n".join([*parts, _LEGEND if rows else NO_GAMES]) + "\n"
 
 
 def _csv(rows: Sequence[Row]) -> str:
-    """One flat table of numbers, since a spreadsheet would take 3-1-20 for a date."""
+    """Returns one flat table with a column for each count, since a spreadsheet would take 3-1-20 for a date."""
     lines = []
     for pool in _pools(rows):
         for rank, row in enumerate(pool, 1):
             line = {key: value for key, value in vars(row).items() if not isinstance(value, dict | list)}
-            parts = row.colours | {reason: row.reasons.get(reason, _NONE) for reason in _ENDINGS}
+            parts = row.colours | {reason: row.reasons.get(reason, _NO_RESULTS) for reason in _ENDINGS}
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
-            shares = {f"share_against_{n}": met.share if met else "" for n, met in enumerate(row.against, 1)}
-            lines.append({"rank": rank, **line, **shares})
+            for opponent_rank, results in enumerate(row.against, 1):
+                line[f"share_against_{opponent_rank}"] = results.share if results else ""
+            lines.append({"rank": rank, **line})
     return csv_table(lines)
 
 
@@ -86,37 +98,47 @@ SUFFIXES = {".html": "html", ".md": "markdown", ".csv": "csv", ".json": "json"}
 
 
 def _pools(rows: Sequence[Row]) -> list[list[Row]]:
+    """Splits the rows into pools, one for each board size and clock."""
     return [list(pool) for _, pool in groupby(rows, key=lambda row: (row.size, row.clock_ms))]
 
 
-def _blocks(sheet: _Sheet, width: int) -> Iterator[list[int]]:
-    """The columns in groups that fit, each with the rank and the player."""
-    widths = [2 + max(map(len, column)) for column in zip(sheet.headings, *sheet.lines, strict=True)]
-    widths[1], block = min(widths[1], width // 3), [0, 1, 2]
-    for at in range(3, len(widths)):
-        if 2 + sum(widths[each] for each in [*block, at]) > width:
-            yield block
-            block = [0, 1]
-        block.append(at)
-    yield block
+def _column_groups(table: _TextTable, width: int) -> Iterator[list[int]]:
+    """Yields the columns' indices in groups that fit in `width`. Each group starts with the rank and the player."""
+    widths = [2 + max(map(len, column)) for column in zip(table.headings, *table.lines, strict=True)]
+    widths[1] = min(widths[1], width // 3)
+    group = [0, 1, 2]
+    for index in range(3, len(widths)):
+        if 2 + sum(widths[each] for each in [*group, index]) > width:
+            yield group
+            group = [0, 1]
+        group.append(index)
+    yield group
 
 
-def _sheets(pool: list[Row]) -> list[_Sheet]:
-    def sheet(title: str, headings: list[str], cells: Callable[[Row], list[object]]) -> _Sheet:
-        lines = [[str(n), row.name + " *" * row.yardstick, *map(str, cells(row))] for n, row in enumerate(pool, 1)]
-        return _Sheet(title, ["#", "player", *headings], lines)
-
+def _text_tables(pool: list[Row]) -> list[_TextTable]:
+    """Returns a pool's three tables: the ratings, the results by colour and by ending, and the cross table."""
     reasons = [reason for reason in _ENDINGS if any(reason in row.reasons for row in pool)]
+
+    def table(title: str, headings: list[str], values: Callable[[Row], list[object]]) -> _TextTable:
+        lines = []
+        for rank, row in enumerate(pool, 1):
+            name = f"{row.name} *" if row.yardstick else row.name
+            lines.append([str(rank), name, *map(str, values(row))])
+        return _TextTable(title, ["#", "player", *headings], lines)
+
+    def rating(row: Row) -> list[object]:
+        return [row.version, f"{row.mu:.1f}", f"{row.sigma:.2f}", row.games, Results(row.wins, row.draws, row.losses)]
+
+    def record(row: Row) -> list[object]:
+        return [*row.colours.values(), *(row.reasons.get(reason, "") for reason in reasons), f"{row.ms_per_game:,.1f}"]
+
+    def head_to_head(row: Row) -> list[object]:
+        return [results or "" for results in row.against]
+
+    title = f"TrueSkill on {pool[0].size}x{pool[0].size}, {pool[0].clock_ms} ms a game"
+    endings = [_ENDINGS[reason] for reason in reasons]
     return [
-        sheet(
-            f"TrueSkill on {pool[0].size}x{pool[0].size}, {pool[0].clock_ms} ms a game",
-            ["version", "mu", "sigma", "games", "results"],
-            lambda r: [r.version, f"{r.mu:.1f}", f"{r.sigma:.2f}", r.games, Results(r.wins, r.draws, r.losses)],
-        ),
-        sheet(
-            "By colour and by ending",
-            ["black", "white", *(_ENDINGS[reason] for reason in reasons), "ms a game"],
-            lambda r: [*r.colours.values(), *(r.reasons.get(each, "") for each in reasons), f"{r.ms_per_game:,.1f}"],
-        ),
-        sheet("Cross table", [str(n + 1) for n in range(len(pool))], lambda r: [met or "" for met in r.against]),
+        table(title, ["version", "mu", "sigma", "games", "results"], rating),
+        table("By colour and by ending", ["black", "white", *endings, "ms a game"], record),
+        table("Cross table", [str(rank) for rank in range(1, len(pool) + 1)], head_to_head),
     ]

@@ -1,43 +1,58 @@
-"""Elo: a match's with its 95% interval, by the pentanomial model as in fastchess, and one against rated opponents."""
+"""Elo estimates: the difference between the two players of a match, and a rating against rated opponents."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _Z = 1.959964
+"""The number of standard errors on each side of a 95% interval."""
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
+"""The five possible mean scores of a pair of games. A pentanomial counts the pairs that ended with each."""
 
 
 class Elo(NamedTuple):
+    """An Elo difference and the bounds of its 95% interval."""
+
     elo: float
     low: float
     high: float
 
 
 class Encounter(NamedTuple):
+    """The points that a player scored in some games against one opponent."""
+
     opponent: float
-    """Its rating."""
+    """The opponent's rating."""
     points: float
     games: int
 
 
-def performance(encounters: Sequence[Encounter]) -> float:
-    """The maximum-likelihood rating: that at which the expected points are those scored, by bisection.
+def expected_score(difference: float) -> float:
+    """Returns the mean score of a player that is `difference` Elo stronger than its opponent."""
+    return 1 / (1 + 10 ** (-difference / 400))
 
-    Always finite: as in `estimate`, the total is kept a quarter of a point from a clean sweep.
+
+def performance(encounters: Sequence[Encounter]) -> float:
+    """Returns the maximum-likelihood rating, at which the expected points equal the points scored.
+
+    It is always finite, because the total is kept a quarter of a point away from all wins and from all losses.
     """
+    from scipy.optimize import brentq  # slow to import
+
     games = sum(each.games for each in encounters)
     points = min(max(sum(each.points for each in encounters), 0.25), games - 0.25)
-    low, high = min(encounters).opponent - 4000, max(encounters).opponent + 4000
-    while high - low > 1e-6:
-        middle = (low + high) / 2
-        expected = sum(each.games / (1 + 10 ** ((each.opponent - middle) / 400)) for each in encounters)
-        low, high = (middle, high) if expected < points else (low, middle)
-    return (low + high) / 2
+
+    def surplus(rating: float) -> float:
+        return sum(each.games * expected_score(rating - each.opponent) for each in encounters) - points
+
+    opponents = [each.opponent for each in encounters]
+    return float(brentq(surplus, min(opponents) - 4000, max(opponents) + 4000))
 
 
 def estimate(pentanomial: Sequence[int]) -> Elo:
-    """Always finite: a score is kept half a step (an eighth of a pair) from 0 and from 1.
+    """Returns a match's Elo difference and its 95% interval, by the pentanomial model as in fastchess.
+
+    They are always finite, because a score is kept half a step (an eighth of a pair) away from 0 and from 1.
 
     When every pair ended alike there is no variance to go on. The interval then allows for the largest share of
     other results that so many pairs would miss 2.5% of the time.

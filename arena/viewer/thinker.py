@@ -4,7 +4,7 @@ import random
 from concurrent.futures import Future
 from functools import cache
 
-from arena.play.players import ENGINE_KINDS, Entrant, seat
+from arena.play.players import ENGINE_KINDS, Entrant, make_contestant
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions
 from arena.viewer.background import Lane, die_when_stopped
@@ -39,7 +39,7 @@ class Thinker:
 def _seated(sandbox: Sandbox, entrant: Entrant, conditions: Conditions) -> Contestant:
     if entrant.kind not in ("program", "gtp", *ENGINE_KINDS):
         die_when_stopped()
-    contestant = seat(entrant, sandbox, conditions.clock_ms)
+    contestant = make_contestant(entrant, sandbox, conditions.clock_ms)
     _begin(contestant, conditions)
     return contestant
 

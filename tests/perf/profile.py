@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from arena.play.sandboxed import SandboxedProgram
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from engines.builtin import Builtin
 from engines.programs import random
 from evolve import api
@@ -55,7 +55,7 @@ def relay_seconds():
     os.sched_setaffinity(0, {min(cores)})
     try:
         with Sandbox() as sandbox, closing(SandboxedProgram(THOUGHTLESS, sandbox, 9999)) as contestant:
-            seats = Seat("it", contestant), Seat("random", Builtin(random.ai))
+            seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(random.ai))
             tally = Tally(list(play_pairs(*seats, openings(200, 0), Conditions())))
     finally:
         os.sched_setaffinity(0, cores)

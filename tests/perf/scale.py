@@ -10,7 +10,7 @@ from statistics import median
 from unittest import mock
 
 from arena.play.sandboxed import SandboxedProgram
-from arena.play.series import Conditions, Seat, play_pairs
+from arena.play.series import Conditions, NamedContestant, play_pairs
 from engines.builtin import Builtin
 from engines.programs import random
 from evolve import api
@@ -104,7 +104,7 @@ def _costs(name):
 def _play(contestant):
     """Returns how many moves it was asked for."""
     with mock.patch.object(contestant, "choose", wraps=contestant.choose) as choose:
-        seats = Seat("it", contestant), Seat("random", Builtin(random.ai))
+        seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(random.ai))
         list(play_pairs(*seats, openings(GAMES // 2, 0), Conditions()))
     return choose.call_count
 

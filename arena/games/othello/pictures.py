@@ -1,4 +1,4 @@
-"""What an Othello run adds to its report: the stages, games to replay, and the leaderboard."""
+"""The pictures that an Othello run adds to its report: the stages, games to replay, and the leaderboard."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +13,8 @@ from evolve.api import Picture, Run, UserError, asset, bars, render
 from othello.notation import format_moves, parse_moves
 from othello.position import Position
 
-_PER_OPPONENT = 4
+_PACKAGE = "arena.games.othello"
+_GAMES_PER_OPPONENT = 4
 
 
 def pictures(run: Run) -> Iterator[Picture]:
@@ -37,26 +38,33 @@ def pictures(run: Run) -> Iterator[Picture]:
         yield Picture("Leaderboard", "", f"The round robin cannot be shown: {error}", wide=True)
     if replays:
         caption = "The best and the worst game at the last stage, then the first ones of any closing round robin."
-        html = render("arena", "replay", games=replays)
-        yield Picture("Games", html, caption, asset("arena", "othello.css"), asset("arena", "replay.js"))
+        html = render(_PACKAGE, "replay", games=replays)
+        yield Picture("Games", html, caption, asset(_PACKAGE, "replay.css"), asset(_PACKAGE, "replay.js"))
     yield from standings.pictures(rate(played))
 
 
 def _first_games(games: list[Game], program_id: int) -> Iterator[Game]:
-    """Of a program against each opponent. The run may have been renamed since."""
-    met = Counter[frozenset[str]]()
+    """Yields a program's first games against each opponent. It is matched by id, since a run can be renamed."""
+    counts = Counter[frozenset[str]]()
     for game in games:
-        met[names := frozenset((game.black.name, game.white.name))] += 1
-        if met[names] <= _PER_OPPONENT and any(name.endswith(f"@{program_id}") for name in names):
+        names = frozenset((game.black.name, game.white.name))
+        counts[names] += 1
+        if counts[names] <= _GAMES_PER_OPPONENT and any(name.endswith(f"@{program_id}") for name in names):
             yield game
 
 
+def _describe_result(game: Game) -> str:
+    if game.winner == "draw":
+        return "A draw"
+    how = {"time_limit": "on time", "illegal_limit": "by illegal moves"}.get(game.reason, f"by {abs(game.margin)}")
+    return f"{game.winner.title()} wins {how}"
+
+
 def _replay(game: Game, candidate: str = "candidate") -> dict[str, Any]:
+    """Returns the data from which the page replays a game. `candidate` is the name to show for the evolved program."""
     moves = parse_moves(game.moves)
     black, white = (candidate if side.name == "candidate" else side.name for side in (game.black, game.white))
-    result = "A draw" if game.winner == "draw" else f"{game.winner.title()} wins"
-    how = {"time_limit": "on time", "illegal_limit": "by illegal moves"}.get(game.reason, f"by {abs(game.margin)}")
-    result += f" {how}" * (game.winner != "draw")
+    result = _describe_result(game)
     return {
         "title": f"{black} v {white}: {result}",
         "names": [black, white],

@@ -22,7 +22,7 @@ _TABLE_MB = 128
 @dataclass(frozen=True)
 class Solution:
     move: str | None
-    """`pass` if the side to move must, and None if the game is over."""
+    """The best move. It is `pass` if the side to move has no move, and None if the game is over."""
     score: int
     """The final margin of the side to move, the empty squares going to the winner."""
     nodes: int
@@ -31,16 +31,19 @@ class Solution:
 
 
 def read_problems(path: Path) -> list[tuple[int, int]]:
-    """The discs of the side to move, and of the other."""
+    """Returns each problem of an `.obf` file as two bitboards: the discs of the side to move, then the opponent's."""
     problems = []
     for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
         if not line or line[0] in "%#":
             continue
-        if not (found := _PROBLEM.fullmatch(line)):
+        found = _PROBLEM.fullmatch(line)
+        if not found:
             raise UserError(f"{path}, line {number}, must be 64 squares of X, O and -, a space, and X or O to move")
-        cells, side = (text.upper().replace("*", "X") for text in found.group(1, 2))
-        me, opp = (sum(1 << at for at, cell in enumerate(cells) if cell == disc) for disc in (side, "XO"[side == "X"]))
-        if (empties := 64 - (me | opp).bit_count()) > MOST_EMPTIES:
+        squares, side = (text.upper().replace("*", "X") for text in found.group(1, 2))
+        me = _bitboard(squares, side)
+        opp = _bitboard(squares, "O" if side == "X" else "X")
+        empties = 64 - (me | opp).bit_count()
+        if empties > MOST_EMPTIES:
             raise UserError(f"{path}, line {number}, has {empties} empty squares, and the limit is {MOST_EMPTIES}")
         problems.append((me, opp))
     if not problems:
@@ -48,10 +51,16 @@ def read_problems(path: Path) -> list[tuple[int, int]]:
     return problems
 
 
+def _bitboard(squares: str, disc: str) -> int:
+    return sum(1 << index for index, square in enumerate(squares) if square == disc)
+
+
 def solve_all(problems: list[tuple[int, int]]) -> Iterator[Solution]:
     searcher = Searcher(megabytes=_TABLE_MB)
     for me, opp in problems:
-        began, nodes, empties = time.perf_counter(), searcher.nodes, 64 - (me | opp).bit_count()
+        empties = 64 - (me | opp).bit_count()
+        nodes_before = searcher.nodes
+        began = time.perf_counter()
         if legal_moves(me, opp):
             line = searcher.solve(me, opp)
             move, score = format_moves([line.square]), line.value // DISC
@@ -59,4 +68,4 @@ def solve_all(problems: list[tuple[int, int]]) -> Iterator[Solution]:
             move, score = "pass", -searcher.solve(opp, me).value // DISC
         else:
             move, score = None, rules_for(8).final_margin(me, opp)
-        yield Solution(move, score, searcher.nodes - nodes, time.perf_counter() - began, empties)
+        yield Solution(move, score, searcher.nodes - nodes_before, time.perf_counter() - began, empties)

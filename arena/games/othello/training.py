@@ -1,4 +1,4 @@
-"""`arena train`: generations of self-play teach the evaluation, and the evaluation then searches a book."""
+"""`arena train`: fits the evaluation's weights to generations of self-play, then uses them to build an opening book."""
 
 import asyncio
 import json
@@ -15,31 +15,39 @@ from evolve.api import Executor, UserError, gather, read_text, write_atomically
 from evolve.sandbox import Sandbox
 
 Report = Callable[[str, int, int], None]
-"""Called with what is being done, the steps finished, and their total."""
+"""A callback that receives the name of the current phase, the steps finished, and their total."""
 
 _BATCH = 2000
+"""The number of games in one job for a worker."""
 _WINDOW = 14
-"""Generations whose positions are fitted: more are more data, but with older labels."""
-_RATE, _MEMORY = 1.0, 100_000
-"""Adagrad's step, and a cap on its sums, so that common weights can follow labels as they improve."""
+"""The most generations whose positions are fitted together. More of them give more data, but with older labels."""
+_RATE = 1.0
+"""Adagrad's learning rate."""
+_LARGEST_SUM = 100_000
+"""A cap on Adagrad's sums of squared gradients, so that common weights can follow the labels as those improve."""
 _COOLING = (0.5, 0.2)
+"""The shares of the learning rate for the extra passes that follow the last generation."""
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The same recipe gives the same files on any number of workers, however often it is interrupted."""
+    """The settings of a training run. A recipe gives the same files on any number of workers, even if interrupted."""
 
     seed: int = 0
     generations: int = 32
     games: int = 20_000
-    """In each generation."""
+    """The number of games in each generation."""
     depth: int = 3
-    """The first quarter of the generations search one ply, the next two, and the rest this many, or one more."""
+    """The search depth in the second half of the generations. It is 1 in the first quarter and 2 in the second.
+
+    Some moves are searched one ply deeper.
+    """
     book_positions: int = 600
     book_depth: int = 12
 
     def depth_of(self, generation: int) -> int:
-        return min((1, 2, self.depth, self.depth)[4 * generation // self.generations], self.depth)
+        quarter = 4 * generation // self.generations
+        return min(quarter + 1, self.depth) if quarter < 2 else self.depth
 
 
 def train(folder: Path, recipe: Recipe, executor: Executor, report: Report) -> list[float]:
@@ -50,31 +58,36 @@ def train(folder: Path, recipe: Recipe, executor: Executor, report: Report) -> l
 
 
 def _train(folder: Path, recipe: Recipe, executor: Executor, report: Report, runner: asyncio.Runner) -> list[float]:
-    model, errors = learning.blank(), list[float]()
-    if (checkpoint := folder / "checkpoint.npz").exists():
+    model = learning.blank()
+    errors: list[float] = []
+    checkpoint = folder / "checkpoint.npz"
+    if checkpoint.exists():
         with np.load(checkpoint) as saved:
-            model, errors = saved["model"], saved["errors"].tolist()
+            model = saved["model"]
+            errors = saved["errors"].tolist()
     for generation in range(len(errors), recipe.generations):
-        doing = "self-play" + (f", last error {errors[-1]:.2f} discs" if errors else "")
-        report(doing, generation, recipe.generations)
+        phase = f"self-play, last error {errors[-1]:.2f} discs" if errors else "self-play"
+        report(phase, generation, recipe.generations)
         fresh = runner.run(_play(executor, learning.knots_of(model), recipe, generation))
         _save(folder / f"positions-{generation}.npz", positions=fresh)
-        errors.append(learning.fit(model, fresh, 0, 0))
-        window = np.concatenate(
-            [_read(folder, n) for n in range(generation + 1) if n > generation - _window(generation)]
-        )
-        np.minimum(model[..., 1], _MEMORY, out=model[..., 1])
-        for step, share in enumerate((1, *_COOLING) if generation + 1 == recipe.generations else (1,)):
+        errors.append(learning.fit(model, fresh, 0, 0))  # a rate of 0 only measures the error
+        oldest = generation + 1 - _window(generation)
+        window = np.concatenate([_read_positions(folder, each) for each in range(oldest, generation + 1)])
+        np.minimum(model[..., 1], _LARGEST_SUM, out=model[..., 1])
+        is_last = generation + 1 == recipe.generations
+        rate_shares = (1, *_COOLING) if is_last else (1,)
+        for step, share in enumerate(rate_shares):
             learning.fit(model, window, share * _RATE, _seed(recipe, generation, -step))
         _save(checkpoint, model=model, errors=np.array(errors))
         (folder / f"positions-{generation - _WINDOW}.npz").unlink(missing_ok=True)
-    _save(folder / "weights.npz", compress=True, knots=(knots := learning.knots_of(model)))
+    knots = learning.knots_of(model)
+    _save(folder / "weights.npz", compress=True, knots=knots)
     _write_book(folder, Searcher(weights=patterns.expand(knots)), recipe, report)
     return errors
 
 
 def _window(generation: int) -> int:
-    """Early labels go stale fast."""
+    """Returns how many of the latest generations to fit. It starts small, because early labels are soon outdated."""
     return min(generation // 2 + 1, _WINDOW)
 
 
@@ -102,8 +115,11 @@ def _write_book(folder: Path, searcher: Searcher, recipe: Recipe, report: Report
 
 
 def _claim(folder: Path, recipe: Recipe) -> None:
-    if (path := folder / "recipe.json").exists():
-        if (earlier := json.loads(read_text(path))) != asdict(recipe):
+    """Records the recipe in a new folder, or checks that it is the recipe with which the folder was begun."""
+    path = folder / "recipe.json"
+    if path.exists():
+        earlier = json.loads(read_text(path))
+        if earlier != asdict(recipe):
             flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in earlier.items())
             raise UserError(f"{folder} was begun with {flags}; repeat those to resume it, or give another --out")
     elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
@@ -117,12 +133,13 @@ def _seed(recipe: Recipe, generation: int, part: int) -> int:
     return int(np.random.SeedSequence([recipe.seed, generation, part % (1 << 32)]).generate_state(1)[0])
 
 
-def _read(folder: Path, generation: int) -> Array:
+def _read_positions(folder: Path, generation: int) -> Array:
     with np.load(folder / f"positions-{generation}.npz") as saved:
         return np.asarray(saved["positions"])
 
 
 def _save(path: Path, compress: bool = False, **arrays: Array) -> None:
     draft = path.with_name(f".{path.name}")
-    (np.savez_compressed if compress else np.savez)(draft, allow_pickle=False, **arrays)
+    write = np.savez_compressed if compress else np.savez
+    write(draft, allow_pickle=False, **arrays)
     draft.replace(path)

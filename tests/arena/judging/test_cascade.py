@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from arena.judging.cascade import rank
-from arena.judging.stopping import LOOK, likely_to_pass, unlikely_to_score
+from arena.judging.stopping import MODERATE_EVIDENCE, likely_to_pass, unlikely_to_score
 from evolve.records import Job
 from evolve.tasks.registry import load_task
 from othello.notation import parse_moves
@@ -122,7 +122,10 @@ def test_the_stopping_rules_seldom_drop_a_winner():
     winners = [stopped for stopped, wins in runs if wins >= 70]
     assert 0 < sum(winners) < 0.12 * len(winners)
     assert all(stopped for stopped, wins in runs if wins < 66)
-    assert sum(simulate(lambda tally: likely_to_pass(tally, 0.9, LOOK), 0.6, seed)[0] for seed in range(200)) < 10
+    assert (
+        sum(simulate(lambda tally: likely_to_pass(tally, 0.9, MODERATE_EVIDENCE), 0.6, seed)[0] for seed in range(200))
+        < 10
+    )
 
 
 def test_feedback_shows_losses_time_and_a_lost_games_worst_move(sandbox):

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from arena import api as arena
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from engines import egaroucid
 from engines.builtin import Builtin
 from engines.outside import Level
@@ -36,9 +36,9 @@ def log(folder):
 
 def series(levels=(1,), patience=60):
     with closing(egaroucid.Console(egaroucid.CONSOLE.find(), patience)) as console:
-        seats = [Seat(f"egaroucid:{level}", Level(console, level)) for level in levels]
+        seats = [NamedContestant(f"egaroucid:{level}", Level(console, level)) for level in levels]
         pairs = (
-            play_pairs(Seat("greedy", Builtin(greedy.ai)), seat, openings(1, 0), Conditions(clock_ms=1))
+            play_pairs(NamedContestant("greedy", Builtin(greedy.ai)), seat, openings(1, 0), Conditions(clock_ms=1))
             for seat in seats
         )
         return Tally([game for pair in pairs for game in pair])

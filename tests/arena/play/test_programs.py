@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from arena.play.players import resolve, seat
+from arena.play.players import make_contestant, resolve
 from arena.play.sandboxed import SandboxedProgram
-from arena.play.series import Conditions, Seat, Tally, play_pairs
+from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from engines.builtin import Builtin
 from engines.programs import greedy
 from othello.openings import openings
@@ -29,7 +29,7 @@ def burn(seconds):
 
 def play(sandbox, source, pairs=1, clock_ms=2000, size=8, opponent=None, **options):
     with closing(SandboxedProgram(source, sandbox, clock_ms, **options)) as contestant:
-        seats = Seat("it", contestant), Seat("other", opponent or Builtin(greedy.ai))
+        seats = NamedContestant("it", contestant), NamedContestant("other", opponent or Builtin(greedy.ai))
         return Tally(list(play_pairs(*seats, openings(pairs, 0, size=size), Conditions(size, clock_ms))))
 
 
@@ -118,8 +118,8 @@ def test_thinking_on_the_opponents_time_is_charged(sandbox):
 def test_the_opponents_own_time_is_not_charged(sandbox):
     with closing(SandboxedProgram(program(f"time.sleep(0.02)\n{FIRST}", BURN), sandbox, 9999)) as sleeper:
         [game, _] = play_pairs(
-            Seat("it", mine := SandboxedProgram(program(), sandbox, 9999)),
-            Seat("sleeper", sleeper),
+            NamedContestant("it", mine := SandboxedProgram(program(), sandbox, 9999)),
+            NamedContestant("sleeper", sleeper),
             openings(1, 0),
             Conditions(),
         )
@@ -162,7 +162,7 @@ def test_generators_are_seeded_for_each_game(sandbox, draw):
     head = "import random, numba\njitted = numba.njit(lambda n: np.random.randint(n))"
     source = program(f"squares = get_legal_squares(board, player)\nn = len(squares)\nreturn squares[{draw}]", head)
     with closing(SandboxedProgram(source, sandbox, 9999)) as contestant:
-        seats = Seat("it", contestant), Seat("other", Builtin(greedy.ai))
+        seats = NamedContestant("it", contestant), NamedContestant("other", Builtin(greedy.ai))
         first, again, other = (next(play_pairs(*seats, [()], Conditions(seed=seed))).moves for seed in (1, 1, 2))
     assert first == again != other
 
@@ -170,7 +170,10 @@ def test_generators_are_seeded_for_each_game(sandbox, draw):
 @pytest.mark.parametrize(("name", "size"), [("greedy", 4), ("heuristic", 7), ("heuristic", 16), ("search:4", 8)])
 def test_a_built_in_player_is_an_ordinary_program(sandbox, name, size):
     source = (ROOT / f"engines/programs/{name.partition(':')[0]}.py").read_text()
-    seats = Seat("it", seat(resolve(name, size), sandbox, 9999)), Seat("other", Builtin(greedy.ai))
+    seats = (
+        NamedContestant("it", make_contestant(resolve(name, size), sandbox, 9999)),
+        NamedContestant("other", Builtin(greedy.ai)),
+    )
     trusted = Tally(list(play_pairs(*seats, openings(2, 0, size=size), Conditions(size))))
     assert moves(play(sandbox, source, pairs=2, size=size)) == moves(trusted)
 

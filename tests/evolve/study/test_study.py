@@ -214,9 +214,11 @@ def test_the_ladder_finds_a_rung_near_its_own_rating():
     ]
 
     async def rate(executor):
-        return await task.ratings(programs, None, executor), await ladder.measure_rungs(executor, 25)
+        return await task.ratings(programs, None, executor), await ladder.rate_yardsticks(executor, 25)
 
     with api.Executor(1) as executor:
-        (broken, weak, strong), rungs = asyncio.run(rate(executor))
-    assert rungs["random"] == 0 < rungs["heuristic"] < rungs["master:1"] < rungs["master:4"]
-    assert broken is None and weak < rungs["master:1"] and strong == pytest.approx(rungs["heuristic"], abs=150)
+        (broken, weak, strong), yardsticks = asyncio.run(rate(executor))
+    assert yardsticks["random"] == 0 < yardsticks["heuristic"] < yardsticks["master:1"] < yardsticks["master:4"]
+    assert (
+        broken is None and weak < yardsticks["master:1"] and strong == pytest.approx(yardsticks["heuristic"], abs=150)
+    )

@@ -2,4 +2,4 @@
 
 from arena.precompile import compile_once
 
-compile_once()  # before a task's module would, and before any run's clock starts
+compile_once()  # compiles the kernels before a task's module imports them, and before any run's clock starts

@@ -1,6 +1,5 @@
-"""What the Othello tasks share: the cascade as the judge, and a closing round robin."""
+"""The base class of the Othello tasks that judge by the cascade and end with a round robin."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
@@ -34,19 +33,23 @@ class ArenaSettings(cascade.CascadeSettings):
     finalists: int = Field(3, ge=0)
     """How many of the top programs play in the closing round robin."""
     final_games: int = Field(40, ge=0, le=100_000, multiple_of=2)
-    """For each of its pairings."""
+    """The number of games for each pairing of the closing round robin."""
     ladder_games: int = Field(300, ge=10, le=100_000, multiple_of=2)
-    """In a study: for a run's best program, and for each two neighbouring rungs. Earlier bests play a fifth as many."""
+    """The number of games with which a study rates a run's best program, and each yardstick against the next.
+
+    A run's earlier best programs play a fifth as many.
+    """
 
 
 A = TypeVar("A", bound=ArenaSettings)
 
 
 def check_engine(kind: str) -> Check:
-    engine_kind = ENGINE_KINDS[kind]
+    """Returns the doctor's check of an outside engine: whether it is installed, and whether it answers with a move."""
     try:
-        if (binary := find(engine_kind)) is None:
-            return Check(kind, None, f"not found; {engine_kind.remedy}")
+        binary = find(ENGINE_KINDS[kind])
+        if binary is None:
+            return Check(kind, None, f"not found; {ENGINE_KINDS[kind].remedy}")
         with closing(open_engine(kind, 1)) as engine:
             engine.patience = 60
             move = format_moves([engine.move(Position.after(), 1)])
@@ -56,6 +59,7 @@ def check_engine(kind: str) -> Check:
 
 
 def clock_rules(clock_ms: int) -> str:
+    """Returns the part of the prompt that explains the clock and illegal answers."""
     return (
         "The board is 8x8. `clock` is (black_ms, white_ms): each side's time for all its remaining moves, so yours is"
         f" `clock[player.value]`. Each side has {clock_ms} ms for the whole game, and running out loses. `ai()` is"
@@ -82,22 +86,27 @@ class CascadeTask(Task[A]):
             say(f"Egaroucid not found ({egaroucid.CONSOLE.remedy}): the upper stages are {', '.join(_OWN_STAGES)}.")
         opponents = {stage: self.settings.opponent(stage) for stage in stages}
         for kind in ENGINE_KINDS.keys() & {opponent.kind for opponent in opponents.values()}:
-            if not (check := check_engine(kind)).ok:
-                raise Fault(f"{check.detail}; mend it, or unset {ENGINE_KINDS[kind].variable} to do without")
+            check = check_engine(kind)
+            if not check.ok:
+                raise Fault(f"{check.detail}; fix it, or unset {ENGINE_KINDS[kind].variable} to do without")
         programs = {stage: opponent for stage, opponent in opponents.items() if opponent.kind == "program"}
         return self.settings.model_copy(update={"stages": stages, "programs": programs})
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
-        return cascade.climb(job, self.settings, sandbox)
+        return cascade.evaluate(job, self.settings, sandbox)
 
     async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
-        """The top programs, the start and the yardsticks, on fresh openings. Stored games are not played again."""
-        settings, file = self.settings, GameFile(run.path / RUN_GAMES)
+        """Plays a round robin of the top programs, the start and the yardsticks, and returns its leaderboard.
+
+        The openings are new, and games that the run has already stored are not played again.
+        """
+        settings = self.settings
+        file = GameFile(run.path / RUN_GAMES)
         lines = openings(settings.final_games // 2, f"{run.settings.seed} final", plies=settings.opening_plies)
-        stored = Counter((frozenset((g.black.name, g.white.name)), g.opening) for g in file.earlier)
+        stored = {(frozenset((game.black.name, game.white.name)), game.opening) for game in file.earlier}
 
         def unplayed(a: Entrant, b: Entrant) -> list[Opening]:
-            return [line for line in lines if not stored[frozenset((a.name, b.name)), format_moves(line)]]
+            return [line for line in lines if (frozenset((a.name, b.name)), format_moves(line)) not in stored]
 
         conditions = Conditions(clock_ms=settings.clock_ms, seed=run.settings.seed)
         await round_robin(executor, self._finalists(run, file.earlier), unplayed, conditions, file.append)
@@ -108,23 +117,23 @@ class CascadeTask(Task[A]):
         return f"Elo at {self.settings.clock_ms} ms a game (random = 0)"
 
     async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
-        most = self.settings.ladder_games // 2
-        rungs = await ladder.measure_rungs(executor, most)
-        ratings = await gather(  # the longest job first
-            executor.run(ladder.rate, program.source, self.settings, rungs, most // 5 if earlier else most)
-            for earlier, program in enumerate(reversed(programs))
+        pairs = self.settings.ladder_games // 2
+        yardsticks = await ladder.rate_yardsticks(executor, pairs)
+        ratings = await gather(  # the last program plays the most games, so it starts first
+            executor.run(ladder.rate, program.source, self.settings, yardsticks, pairs if index == 0 else pairs // 5)
+            for index, program in enumerate(reversed(programs))
         )
         return ratings[::-1]
 
     def milestone(self, before: Result, after: Result) -> str:
-        fallen = self.settings.stages[before.metrics["stages_passed"] : after.metrics["stages_passed"]]
-        return f"beat {', '.join(fallen)}" if fallen else ""
+        beaten = self.settings.stages[before.metrics["stages_passed"] : after.metrics["stages_passed"]]
+        return f"beat {', '.join(beaten)}" if beaten else ""
 
     def pictures(self, run: Run) -> Iterable[Picture]:
         return pictures.pictures(run)
 
     def rules(self) -> str:
-        """The part of the prompt that describes the judge."""
+        """Returns the part of the prompt that explains how a program is judged."""
         settings = self.settings
         return (
             f"{clock_rules(settings.clock_ms)}"
@@ -136,15 +145,23 @@ class CascadeTask(Task[A]):
         )
 
     def _finalists(self, run: Run, earlier: list[Game]) -> list[Entrant]:
-        """Yardsticks are the stages up to one past the best program's: the rest would only win every game, slowly."""
-        sides = [game.side(colour) for game in earlier for colour in (0, 1)]  # the run may have been renamed since
-        known = {(side.name.rpartition("@")[2], side.version): side.name for side in sides}
-        best, *others = run.store.top(10 * self.settings.finalists + 1)
-        distinct = {program.score: program for program in reversed([best, *others])}  # equals played the same games
+        """Returns the players of the closing round robin: the top programs, the start, and some of the stages.
+
+        The stages end one past the last that the best program reached. Later ones would win every game, and slowly.
+        """
+        top = run.store.top(10 * self.settings.finalists + 1)
+        best = top[0]
+        # Programs with equal scores played the same games, so only the first of them is kept.
+        distinct = {program.score: program for program in reversed(top)}
         programs = sorted(distinct.values(), key=lambda program: program.rank)[: self.settings.finalists]
         programs += run.store.top(1, starts_only=True)
-        entrants = [
-            as_judged(known.get((str(p.id), version_of(p.source)), run.name_of(p.id)), p.source, run) for p in programs
-        ]
+
+        # A program keeps the name that it has in the stored games, even if the run has been renamed since.
+        sides = [game.side(colour) for game in earlier for colour in (0, 1)]
+        stored_names = {(side.name.rpartition("@")[2], side.version): side.name for side in sides}
+        entrants = []
+        for program in programs:
+            name = stored_names.get((str(program.id), version_of(program.source)), run.name_of(program.id))
+            entrants.append(as_judged(name, program.source, run))
         reached = max(int(best.score) + 2, len(BASELINES))
         return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.settings.stages[:reached])]))

@@ -30,7 +30,7 @@ searches to the end, selectively and then exactly.
 - `allow(left_ms, empties, share, stretch)` gives `Allowance(soft, hard)` in seconds, with a safe reserve."""
 
 _LONGEST = 7000
-"""A champion becomes the `master` that people read. Given room, a model writes the whole search again."""
+"""The most characters in a program. It keeps a champion readable, and stops a model from rewriting the whole search."""
 
 
 class MasterTask(Task[LeagueSettings]):

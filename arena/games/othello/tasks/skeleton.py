@@ -64,11 +64,12 @@ class SkeletonTask(CascadeTask[SkeletonSettings]):
         return f"Complete `ai()` so that it plays Othello as well as possible.\n\n{self.rules()}"
 
     def complete(self, code: str) -> str:
-        """Asked for a body, models often write the whole function, and either will do."""
+        """Returns the program for a model's code, which may be the body of `ai()` or the whole function."""
         code = textwrap.dedent(code)
-        whole = re.search(r"^def ai\b", code, re.MULTILINE)
-        return code if whole else _IMPORTS + _SIGNATURE + textwrap.indent(code, "    ")
+        if re.search(r"^def ai\b", code, re.MULTILINE):
+            return code
+        return _IMPORTS + _SIGNATURE + textwrap.indent(code, "    ")
 
     def completion_of(self, source: str) -> str:
-        """A program as the prompt shows it."""
+        """Returns a program as the prompt shows it, without the imports that `complete` adds."""
         return source.removeprefix(_IMPORTS)
