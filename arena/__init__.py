@@ -1,4 +1,4 @@
 """Othello matches, ratings and tasks. The public interface is `arena.api`.
 
-Nothing is imported here: `arena.guest` runs inside the sandbox, and must not bring the opponents with it.
+Nothing is imported here, because `arena.runner` runs inside the sandbox and must not load the opponents there.
 """

@@ -22,7 +22,7 @@ from othello.position import Position
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from othello.rules import SIZES
 
-if TYPE_CHECKING:  # these load the search, which most commands never need
+if TYPE_CHECKING:  # these modules load the compiled search and its weights, which most commands never need
     from arena.games.othello.problems import Solution
     from arena.games.othello.training import Report
 
@@ -73,7 +73,8 @@ def match(
     if sprt and not -_LARGEST_ELO <= sprt[0] < sprt[1] <= _LARGEST_ELO:
         raise UserError(f"--sprt takes a lower Elo and then a higher, within {_LARGEST_ELO} of 0, as in --sprt 0 20")
     _require("the opening's length", opening_plies, range(3, 17))
-    conditions, test = Conditions(size, clock_ms, seed), Sprt(*sprt) if sprt else None
+    conditions = Conditions(size, clock_ms, seed)
+    test = Sprt(*sprt) if sprt else None
     lines = _openings(default_games(sprt) if games is None else games, conditions, opening_plies)
     first, second = _entrants([a, b], size)
     with _executor([first, second], workers, sandbox, ray) as executor:
@@ -97,9 +98,11 @@ def tournament(
     out: AnyPath | None = None,
     on_games: Record | None = None,
 ) -> list[Row]:
-    """A round robin of `games` for each pairing, rated."""
-    conditions, played = Conditions(size, clock_ms, seed), list[Game]()
-    lines, entrants = _openings(games, conditions), _entrants(players, size)
+    """Play a round robin with `games` games for each pairing, and return its leaderboard."""
+    conditions = Conditions(size, clock_ms, seed)
+    lines = _openings(games, conditions)
+    entrants = _entrants(players, size)
+    played: list[Game] = []
     if len(entrants) < 2:
         raise UserError("a tournament needs two players or more")
     with _executor(entrants, workers, sandbox, ray) as executor:
@@ -111,14 +114,16 @@ def tournament(
 
 def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[Row]:
     """Rate the games in game files and runs. `out` is a file to write it to, in the format of its suffix."""
-    games, paths = Counter[Game](), {Path(source).resolve(): Path(source) for source in sources}
+    paths = {Path(source).resolve(): Path(source) for source in sources}
     if out and (Path(out).suffix.lower() not in standings.SUFFIXES or Path(out).resolve() in paths):
         raise UserError(f"cannot write to {out}: name a {', '.join(standings.SUFFIXES)} file that is not a source")
-    for path in paths.values():
-        games |= Counter(_games_of_run(path) if path.is_dir() else read_games(path))  # a copy adds nothing
+    games = Counter[Game]()
+    for path in paths.values():  # a union, so that a copy of a file does not count its games twice
+        games |= Counter(_games_of_run(path) if path.is_dir() else read_games(path))
     rows = rate(games.elements())
     if out:
-        save(Path(out), standings.FORMATS[standings.SUFFIXES[Path(out).suffix.lower()]](rows))
+        format_name = standings.SUFFIXES[Path(out).suffix.lower()]
+        save(Path(out), standings.FORMATS[format_name](rows))
     return rows
 
 
@@ -126,12 +131,13 @@ def perft(depth: int, size: int = 8) -> Perft:
     """Count the leaves of the game tree from the start, on one core, with no hashing or symmetry."""
     _require("the depth", depth, range(_DEEPEST_PERFT + 1))
     _require("the board's size", size, SIZES)
-    start, began = Position.after(size=size), time.perf_counter()
+    start = Position.after(size=size)
+    began = time.perf_counter()
     return Perft(start.rules.perft(start.me, start.opp, depth), time.perf_counter() - began)
 
 
 def solve(problems: AnyPath) -> "Iterator[Solution]":
-    """The positions of an `.obf` file, exactly, on one core. The whole file is checked first."""
+    """Solve the positions of an `.obf` file exactly, on one core. The whole file is checked first."""
     from arena.games.othello.problems import read_problems, solve_all
 
     return solve_all(read_problems(Path(problems)))
@@ -143,7 +149,7 @@ def train(
     """Write `weights.npz` and `book.npz` into a folder, going on from whatever an earlier call left there.
 
     `recipe` may set `seed`, `generations`, `games`, `depth`, `book_positions` and `book_depth`, as the command's flags
-    do. `on_progress` gets what is being done, the steps finished and their total. Returns each generation's error.
+    do. `on_progress` gets the current phase, the steps finished and their total. Returns each generation's error.
     """
     from arena.games.othello import training
 
@@ -156,9 +162,11 @@ def train(
 
 
 def _games_of_run(path: Path) -> list[Game]:
-    """Its closing round robin; until it has ended with one, the games of selection."""
-    if (path / RUN_GAMES).exists() and not is_running(path) and (closing := read_games(path / RUN_GAMES)):
-        return closing
+    """Returns the games of a run's closing round robin or, until that has ended, the games played in selection."""
+    if (path / RUN_GAMES).exists() and not is_running(path):
+        round_robin_games = read_games(path / RUN_GAMES)
+        if round_robin_games:
+            return round_robin_games
     with Run(path) as run:
         return list(provisional.games(run))
 
@@ -178,24 +186,27 @@ def _openings(games: int, conditions: Conditions, plies: int = PLIES) -> Sequenc
 
 
 def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:
-    """A player that is entered twice gets a second name."""
-    entrants, seen = [], Counter[str]()
-    for entrant in (resolve(str(player), size) for player in players):
+    """Returns an entrant for each player. A player that is entered again gets a suffix, as in `greedy#2`."""
+    entrants = []
+    seen = Counter[str]()
+    for player in players:
+        entrant = resolve(str(player), size)
         seen[entrant.name] += 1
-        entrants.append(
-            entrant if seen[entrant.name] == 1 else replace(entrant, name=f"{entrant.name}#{seen[entrant.name]}")
-        )
+        if seen[entrant.name] > 1:
+            entrant = replace(entrant, name=f"{entrant.name}#{seen[entrant.name]}")
+        entrants.append(entrant)
     return entrants
 
 
 def _executor(entrants: Sequence[Entrant], workers: int | None, sandbox: str | None, ray: str | None) -> Executor:
-    """Yardsticks alone need no sandbox, so they play on a machine that has none."""
+    """Returns an executor for the entrants. If all are yardsticks it has no sandbox, so it works on any machine."""
     compile_once()
     needed = any(entrant.kind == "program" for entrant in entrants)
     return Executor(workers, sandbox or ("auto" if needed else "none"), ray)
 
 
 def _recorder(out: AnyPath | None, *others: Record | None) -> Record:
+    """Returns a callback that appends games to the file `out`, if there is one, and passes them to `others`."""
     listeners = [GameFile(Path(out)).append if out else None, *others]
 
     def record(games: Sequence[Game]) -> None:

@@ -34,7 +34,7 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
             click.option("--seed", default=0, help="Fixes the openings and the players' random numbers."),
             click.option("--size", default=8, help="The board's side, from 4 to 16."),
             click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="Each side's time for a game."),
-            click.option("--games", default=games, type=int, help="For each pairing; half as many openings."),
+            click.option("--games", default=games, type=int, help="Games for each pairing, two for each opening."),
         ):
             command = option(command)
         return command
@@ -58,8 +58,10 @@ cli.add_command(replay)
 @cli.command(epilog=PLAYERS)
 @click.argument("a")
 @click.argument("b")
-@click.option("--sprt", nargs=2, type=float, metavar="ELO0 ELO1", help="Stop once it is clear which is A's lead.")
-@click.option("--opening-plies", default=PLIES, help="Random moves that begin each game. Few leave room for a book.")
+@click.option(
+    "--sprt", nargs=2, type=float, metavar="ELO0 ELO1", help="Stop once it is clear which of the two is A's Elo lead."
+)
+@click.option("--opening-plies", default=PLIES, help="Random moves that begin each game. Give few to test a book.")
 @_playing_options(games=None)
 def match(a: str, b: str, as_json: bool, **options: Any) -> None:
     """Play A against B, and give the Elo difference. There are 100 games, or with --sprt at most 4000."""
@@ -92,10 +94,10 @@ def tournament(players: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 @cli.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option("--format", "form", type=click.Choice(list(standings.FORMATS), False), help="Print in this format.")
 @click.option(
-    "--format", "form", type=click.Choice(list(standings.FORMATS), False), help="Print it so, not as a table."
+    "--out", "file", metavar="FILE", help=f"Write the leaderboard to a file: {', '.join(standings.SUFFIXES)}."
 )
-@click.option("--out", "file", metavar="FILE", help=f"Write it to a file: {', '.join(standings.SUFFIXES)}.")
 @json_option
 def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as_json: bool) -> None:
     """Rate the games stored in runs and game files."""
@@ -128,10 +130,11 @@ def perft(depth: int, size: int, as_json: bool) -> None:
 def solve(problems: str, as_json: bool) -> None:
     """Solve endgame positions exactly."""
     _die_on_interrupt()
+    print_line = say if as_json else show  # with --json, standard output holds only the JSON
     rows = []
     for number, row in enumerate(api.solve(problems), 1):
         rows.append(row)
-        (say if as_json else show)(
+        print_line(
             f"{number:3}  {row.empties:2} empties  {row.move or 'over':4} {row.score:+3}"
             f"  {row.nodes:14,} nodes  {row.seconds:7.2f} s"
         )
@@ -147,7 +150,7 @@ def solve(problems: str, as_json: bool) -> None:
     default=CLOCK_MS,
     type=click.IntRange(1),
     metavar="MS",
-    help="Its time for a game, unless told another.",
+    help="The player's time for a game, unless the client sets it.",
 )
 @sandbox_option
 def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
@@ -162,17 +165,17 @@ def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
 @click.option("--out", default="runs/training", metavar="FOLDER", help="Run it again on the same folder to resume.")
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--generations", type=int, help="Rounds of self-play and fitting.  [default: 32]")
-@click.option("--games", type=int, help="In each generation.  [default: 20000]")
+@click.option("--games", type=int, help="Games in each generation.  [default: 20000]")
 @click.option("--depth", type=int, help="Plies searched in the later half.  [default: 3]")
-@click.option("--book-positions", type=int, help="In the book.  [default: 600]")
-@click.option("--book-depth", type=int, help="Plies searched for each.  [default: 12]")
+@click.option("--book-positions", type=int, help="Positions in the opening book.  [default: 600]")
+@click.option("--book-depth", type=int, help="Plies searched for each book position.  [default: 12]")
 @workers_option
 @json_option
 def train(out: str, as_json: bool, **options: Any) -> None:
-    """Learn the pattern weights and an opening book. It uses self-play, and the defaults made the shipped ones."""
+    """Learn the pattern weights and an opening book. It uses self-play; the defaults give the shipped files."""
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        errors = api.train(out, on_progress=lambda doing, done, total: say(f"{done}/{total}  {doing}"), **given)
+        errors = api.train(out, on_progress=lambda phase, done, total: say(f"{done}/{total}  {phase}"), **given)
     except KeyboardInterrupt:
         say("\nStopped. The same command goes on from the last finished generation.")
         raise
@@ -183,7 +186,7 @@ def train(out: str, as_json: bool, **options: Any) -> None:
 
 
 def _die_on_interrupt() -> None:
-    """Compiled code never returns to a Python handler."""
+    """Lets SIGINT and SIGTERM end the process at once, since a Python handler cannot interrupt compiled code."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 

@@ -26,8 +26,8 @@ from arena.viewer.window import Window
 
 def step(window, step=Window.step):
     step(window)
-    if window.table.ply or window.table.notice:
-        print(window.table.record.names[0], window.table.ply, window.table.notice)
+    if window.view.ply or window.view.notice:
+        print(window.view.record.names[0], window.view.ply, window.view.notice)
         window.open = False
 
 Window.step = step

@@ -1,54 +1,74 @@
-"""The hint and the evaluation, from a worker of their own."""
+"""Computes the hint and the evaluation in a background worker."""
 
 from concurrent.futures import Future
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from arena.viewer.background import Lane, die_when_stopped
+from arena.viewer.background import BackgroundWorker, die_when_stopped
 from evolve.sandbox import Sandbox
 from othello.openings import Opening
 from othello.position import Position
 from othello.types import T_SQUARE, Player
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # only the worker loads the compiled search
     from engines.search import Searcher
 
-_GLANCE, _LOOK = 0.02, 0.5
-"""Seconds for each point of the graph, and for the position on the board. Short, so that none is ever cancelled."""
+# Both searches are so short that neither is ever cancelled.
+_QUICK_SECONDS = 0.02
+"""The search time for each point of the graph."""
+_DEEP_SECONDS = 0.5
+"""The search time for the position on the board."""
 
 
-class Opinion(NamedTuple):
+class Evaluation(NamedTuple):
     square: T_SQUARE | None
+    """The best move found, or None if the game is over."""
     lead: float
-    """Black's, in discs."""
+    """Black's expected lead, in discs."""
     basis: str
+    """How the lead was found, as in `depth 9` or `exact`."""
     settled: bool
     """Whether more time would change nothing."""
 
 
-class Analyst:
-    def __init__(self) -> None:
-        self.lane = Lane()
-        self._known: dict[Position, tuple[float, Opinion]] = {}
-        self._job: tuple[Position, float, Future[Opinion]] | None = None
+class _Job(NamedTuple):
+    position: Position
+    seconds: float
+    future: Future[Evaluation]
 
-    def of(self, position: Position) -> Opinion | None:
-        return self._known[position][1] if position in self._known else None
+
+class Analyser:
+    """Evaluates the positions of a game one at a time, and remembers the results."""
+
+    def __init__(self) -> None:
+        self.worker = BackgroundWorker()
+        self._evaluations: dict[Position, Evaluation] = {}
+        self._seconds_spent: dict[Position, float] = {}
+        self._job: _Job | None = None
+
+    def of(self, position: Position) -> Evaluation | None:
+        return self._evaluations.get(position)
 
     def advance(self, shown: Position, game: list[Position]) -> bool:
-        """Collect an opinion, and ask for the one that is most wanted. Returns whether there is a new one."""
-        if self._job and not self._job[2].done():
-            return False
-        if job := self._job:
-            self._known[job[0]] = job[1], job[2].result()
-        wanted = [(shown, _GLANCE), *((position, _GLANCE) for position in reversed(game)), (shown, _LOOK)]
-        self._job = None
+        """Collects a finished evaluation, and starts the most urgent one left. Returns whether it collected one."""
+        finished = self._job
+        if finished:
+            if not finished.future.done():
+                return False
+            self._evaluations[finished.position] = finished.future.result()
+            self._seconds_spent[finished.position] = finished.seconds
+        self._job = self._start_next(shown, game)
+        return finished is not None
+
+    def _start_next(self, shown: Position, game: list[Position]) -> _Job | None:
+        wanted = [(position, _QUICK_SECONDS) for position in (shown, *reversed(game))]
+        wanted.append((shown, _DEEP_SECONDS))
         for position, seconds in wanted:
-            spent, opinion = self._known.get(position, (0, None))
-            if spent < seconds and not (opinion and opinion.settled):
-                self._job = position, seconds, self.lane.submit(_assess, position.moves, position.rules.size, seconds)
-                break
-        return job is not None
+            known = self.of(position)
+            if known is None or (not known.settled and self._seconds_spent[position] < seconds):
+                future = self.worker.submit(_assess, position.moves, position.rules.size, seconds)
+                return _Job(position, seconds, future)
+        return None
 
 
 @cache
@@ -58,18 +78,20 @@ def _searcher() -> "Searcher":
     return Searcher()
 
 
-def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Opinion:
+def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Evaluation:
     die_when_stopped()
     position = Position.after(moves, size)
     if not position.legal:
-        return Opinion(None, position.final_margin, "final", True)
+        return Evaluation(None, position.final_margin, "final", True)
     if size != 8:
         from engines.programs import heuristic
 
         black, white = (discs.bit_count() for discs in position.discs)
-        return Opinion(heuristic.ai(position.board(), position.player, (0, 0)), black - white, "disc count only", True)
+        return Evaluation(
+            heuristic.ai(position.board(), position.player, (0, 0)), black - white, "disc count only", True
+        )
     from engines.patterns import DISC
 
     *_, line = _searcher().deepen(position.me, position.opp, seconds)
     lead = (line.value if position.player is Player.BLACK else -line.value) / DISC
-    return Opinion(line.square, lead, "exact" if line.exact else f"depth {line.depth}", line.exact)
+    return Evaluation(line.square, lead, "exact" if line.exact else f"depth {line.depth}", line.exact)

@@ -1,4 +1,4 @@
-"""Work that the window does not wait for. It runs in other processes, because compiled searches hold the GIL."""
+"""Runs work that the window does not wait for. It uses other processes, because compiled searches hold the GIL."""
 
 import asyncio
 import signal
@@ -14,19 +14,21 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Lane:
-    """One worker, which starts with the first job and does them in turn. Cancelling a job stops the worker."""
+class BackgroundWorker:
+    """A process that starts with its first job and runs its jobs in turn. Cancelling a job stops the process."""
 
     def __init__(self, sandbox: str = "none") -> None:
-        self._executor, self._loop = Executor(1, sandbox), asyncio.new_event_loop()
-        self._thread, self._stopped = threading.Thread(target=self._serve, daemon=True), False
+        self._executor = Executor(1, sandbox)
+        self._loop = asyncio.new_event_loop()
+        self._stopped = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
     def submit(self, job: Callable[Concatenate[Sandbox, P], T], *arguments: P.args, **keywords: P.kwargs) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(self._executor.run(job, *arguments, **keywords), self._loop)
 
     def stop(self) -> None:
-        """Returns at once."""
+        """Asks the worker to stop, without waiting for it. `join` waits."""
         if not self._stopped:
             self._stopped = True
             self._loop.call_soon_threadsafe(self._loop.stop)
@@ -40,5 +42,5 @@ class Lane:
 
 
 def die_when_stopped() -> None:
-    """For a worker with nothing to clear away: compiled code would not return to Python's handler."""
+    """Lets SIGTERM end this worker at once, even inside compiled code. Call it only if there is nothing to clean up."""
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

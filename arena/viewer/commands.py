@@ -14,14 +14,18 @@ PLAYERS = f"A player is {CHOICES}. A file defines ai(), and a RUN stands for its
 _size = click.option("--size", default=8, help="The board's side, from 4 to 16.")
 _clock = click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="A program's time for a game.")
 _moves = click.option(
-    "--moves", default="", show_default=False, metavar="MOVES", help="Start after these, as in f5d6c3."
+    "--moves", default="", show_default=False, metavar="MOVES", help="Start after these moves, as in f5d6c3."
 )
 
 
 @click.command(epilog=PLAYERS)
 @click.argument("player", required=False)
 @click.option(
-    "--colour", "--color", default="black", type=click.Choice(["black", "white"], case_sensitive=False), help="Yours."
+    "--colour",
+    "--color",
+    default="black",
+    type=click.Choice(["black", "white"], case_sensitive=False),
+    help="Your colour.",
 )
 @_size
 @_clock
@@ -47,7 +51,7 @@ def watch(a: str, b: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("source", nargs=-1, required=True, metavar="SOURCE")
-@click.option("--game", default=1, help="Which of its games to open first.")
+@click.option("--game", default=1, help="The number of the game to open first.")
 @click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
 def replay(source: tuple[str, ...], **options: Any) -> None:
     """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text file of move strings, or a move string."""

@@ -1,4 +1,4 @@
-"""A game as the viewer shows it, and the scoresheet of one that is being played."""
+"""The viewer's two forms of a game: a fixed `Record` to show, and a `LiveGame` that is still being played."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,17 +24,18 @@ class Ending(NamedTuple):
     @property
     def cause(self) -> str:
         loser = (~self.winner).name.title() if self.winner else "A side"
-        return {
+        cause = {
             Reason.NONE_EMPTY: "The board is full",
             Reason.TWO_PASSES: "Neither side can move",
             Reason.TIME_LIMIT: f"{loser} ran out of time",
             Reason.ILLEGAL_LIMIT: f"{loser} gave no legal move",
-        }[self.reason] + (f": {self.detail}" if self.detail else ".")
+        }[self.reason]
+        return f"{cause}: {self.detail}" if self.detail else f"{cause}."
 
 
 @dataclass(frozen=True)
 class Record:
-    """The moves are legal. Pairs are Black's and White's."""
+    """A game of legal moves, finished or not. `names` and `micros` hold Black's value and then White's."""
 
     names: tuple[str, ...]
     size: int
@@ -45,39 +46,50 @@ class Record:
 
     @cached_property
     def positions(self) -> list[Position]:
-        """The start, and the position after each move."""
+        """Returns the starting position, and the position after each move."""
         return list(accumulate(self.moves, Position.play, initial=Position.after(size=self.size)))
 
     def passed(self, ply: int) -> Player | None:
-        """Who had to pass after so many moves."""
+        """Returns the side that had to pass after `ply` moves, if one did."""
         position = self.positions[ply]
-        return (
-            ~position.player if ply and position.legal and position.player is self.positions[ply - 1].player else None
-        )
+        if ply and position.legal and position.player is self.positions[ply - 1].player:
+            return ~position.player
+        return None
 
 
 class _Unanswered(Exception):
-    """The game has come as far as the scoresheet goes."""
+    """The referee asked for a move that has not been made yet. The argument is the position."""
 
 
-class _Script(Contestant):
-    """Gives the answers that a side has given so far. The referee has one clock, so `handicap` makes up another."""
+class _ScriptedContestant(Contestant):
+    """Repeats to the referee the answers that one side has given so far.
+
+    The referee gives both sides the same time. To give this side a different limit, the difference in microseconds,
+    `handicap`, is added to the time of its first answer.
+    """
 
     def __init__(self, answers: Sequence[Answer], timed: bool, handicap: int) -> None:
-        self._answers, self.timed, self._handicap = iter(answers), timed, handicap
+        self._answers = iter(answers)
+        self._handicap = handicap
+        self.timed = timed
 
     def start(self, position: Position, seed: int) -> None:
-        """There is nothing to get ready."""
+        """Does nothing, since there is nothing to prepare."""
 
     def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
-        if (answer := next(self._answers, None)) is None:
+        answer = next(self._answers, None)
+        if answer is None:
             raise _Unanswered(position)
-        handicap, self._handicap = self._handicap, 0
-        return answer._replace(micros=answer.micros + handicap)
+        micros = answer.micros + self._handicap
+        self._handicap = 0
+        return answer._replace(micros=micros)
 
 
-class Scoresheet:
-    """Every answer so far. After each change the referee hears them all again, so only it knows the rules."""
+class LiveGame:
+    """A game in progress, kept as the list of every answer so far.
+
+    After each change the referee replays all the answers, so the viewer needs no copy of the rules.
+    """
 
     def __init__(
         self,
@@ -87,35 +99,39 @@ class Scoresheet:
         limits: Sequence[int | None] = (None, None),
     ) -> None:
         """`clock_ms` is a program's clock. `limits` are each side's own milliseconds, or None if it has no clock."""
-        self._size, self._clock_ms, self._names, self.limits = start.rules.size, clock_ms, tuple(names), limits
+        self.limits = limits
+        self._size = start.rules.size
+        self._clock_ms = clock_ms
+        self._names = tuple(names)
         before = Record(self._names, self._size, start.moves).positions
         self._answers = [(position, Answer(square, 0)) for position, square in zip(before, start.moves, strict=False)]
-        self._judge()
+        self._replay()
 
     def answer(self, answer: Answer) -> None:
-        """For the side to move, which is asked again if the referee refuses it."""
+        """Adds an answer of the side to move. If the referee refuses it, that side is still to move."""
         self._answers.append((self.position, answer))
-        self._judge()
+        self._replay()
 
     def rewind(self, ply: int) -> None:
-        """Back to so many moves, with the clocks as they then stood."""
+        """Takes the game back to `ply` moves, with the clocks as they stood then."""
         self._answers = [(position, answer) for position, answer in self._answers if len(position.moves) < ply]
-        self._judge()
+        self._replay()
 
     @property
     def micros_left(self) -> tuple[int, int]:
-        """A side with no clock seems to have a program's whole time."""
+        """Returns each side's time left. A side with no clock is shown as having a program's whole time."""
         black, white = (
             max(limit * 1000 - used, 0) if limit else self._clock_ms * 1000
             for limit, used in zip(self.limits, self.used, strict=True)
         )
         return black, white
 
-    def _judge(self) -> None:
+    def _replay(self) -> None:
+        """Has the referee replay every answer, and sets `used`, `position` and `record` from the outcome."""
         given = [[answer for position, answer in self._answers if position.player is side] for side in Player]
         self.used = tuple(sum(answer.micros for answer in answers) for answers in given)
         black, white = (
-            _Script(answers, limit is not None, (self._clock_ms - (limit or self._clock_ms)) * 1000)
+            _ScriptedContestant(answers, limit is not None, (self._clock_ms - (limit or self._clock_ms)) * 1000)
             for answers, limit in zip(given, self.limits, strict=True)
         )
         try:
@@ -124,7 +140,8 @@ class Scoresheet:
             self.position: Position = waiting.args[0]
             ending = None
         else:
-            self.position, ending = outcome.position, Ending(outcome.winner, outcome.reason)
+            self.position = outcome.position
+            ending = Ending(outcome.winner, outcome.reason)
             if ending.forfeit:
                 ending = ending._replace(detail=outcome.details[self.position.player.value])
         self.record = Record(self._names, self._size, self.position.moves, ending, self.used)

@@ -4,16 +4,18 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from arena.play.players import Entrant, resolve
+from arena.play.players import resolve
+from arena.viewer.playing import GameOptions, Playing
+from arena.viewer.replaying import Replaying
+from arena.viewer.roster import default_player
+from arena.viewer.sources import stored_games
+from arena.viewer.transcripts import read_moves
+from arena.viewer.view import GameView
 from evolve.api import Fault, UserError
 from evolve.sandbox import Sandbox
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
-
-if TYPE_CHECKING:  # the rest of the viewer brings SQLAlchemy and pygame, which other commands do without
-    from arena.viewer.playing import Terms
-    from arena.viewer.table import Table
 
 _DRIVERS = {"DISPLAY": "x11", "WAYLAND_DISPLAY": "wayland"}
 
@@ -29,13 +31,12 @@ def play(
     sandbox: str | None = None,
 ) -> None:
     """Play against `player`: by default the latest Othello run's best program, or else a built-in one."""
-    from arena.viewer.roster import default_player
-
     if colour not in ("black", "white"):
         raise UserError(f"the colour must be black or white, not {colour!r}")
-    terms = _terms(moves, size, clock_ms, my_clock_ms, sandbox)
+    options = _options(moves, size, clock_ms, my_clock_ms, sandbox)
     opponent = resolve(default_player(size) if player is None else str(player), size)
-    _play([None, opponent] if colour == "black" else [opponent, None], terms)
+    entrants = [None, opponent] if colour == "black" else [opponent, None]
+    _show(lambda: Playing(entrants, options))
 
 
 def watch(
@@ -48,44 +49,35 @@ def watch(
     sandbox: str | None = None,
 ) -> None:
     """Watch `a`, as Black, play `b`."""
-    terms = _terms(moves, size, clock_ms, None, sandbox)
-    _play([resolve(str(player), size) for player in (a, b)], terms)
+    options = _options(moves, size, clock_ms, None, sandbox)
+    entrants = [resolve(str(player), size) for player in (a, b)]
+    _show(lambda: Playing(entrants, options))
 
 
 def replay(source: str | PathLike[str], *, game: int = 1, size: int = 8) -> None:
     """Step through a game file, a run, a text file of move strings or a move string, from its game number `game`."""
-    from arena.viewer.replaying import Replaying
-    from arena.viewer.sources import stored_games
-
     games = stored_games(str(source), size)
     if not 1 <= game <= len(games):
         raise UserError(f"there is no game {game}; give --game from 1 to {len(games)}")
     _show(lambda: Replaying(games, game - 1))
 
 
-def _terms(moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbox: str | None) -> "Terms":
-    from arena.viewer.playing import Terms
-    from arena.viewer.transcripts import read_moves
-
+def _options(moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbox: str | None) -> GameOptions:
     for clock in (clock_ms, my_clock_ms):
         if clock is not None and not 1 <= clock <= LONGEST_CLOCK_MS:
             raise UserError(f"a clock must be from 1 to {LONGEST_CLOCK_MS:,} milliseconds, not {clock}")
-    return Terms(read_moves(moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
+    return GameOptions(read_moves(moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
 
 
-def _play(entrants: list[Entrant | None], terms: "Terms") -> None:
-    from arena.viewer.playing import Playing
-
-    _show(lambda: Playing(entrants, terms))
-
-
-def _show(lay_table: Callable[[], "Table"]) -> None:
-    # Left to itself, SDL falls back on a window that nobody can see.
-    drivers = os.environ.get("SDL_VIDEODRIVER") or ",".join(v for k, v in _DRIVERS.items() if os.environ.get(k))
+def _show(make_view: Callable[[], GameView]) -> None:
+    """Opens a window on the view that `make_view` returns, and runs it until it is closed."""
+    # The drivers are named, since otherwise SDL falls back on a window that nobody can see.
+    available = [driver for variable, driver in _DRIVERS.items() if os.environ.get(variable)]
+    drivers = os.environ.get("SDL_VIDEODRIVER") or ",".join(available)
     if not drivers:
         raise Fault("there is no display to open a window on; run this on a desktop, or connect with `ssh -X`")
     os.environ |= {"SDL_VIDEODRIVER": drivers, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
-    from arena.viewer.window import Window
+    from arena.viewer.window import Window  # imports pygame, which reads those variables
 
-    with closing(lay_table()) as table, closing(Window(table)) as window:
+    with closing(make_view()) as view, closing(Window(view)) as window:
         window.run()

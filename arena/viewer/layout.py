@@ -1,4 +1,4 @@
-"""Where things go in a window of a given size."""
+"""Places the evaluation bar, the board and the panel in a window of a given size."""
 
 from typing import NamedTuple
 
@@ -13,12 +13,12 @@ _MARGIN, _GAP, _BAR, _PANEL, _SHORTEST_PANEL = 24, 20, 14, 372, 576
 
 class Layout(NamedTuple):
     unit: float
-    """Pixels for each unit of length; 1 in a window of the usual size."""
+    """The number of pixels in a unit of length. It is 1 in a window of the usual size."""
     bar: Rect
     frame: Rect
     board: Rect
     panel: Rect
-    cell: int
+    square_size: int
 
     @classmethod
     def of(cls, window: tuple[int, int], squares: int) -> "Layout":
@@ -27,9 +27,9 @@ class Layout(NamedTuple):
         margin, gap, bar, panel = (round(length * unit) for length in (_MARGIN, _GAP, _BAR, _PANEL))
         beside = bar + gap * 2 // 3 + gap + panel
         side = max(min(height, width - beside) - 2 * margin, 150)
-        cell = int(side - 2 * min(30 * unit, side / 16)) // squares
+        square_size = int(side - 2 * min(30 * unit, side / 16)) // squares
         frame = Rect((width - beside - side) // 2 + bar + gap * 2 // 3, (height - side) // 2, side, side)
-        board = Rect(0, 0, cell * squares, cell * squares).move_to(center=frame.center)
+        board = Rect(0, 0, square_size * squares, square_size * squares).move_to(center=frame.center)
         tall = max(side, round(_SHORTEST_PANEL * unit))
         return cls(
             unit,
@@ -37,8 +37,10 @@ class Layout(NamedTuple):
             frame,
             board,
             Rect(frame.right + gap, (height - tall) // 2, panel, tall),
-            cell,
+            square_size,
         )
 
     def square(self, square: T_SQUARE) -> Rect:
-        return Rect(self.board.x + square[1] * self.cell, self.board.y + square[0] * self.cell, self.cell, self.cell)
+        row, col = square
+        side = self.square_size
+        return Rect(self.board.x + col * side, self.board.y + row * side, side, side)

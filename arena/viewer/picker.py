@@ -1,4 +1,4 @@
-"""The list of players, laid over the window."""
+"""The picker: a list of players to choose from, drawn over the window."""
 
 from functools import partial
 
@@ -15,12 +15,14 @@ _WIDTH, _TITLE, _ROW, _FOOT, _PAD = 640, 64, 34, 44, 24
 
 
 class Picker:
-    def __init__(self, table: Playing, side: Player) -> None:
-        self._table, self._side = table, side
-        self._selected = self._first = 0
+    def __init__(self, view: Playing, side: Player) -> None:
+        self._view = view
+        self._side = side
+        self._selected = 0
+        self._first = 0  # the first line that is scrolled into view
 
     def press(self, key: str) -> None:
-        choices, _ = self._table.choices()
+        choices, _ = self._view.choices()
         steps = {"up": -1, "down": 1, "page up": -10, "page down": 10, "home": -len(choices), "end": len(choices)}
         self._selected = min(max(self._selected + steps.get(key, 0), 0), len(choices) - 1)
         if key in ("return", "enter"):
@@ -30,10 +32,12 @@ class Picker:
 
     def draw(self, canvas: Canvas) -> None:
         px, window = canvas.px, canvas.surface.get_rect()
-        choices, more = self._table.choices()
-        lines = list[str | int]()
+        choices, more = self._view.choices()
+        lines: list[str | int] = []  # a group's heading, or a choice's index
         for index, choice in enumerate(choices):
-            lines += [index] if index and choice.group == choices[index - 1].group else [choice.group, index]
+            if index == 0 or choice.group != choices[index - 1].group:
+                lines.append(choice.group)
+            lines.append(index)
         rows = max(min(len(lines), (window.h - px(_TITLE + _FOOT + 48)) // px(_ROW)), 2)
         at = lines.index(self._selected)
         self._first = min(max(min(self._first, at - 1), at - rows + 1), len(lines) - rows)
@@ -48,9 +52,10 @@ class Picker:
         left, right, foot = card.x + px(_PAD), card.right - px(_PAD), card.bottom - px(_FOOT / 2)
         canvas.text(f"Who plays {self._side.name.title()}?", (left, card.y + px(36)), 20, bold=True)
         canvas.text("Arrows and Enter, or a click. Esc closes.", (left, foot), 12, DIM)
-        rated = any(choice.rating is not None for choice in choices)
-        note = "Reading the runs" if more else "TrueSkill, mu less 3 sigma" if rated else ""
-        canvas.text(note, (right, foot), 12, GOLD if more else DIM, "midright")
+        if more:
+            canvas.text("Reading the runs", (right, foot), 12, GOLD, "midright")
+        elif any(choice.rating is not None for choice in choices):
+            canvas.text("TrueSkill, mu less 3 sigma", (right, foot), 12, DIM, "midright")
         for place, line in enumerate(lines[self._first : self._first + rows]):
             row = Rect(left, card.y + px(_TITLE) + place * px(_ROW), right - left, px(_ROW))
             if isinstance(line, str):
@@ -63,13 +68,15 @@ class Picker:
             canvas.box(thumb, mix(LINE, DIM, 0.4))
 
     def _row(self, canvas: Canvas, row: Rect, choices: list[Choice], index: int) -> None:
-        px, choice, reach = canvas.px, choices[index], row.inflate(canvas.px(20), 0)
+        px = canvas.px
+        choice = choices[index]
+        reach = row.inflate(px(20), 0)
         if canvas.target(f"{choice.group}: {choice.name}", reach, partial(self._choose, choice)):
             canvas.box(reach, mix(PANEL, LINE, 0.6), 8)
         if index == self._selected:
             canvas.box(reach, LINE, 8)
-        seated = choice.name == self._table.record.names[self._side.value]
-        canvas.text(choice.name, row.midleft, 14, GOLD if seated else TEXT, bold=True, width=px(240))
+        current = choice.name == self._view.record.names[self._side.value]
+        canvas.text(choice.name, row.midleft, 14, GOLD if current else TEXT, bold=True, width=px(240))
         canvas.text(choice.note, (row.x + px(252), row.centery), 12, DIM, width=px(190))
         if choice.rating is not None:
             best = max(other.rating or 0 for other in choices if other.group == choice.group)
@@ -80,7 +87,7 @@ class Picker:
 
     def _choose(self, choice: Choice) -> None:
         self._dismiss()
-        self._table.replace(self._side, choice.player)
+        self._view.replace(self._side, choice.player)
 
     def _dismiss(self) -> None:
-        self._table.picking = None
+        self._view.picking = None

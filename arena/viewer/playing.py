@@ -1,4 +1,4 @@
-"""A game in play, between a person and an AI or between two AIs."""
+"""The view of a game in progress, between a person and an AI or between two AIs."""
 
 import time
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from arena.play.players import Entrant, resolve
 from arena.play.series import Conditions
 from arena.viewer import roster
-from arena.viewer.background import Lane
-from arena.viewer.game import Scoresheet
-from arena.viewer.table import Action, Clock, Status, Table, duration
-from arena.viewer.thinker import Thinker
+from arena.viewer.ai_player import AiPlayer
+from arena.viewer.background import BackgroundWorker
+from arena.viewer.game import LiveGame
+from arena.viewer.view import Action, Clock, GameView, Status, duration
 from evolve.api import Fault, UserError
 from othello.position import Position
 from othello.referee import Answer
@@ -19,45 +19,46 @@ from othello.types import T_SQUARE, Player
 
 
 @dataclass(frozen=True)
-class Terms:
+class GameOptions:
     start: Position
     clock_ms: int
     my_clock_ms: int | None
     sandbox: str
 
 
-class Playing(Table):
-    def __init__(self, entrants: Sequence[Entrant | None], terms: Terms) -> None:
-        """Black and White. None is the person at the window."""
-        self._terms, self._sheet = terms, Scoresheet(terms.start, terms.clock_ms)
-        super().__init__(self._sheet.record)
-        self._thought: Future[Answer] | None = None
+class Playing(GameView):
+    def __init__(self, entrants: Sequence[Entrant | None], options: GameOptions) -> None:
+        """`entrants` are Black and White, where None stands for the person at the window."""
+        self._options = options
+        self._game = LiveGame(options.start, options.clock_ms)
+        super().__init__(self._game.record)
+        self._pending_move: Future[Answer] | None = None
         self._roster: Future[list[roster.Choice]] | None = None
-        self._loading: list[Thinker] = []
-        self._trouble: Status | None = None
+        self._loading: list[AiPlayer] = []
+        self._failure: Status | None = None
         self._listed = False
         self.picking: Player | None = None
         """The side for which the picker is open."""
         try:
-            self._seats = [self._seat(entrant) if entrant else None for entrant in entrants]
+            self._players = [self._start_ai(entrant) if entrant else None for entrant in entrants]
         except BaseException:
             self.close()
             raise
-        self._begin(terms.start)
+        self._begin(options.start)
 
     def actions(self) -> list[Action]:
-        new, swap = Action("New game", "n", self._new_game), Action("Swap sides", "w", self._swap)
-        if all(self._seats):
-            pause = Action(
-                "Play" if self.paused else "Pause", "space", lambda: setattr(self, "paused", not self.paused)
-            )
+        new = Action("New game", "n", self._new_game)
+        swap = Action("Swap sides", "w", self._swap)
+        if all(self._players):
+            pause = Action("Play" if self.paused else "Pause", "space", self._toggle_pause)
             picks = [
                 Action("Black", "1", lambda: self.pick(Player.BLACK)),
                 Action("White", "2", lambda: self.pick(Player.WHITE)),
             ]
             return [pause, *self._common_actions(), new, swap, *picks]
         undo = Action("Undo", "u", self._undo, self._last_own_turn() is not None)
-        opponent = Action("Opponent", "o", lambda: self.pick(Player(bool(self._seats[1]))))
+        ai_side = Player.WHITE if self._players[Player.WHITE.value] else Player.BLACK
+        opponent = Action("Opponent", "o", lambda: self.pick(ai_side))
         return [undo, *self._common_actions(), new, swap, opponent]
 
     @property
@@ -66,151 +67,184 @@ class Playing(Table):
 
     def click(self, square: T_SQUARE) -> None:
         if self.playable and square in self.position.legal_squares():
-            self._hear(Answer(square, self._elapsed()))
+            self._record_answer(Answer(square, self._elapsed()))
 
     def clock(self, side: Player) -> Clock:
-        limit, used = self._sheet.limits[side.value], self._sheet.used[side.value]
-        if not (limit or self._seats[side.value]):
+        limit, used = self._game.limits[side.value], self._game.used[side.value]
+        if not (limit or self._players[side.value]):
             return Clock("", "no clock")
-        if side is self._sheet.position.player and self._running():
-            used += self._elapsed() // 100_000 * 100_000
+        if side is self._game.position.player and self._clock_is_running():
+            used += self._elapsed() // 100_000 * 100_000  # in tenths of a second, to spare redrawing
         if not limit:
             return Clock(duration(used), "used")
         left = max(limit * 1000 - used, 0)
         return Clock(duration(left), "left", low=left < limit * 100)
 
     def status(self) -> Status:
-        return self._trouble or super().status()
+        return self._failure or super().status()
 
     def update(self) -> bool:
-        listed, self._listed = self._listed, bool(self._roster and self._roster.done())
-        return super().update() or listed != self._listed
+        was_listed = self._listed
+        self._listed = bool(self._roster and self._roster.done())
+        return super().update() or was_listed != self._listed
 
     def can_pick(self, side: Player) -> bool:
-        return self._seats[side.value] is not None
+        return self._players[side.value] is not None
 
     def pick(self, side: Player) -> None:
         self.picking = side
         if not self._roster:
-            self.lanes.append(lane := Lane())
-            self._roster = lane.submit(roster.everyone, self.record.size)
-            self._roster.add_done_callback(lambda _: lane.stop())
+            worker = BackgroundWorker()
+            self.workers.append(worker)
+            self._roster = worker.submit(roster.all_choices, self.record.size)
+            self._roster.add_done_callback(lambda _: worker.stop())
 
     def choices(self) -> tuple[list[roster.Choice], bool]:
-        """Who can be picked, and whether more are to come."""
+        """Returns the players that can be picked, and whether more are still being looked up."""
         if self._roster and self._listed and not self._roster.exception():
             return self._roster.result(), False
         return roster.built_in(self.record.size), not self._listed
 
     def replace(self, side: Player, player: str) -> None:
         try:
-            thinker = self._seat(resolve(player, self.record.size))
+            ai = self._start_ai(resolve(player, self.record.size))
         except (UserError, Fault) as error:
             self.notice = Status("That player cannot play", str(error), bad=True)
             return
-        leaving, self._seats[side.value] = self._seats[side.value], thinker
-        self._go_on()
+        leaving = self._players[side.value]
+        self._players[side.value] = ai
+        self._restart_with_new_players()
         if leaving:
-            leaving.lane.stop()
+            leaving.worker.stop()
 
     @property
-    def _mover(self) -> Thinker | None:
-        return self._seats[self._sheet.position.player.value]
+    def _mover(self) -> AiPlayer | None:
+        """Returns the AI that is to move, or None if it is the person's turn."""
+        return self._players[self._game.position.player.value]
 
-    def _seat(self, entrant: Entrant) -> Thinker:
-        thinker = Thinker(entrant, Conditions(self.record.size, self._terms.clock_ms), self._terms.sandbox)
-        self.lanes.append(thinker.lane)
-        return thinker
+    def _start_ai(self, entrant: Entrant) -> AiPlayer:
+        ai = AiPlayer(entrant, Conditions(self.record.size, self._options.clock_ms), self._options.sandbox)
+        self.workers.append(ai.worker)
+        return ai
+
+    def _toggle_pause(self) -> None:
+        self.paused = not self.paused
 
     def _new_game(self) -> None:
-        self._begin(self._terms.start)
+        self._begin(self._options.start)
 
     def _swap(self) -> None:
-        self._seats.reverse()
-        self._go_on()
+        self._players.reverse()
+        self._restart_with_new_players()
 
-    def _go_on(self) -> None:
-        """With other players, and so with fresh clocks: the same game, unless it is over."""
-        self._begin(self._terms.start if self.record.ending else self._sheet.position)
+    def _restart_with_new_players(self) -> None:
+        """Continues from the current position with fresh clocks, or starts a new game if this one is over."""
+        self._begin(self._options.start if self.record.ending else self._game.position)
 
     def _begin(self, position: Position) -> None:
-        terms = self._terms
-        names = [seat.entrant.name if seat else "You" for seat in self._seats]
-        limits = [(terms.clock_ms if seat.timed else None) if seat else terms.my_clock_ms for seat in self._seats]
-        self._sheet = Scoresheet(position, terms.clock_ms, names, limits)
+        names = [ai.entrant.name if ai else "You" for ai in self._players]
+        limits = [self._time_limit(ai) for ai in self._players]
+        self._game = LiveGame(position, self._options.clock_ms, names, limits)
         self._resume()
 
+    def _time_limit(self, ai: AiPlayer | None) -> int | None:
+        """Returns a side's milliseconds for the game, or None if it has no clock."""
+        if ai is None:
+            return self._options.my_clock_ms
+        return self._options.clock_ms if ai.timed else None
+
     def _last_own_turn(self) -> int | None:
-        turns = [ply for ply, before in enumerate(self.record.positions[:-1]) if not self._seats[before.player.value]]
+        turns = [ply for ply, before in enumerate(self.record.positions[:-1]) if not self._players[before.player.value]]
         return max(turns, default=None)
 
     def _undo(self) -> None:
-        self._sheet.rewind(self._last_own_turn() or 0)
+        self._game.rewind(self._last_own_turn() or 0)
         self._resume()
 
     def _resume(self) -> None:
-        """Go on from the scoresheet, whatever was being thought about."""
-        if self._thought:
-            self._thought.cancel()
-        self._thought, self._loading = None, [seat for seat in self._seats if seat]
-        self._trouble = None
-        for thinker in self._loading:
-            thinker.reset()
-        self.record, self._asked_at = self._sheet.record, time.monotonic()
+        """Cancels any pending move, and continues from the game's last position."""
+        if self._pending_move:
+            self._pending_move.cancel()
+        self._failure = None
+        self._loading = [ai for ai in self._players if ai]
+        for ai in self._loading:
+            ai.reset()
+        self._start_turn()
         self.go_to(len(self.record.moves))
 
-    def _hear(self, answer: Answer) -> None:
-        following = self.at_end
-        self._sheet.answer(answer)
-        self.record, self._thought, self._asked_at = self._sheet.record, None, time.monotonic()
+    def _start_turn(self) -> None:
+        self.record = self._game.record
+        self._pending_move = None
+        self._asked_at = time.monotonic()
+
+    def _record_answer(self, answer: Answer) -> None:
+        was_at_end = self.at_end
+        self._game.answer(answer)
+        self._start_turn()
         if self.record.ending:
             self.notice = None
-        if following or self.record.ending:
+        if was_at_end or self.record.ending:
             self.go_to(len(self.record.moves))
 
     def _elapsed(self) -> int:
+        """Returns the microseconds since the side to move was asked for its move."""
         return int((time.monotonic() - self._asked_at) * 1e6)
 
-    def _running(self) -> bool:
-        thinking = self._thought is not None and not self._thought.done()
-        return not (self.record.ending or self._trouble) and (thinking or not self._mover)
+    def _clock_is_running(self) -> bool:
+        if self.record.ending or self._failure:
+            return False
+        thinking = self._pending_move is not None and not self._pending_move.done()
+        return thinking or not self._mover
 
     def _advance(self) -> bool:
-        if self.record.ending or self._trouble:
+        if self.record.ending or self._failure:
             return False
         try:
-            return self._greet() or (self._consult(self._mover) if self._mover else self._watch_flag())
+            if self._check_loading():
+                return True
+            return self._poll_ai(self._mover) if self._mover else self._check_human_clock()
         except (Fault, UserError) as error:
-            self._trouble = Status("A player broke down", str(error), bad=True)
+            self._failure = Status("A player broke down", str(error), bad=True)
             return True
 
-    def _greet(self) -> bool:
-        """A program that cannot be loaded will forfeit at its turn, but the cause is shown at once."""
-        loaded = [thinker for thinker in self._loading if thinker.ready.done()]
-        for thinker in loaded:
-            self._loading.remove(thinker)
-            if failure := thinker.ready.result():
-                self.notice = Status(f"{thinker.entrant.name} did not load", failure, bad=True)
+    def _check_loading(self) -> bool:
+        """Returns whether an AI has just finished loading.
+
+        A program that failed to load will forfeit at its turn, but the cause is shown at once.
+        """
+        loaded = [ai for ai in self._loading if ai.ready.done()]
+        for ai in loaded:
+            self._loading.remove(ai)
+            if failure := ai.ready.result():
+                self.notice = Status(f"{ai.entrant.name} did not load", failure, bad=True)
         return bool(loaded)
 
-    def _consult(self, thinker: Thinker) -> bool:
-        if not self._thought and thinker not in self._loading:
-            self._thought, self._asked_at = thinker.ask(self._sheet.position, self._sheet.micros_left), time.monotonic()
-        elif self._thought and self._thought.done() and self._rested():
-            self._hear(self._thought.result())
+    def _poll_ai(self, ai: AiPlayer) -> bool:
+        """Asks the AI for its move, or plays the move if it has come. Returns whether it played one."""
+        if not self._pending_move and ai not in self._loading:
+            self._pending_move = ai.ask(self._game.position, self._game.micros_left)
+            self._asked_at = time.monotonic()
+        elif self._pending_move and self._pending_move.done() and self._next_move_is_due():
+            self._record_answer(self._pending_move.result())
             return True
         return False
 
-    def _watch_flag(self) -> bool:
-        side, elapsed = self._sheet.position.player.value, self._elapsed()
-        if fallen := bool(self._sheet.limits[side]) and elapsed >= self._sheet.micros_left[side]:
-            self._hear(Answer(None, elapsed, f"the clock gave {duration((self._sheet.limits[side] or 0) * 1000)}"))
-        return fallen
+    def _check_human_clock(self) -> bool:
+        """Ends the game if the person has run out of time, and returns whether it did."""
+        side = self._game.position.player.value
+        limit = self._game.limits[side]
+        elapsed = self._elapsed()
+        if not limit or elapsed < self._game.micros_left[side]:
+            return False
+        self._record_answer(Answer(None, elapsed, f"the clock gave {duration(limit * 1000)}"))
+        return True
 
-    def _turn(self) -> str:
+    def _turn_text(self) -> str:
         if not self.at_end:
-            return super()._turn()
-        if not (mover := self._mover):
+            return super()._turn_text()
+        if not self._mover:
             return "Your move"
-        doing = "loading" if mover in self._loading else "thinking"
-        return "Paused" if self.paused else f"{self.position.player.name.title()} is {doing}"
+        if self.paused:
+            return "Paused"
+        activity = "loading" if self._mover in self._loading else "thinking"
+        return f"{self.position.player.name.title()} is {activity}"

@@ -1,16 +1,18 @@
-"""Stored games, stepped through."""
+"""The view that steps through stored games."""
 
 from arena.viewer.game import Record
-from arena.viewer.sources import Stored
-from arena.viewer.table import Action, Clock, Status, Table, duration
+from arena.viewer.sources import GameLoader
+from arena.viewer.view import Action, Clock, GameView, Status, duration
 from evolve.api import UserError
 from othello.types import Player
 
 
-class Replaying(Table):
-    def __init__(self, games: list[Stored], index: int) -> None:
+class Replaying(GameView):
+    def __init__(self, games: list[GameLoader], index: int) -> None:
         super().__init__(games[index]())
-        self._games, self._index, self.paused = games, index, True
+        self._games = games
+        self._index = index
+        self.paused = True
         self.go_to(0)
 
     def actions(self) -> list[Action]:
@@ -25,12 +27,13 @@ class Replaying(Table):
         return Clock(duration(self.record.micros[side.value]), "in all") if self.record.micros else Clock()
 
     def _advance(self) -> bool:
-        if rested := self._rested():
-            self.go_to(self.ply + 1)
-            self.paused = self.at_end
-        return rested
+        if not self._next_move_is_due():
+            return False
+        self.go_to(self.ply + 1)
+        self.paused = self.at_end
+        return True
 
-    def _whereabouts(self) -> str:
+    def _progress_text(self) -> str:
         return f"Game {self._index + 1} of {len(self._games)}, after move {self.ply} of {len(self.record.moves)}."
 
     def _play_or_pause(self) -> None:
@@ -39,7 +42,8 @@ class Replaying(Table):
             self.go_to(0)
 
     def _open(self, index: int) -> None:
-        self._index, self.paused = index, True
+        self._index = index
+        self.paused = True
         try:
             self.record = self._games[index]()
         except UserError as error:

@@ -1,4 +1,4 @@
-"""Who there is to play against: the built-in players, and the programs of the runs in the default folder."""
+"""Lists the possible opponents: the built-in players, and the programs of the runs in the default folder."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +11,7 @@ from arena.rating.leaderboard import rate
 from evolve.api import Fault, Run, UserError, recent_runs
 from evolve.sandbox import Sandbox
 
-_BROKEN = UserError, Fault, OSError, ValueError
+_UNREADABLE = UserError, Fault, OSError, ValueError
 _BUILT_IN = {
     "master": "our strongest, on the clock",
     **{f"master:{depth}": f"learned patterns, depth {depth}" for depth in (8, 6, 4, 2, 1)},
@@ -26,34 +26,40 @@ class Choice(NamedTuple):
     group: str
     name: str
     player: str
-    """As on the command line."""
+    """The player as it would be named on the command line."""
     note: str
     rating: float | None = None
     """TrueSkill's mu less 3 sigma, which means something only within a group."""
 
 
 def default_player(size: int) -> str:
-    """Runs are judged on 8x8, so their programs need know no other board."""
-    return next((f"{path}@{best}" for path, best in _othello_runs()), "master") if size == 8 else "heuristic"
+    """Returns the newest run's best program, or else `master`. Both need 8x8, so other boards get `heuristic`."""
+    if size != 8:
+        return "heuristic"
+    return next((f"{path}@{best}" for path, best in _othello_runs()), "master")
 
 
 def built_in(size: int) -> list[Choice]:
     return [Choice("Built in", name, name, note) for name, note in _BUILT_IN.items() if size == 8 or name in BASELINES]
 
 
-def everyone(sandbox: Sandbox, size: int) -> list[Choice]:
-    """A worker's job: those with a rating on this board, clock by clock, and then the rest."""
+def all_choices(sandbox: Sandbox, size: int) -> list[Choice]:
+    """Returns the rated players, grouped by clock, and then the unrated ones. It runs in a background worker."""
     runs = {path.resolve().name: (path, best) for path, best in _othello_runs()} if size == 8 else {}
-    games, ours, rated = list[Game](), {choice.name: choice for choice in built_in(size)}, list[Choice]()
+    ours = {choice.name: choice for choice in built_in(size)}
+    games: list[Game] = []
     for path, _ in runs.values():
-        with suppress(*_BROKEN):
+        with suppress(*_UNREADABLE):
             games += read_games(path / RUN_GAMES)
+    rated = []
     for row in rate(games):
         run, _, number = row.name.rpartition("@")
-        group, rating = f"Rated at {row.clock_ms} ms a game", row.mu - 3 * row.sigma
+        group = f"Rated at {row.clock_ms} ms a game"
+        rating = row.mu - 3 * row.sigma
         if run in runs:
-            note = "evolved, the run's best" if number == str(runs[run][1]) else "evolved"
-            rated.append(Choice(group, row.name, f"{runs[run][0]}@{number}", note, rating))
+            path, best = runs[run]
+            note = "evolved, the run's best" if number == str(best) else "evolved"
+            rated.append(Choice(group, row.name, f"{path}@{number}", note, rating))
         elif row.name in ours:
             rated.append(ours[row.name]._replace(group=group, rating=rating))
     unrated = [
@@ -65,9 +71,11 @@ def everyone(sandbox: Sandbox, size: int) -> list[Choice]:
 
 
 def _othello_runs() -> Iterator[tuple[Path, int]]:
-    """Newest first, each with its best program's id."""
+    """Yields the path of each readable Othello run and the id of its best program, newest run first."""
     for path in recent_runs():
         best = []
-        with suppress(*_BROKEN), Run(path) as run:
-            best = run.store.top(1) if run.settings.task_name.partition("-")[0] == "othello" else []
-        yield from ((path, program.id) for program in best)
+        with suppress(*_UNREADABLE), Run(path) as run:
+            if run.settings.task_name.partition("-")[0] == "othello":
+                best = run.store.top(1)
+        if best:
+            yield path, best[0].id

@@ -1,9 +1,9 @@
-"""The palette, and smooth shapes to blit. Each is made once for its size."""
+"""The palette, and anti-aliased shapes to blit. Each shape is cached for its size."""
 
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 
 import numpy as np
 import numpy.typing as npt
@@ -29,7 +29,7 @@ def mix(a: Colour, b: Colour, share: float) -> Colour:
 
 
 def _grid(width: int, height: int) -> tuple[Field, Field]:
-    """Each pixel's offset from the centre, across and down."""
+    """Returns each pixel's horizontal and vertical offset from the centre."""
     return np.arange(width)[:, None] - (width - 1) / 2, np.arange(height)[None, :] - (height - 1) / 2
 
 
@@ -41,7 +41,7 @@ def _surface(colour: Colour | Field, cover: Field) -> Surface:
 
 
 def _outside(width: int, height: int, radius: float) -> Field:
-    """How far each pixel lies outside a rounded rectangle."""
+    """Returns how far each pixel lies outside a rounded rectangle. The distance is negative inside it."""
     across, down = _grid(width, height)
     radius = min(radius, width / 2, height / 2)
     x, y = abs(across) - width / 2 + radius, abs(down) - height / 2 + radius
@@ -51,33 +51,36 @@ def _outside(width: int, height: int, radius: float) -> Field:
 
 @lru_cache(128)
 def rounded(size: tuple[int, int], radius: float, colour: Colour, stroke: float = 0, opacity: float = 1) -> Surface:
-    """Filled, or with `stroke` an outline. A radius of half the size makes a circle."""
+    """Returns a rounded rectangle, filled or, given `stroke`, outlined. A radius of half the size makes a circle."""
     outside = _outside(*size, radius)
     cover = np.clip(0.5 - outside, 0, 1) * (np.clip(outside + stroke + 0.5, 0, 1) if stroke else 1)
     return _surface(colour, cover * opacity)
 
 
 @lru_cache(2)
-def felt(side: int, squares: int) -> Surface:
-    """The empty board: lit from above, with its lines and its four dots."""
+def empty_board(side: int, squares: int) -> Surface:
+    """Returns the empty board, lit from above, with its lines and its four dots."""
     across, down = _grid(side, side)
-    cell, width = side // squares, max(round(side / 480), 1)
+    square_size = side // squares
+    width = max(round(side / 480), 1)
     light = 1.1 - 0.52 * (np.hypot(across + 0.08 * side, down + 0.14 * side) / side) ** 2
     ruled = np.zeros(light.shape)
     for line in range(1, squares):
-        start = line * cell - width // 2
+        start = line * square_size - width // 2
         ruled[start : start + width] = ruled[:, start : start + width] = 1
-    spots = [(line * cell - width // 2) + (width - side) / 2 for line in (2, squares - 2)] if squares >= 8 else []
-    for x, y in ((x, y) for x in spots for y in spots):
-        ruled = np.maximum(ruled, np.clip(0.06 * cell + 0.5 - np.hypot(across - x, down - y), 0, 1))
+    if squares >= 8:
+        spots = [(line * square_size - width // 2) + (width - side) / 2 for line in (2, squares - 2)]
+        for x, y in product(spots, spots):
+            ruled = np.maximum(ruled, np.clip(0.06 * square_size + 0.5 - np.hypot(across - x, down - y), 0, 1))
     return _surface((light * (1 - 0.42 * ruled))[..., None] * GREEN, 0.5 - _outside(side, side, side / 110))
 
 
 @lru_cache(32)
 def disc(side: Player, diameter: int) -> Surface:
-    """A nearly flat face with a rounded rim, lit from the upper left."""
+    """Returns a disc: a nearly flat face with a rounded rim, lit from the upper left."""
     x, y = (axis / (diameter / 2) for axis in _grid(diameter, diameter))
-    radius, facing = np.hypot(x, y), -0.55 * x - 0.83 * y
+    radius = np.hypot(x, y)
+    facing = -0.55 * x - 0.83 * y
     rim = np.clip((radius - 0.8) / 0.2, 0, 1) ** 2
     glow = np.exp(-((x + 0.32) ** 2 + (y + 0.42) ** 2) / 0.55)
     light = (0.55 if side is Player.WHITE else 0.16) + 0.12 * facing + 0.42 * glow + rim * (0.62 * facing - 0.08)
@@ -97,7 +100,7 @@ def _arc(x: float, y: float, radius: float, first: int, last: int) -> list[float
     return [value for angle in angles for value in (x + radius * math.cos(angle), y + radius * math.sin(angle))]
 
 
-# Strokes on a grid of 20 by 20, as x, y, x, y and so on, under the label of the action that they stand for.
+# Each action's icon, by the action's label. A stroke is a list x, y, x, y, ... of points on a grid of 20 by 20.
 _ICONS: dict[str, list[list[float]]] = {
     "Undo": [[7, 3, 3, 7, 7, 11], [3, 7, *_arc(12, 12, 5, -90, 90), 7, 17]],
     "Hint": [[7.5, 14, *_arc(10, 7.5, 5.5, 130, 410), 12.5, 14, 7.5, 14], [8.3, 17.5, 11.7, 17.5]],
@@ -118,8 +121,9 @@ _ICONS: dict[str, list[list[float]]] = {
 
 
 def _traced(size: tuple[int, int], strokes: Iterable[Sequence[float]], width: float) -> Field:
-    """How much of each pixel a round pen covers."""
-    cover, reach = np.zeros(size), width + 1
+    """Returns how much of each pixel is covered when a round pen draws the strokes."""
+    cover = np.zeros(size)
+    reach = width + 1
     for stroke in strokes:
         for (x0, y0), (x1, y1) in pairwise(zip(stroke[::2], stroke[1::2], strict=True)):
             near = slice(max(int(min(x0, x1) - reach), 0), int(max(x0, x1) + reach))
@@ -138,7 +142,7 @@ def icon(label: str, side: int, colour: Colour) -> Surface:
 
 @lru_cache(2)
 def graph(size: tuple[int, int], points: tuple[tuple[float, float], ...], width: float) -> Surface:
-    """A line through `points`, shaded as far as the middle."""
+    """Returns a line through `points`, with the area between it and the horizontal centre line shaded."""
     down = _grid(*size)[1]
     across, levels = zip(*points, strict=True)
     line = np.interp(np.arange(size[0]) + 0.5, across, levels, right=size[1] / 2)[:, None] - size[1] / 2

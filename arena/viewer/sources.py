@@ -1,4 +1,4 @@
-"""The games that `arena replay` can be pointed at."""
+"""Finds the games for `arena replay` in a game file, a run, a text file or a move string."""
 
 import os
 import re
@@ -10,37 +10,43 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from arena.play.records import RUN_GAMES, Game, read_games
-from arena.viewer.game import Ending, Record, Scoresheet
+from arena.viewer.game import Ending, LiveGame, Record
 from arena.viewer.transcripts import read_moves, read_transcripts
 from evolve.api import RUN_AT_ID, Run, UserError, read_text
 from othello.referee import CLOCK_MS
 from othello.types import Player, Reason
 
-Stored = Callable[[], Record]
-"""A game that is checked when it is wanted, since a file may hold a million."""
+GameLoader = Callable[[], Record]
+"""A function that checks and returns one game. A file may hold a million, so each is checked only when opened."""
 
 
-def stored_games(source: str, size: int) -> list[Stored]:
-    path, program = Path(source), RUN_AT_ID.fullmatch(source)
+def stored_games(source: str, size: int) -> list[GameLoader]:
+    """Returns a loader for each game in `source`. `size` is the board's side for move strings that give none."""
+    path = Path(source)
+    program = RUN_AT_ID.fullmatch(source)
     if os.path.isdir(source):  # noqa: PTH112 (pathlib raises on a move string, which may be too long for a name)
         games = read_games(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
-        games = games or _kept_by(path, None)
+        games = games or _games_of_program(path, None)
     elif os.path.exists(source):  # noqa: PTH110
         if not _holds_json(path):
-            return _some(list(map(_checked, read_transcripts(read_text(path), size, path))), source)
+            records = read_transcripts(read_text(path), size, path)
+            return _require_games([_loader(record) for record in records], source)
         games = read_games(path)
     elif program:
-        games = _kept_by(Path(program[1]), int(program[2]))
+        games = _games_of_program(Path(program[1]), int(program[2]))
     else:
-        return [_checked(_typed(source, size))]
-    return _some([partial(_record, game, f"{source}, game {number}") for number, game in enumerate(games, 1)], source)
+        return [_loader(_from_move_string(source, size))]
+    loaders: list[GameLoader] = [
+        partial(_record, game, f"{source}, game {number}") for number, game in enumerate(games, 1)
+    ]
+    return _require_games(loaders, source)
 
 
-def _checked(record: Record) -> Stored:
+def _loader(record: Record) -> GameLoader:
     return lambda: record
 
 
-def _some(games: list[Stored], source: str) -> list[Stored]:
+def _require_games(games: list[GameLoader], source: str) -> list[GameLoader]:
     if not games:
         raise UserError(f"{source} holds no games")
     return games
@@ -54,21 +60,23 @@ def _holds_json(path: Path) -> bool:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _typed(source: str, size: int) -> Record:
+def _from_move_string(source: str, size: int) -> Record:
     if not re.match(r"[\W\d]*\w\d", source) or re.search(r"\.[a-z]{3,}$", source):
         raise UserError(f"there is no file or run {source[:80]!r}, and it is not a move string such as f5d6c3")
-    return replace(Scoresheet(read_moves(source, size), CLOCK_MS).record, micros=None)
+    return replace(LiveGame(read_moves(source, size), CLOCK_MS).record, micros=None)
 
 
-def _kept_by(path: Path, program_id: int | None) -> list[Game]:
-    """The games that are stored with a program's score; the best program's by default."""
+def _games_of_program(path: Path, program_id: int | None) -> list[Game]:
+    """Returns the games that are stored with a program's result, or with the best program's if the id is None."""
     with Run(path) as run:
         program = next(iter(run.store.top(1)), None) if program_id is None else run.store.program(program_id)
         if program_id is not None and not program:
             raise UserError(f"{path} has no program {program_id}")
         result = run.store.result(program.id) if program else None
+    if not result:
+        return []
     try:
-        return list(map(Game.from_json, result.attachments.get("games", []) if result else []))
+        return [Game.from_json(game) for game in result.attachments.get("games", [])]
     except ValidationError:
         return []
 
@@ -78,7 +86,8 @@ def _record(game: Game, where: str) -> Record:
         moves = read_moves(game.moves, game.size).moves
     except UserError as error:
         raise UserError(f"{where}: {error}") from None
-    sides, winner = (game.black, game.white), Player.__members__.get(game.winner.upper())
+    sides = (game.black, game.white)
+    winner = None if game.winner == "draw" else Player[game.winner.upper()]
     detail = "".join(side.detail for colour, side in enumerate(sides) if game.forfeited_by(colour))
     ending = Ending(winner, Reason[game.reason.upper()], detail)
     return Record(tuple(side.name for side in sides), game.size, moves, ending, tuple(side.micros for side in sides))

@@ -13,7 +13,7 @@ from arena.viewer.layout import SMALLEST, USUAL, Layout
 from arena.viewer.panel import draw_panel
 from arena.viewer.picker import Picker
 from arena.viewer.playing import Playing
-from arena.viewer.table import Clock, Table
+from arena.viewer.view import Clock, GameView
 from evolve.api import Fault
 from othello.types import Player
 
@@ -23,7 +23,7 @@ _REPEATING = ("left", "right", "up", "down")
 
 
 class Window:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, view: GameView) -> None:
         try:
             pygame.display.init()
             desktop = pygame.display.get_desktop_sizes()[0]
@@ -38,10 +38,12 @@ class Window:
         self._window.set_icon(shapes.disc(Player.WHITE, 64))
         pygame.font.init()
         pygame.key.set_repeat(300, 60)
-        self.table, self.open = table, True
+        self.view = view
+        self.open = True
         self._picker: Picker | None = None
         self._held = set[str]()
-        self._shown, self._moved_at = table.position, -math.inf
+        self._shown = view.position
+        self._moved_at = -math.inf
         self._bar = self._bar_goal = 0.0
         self._clocks: list[Clock] = []
         self._stale = self._animating = True
@@ -53,10 +55,10 @@ class Window:
             clock.tick(_BUSY_RATE if self._animating else _IDLE_RATE)
 
     def step(self) -> None:
-        self._stale |= self.table.update()
+        self._stale |= self.view.update()
         for event in pygame.event.get():
             self._handle(event)
-        clocks = [self.table.clock(side) for side in Player]
+        clocks = [self.view.clock(side) for side in Player]
         if self._stale or self._animating or clocks != self._clocks:
             self._clocks = clocks
             self._draw()
@@ -71,7 +73,8 @@ class Window:
             case pygame.QUIT | pygame.WINDOWCLOSE:
                 self.open = False
             case pygame.MOUSEMOTION | pygame.WINDOWLEAVE:
-                before, self.canvas.pointer = self.canvas.pointed_at(), getattr(event, "pos", _NOWHERE)
+                before = self.canvas.pointed_at()
+                self.canvas.pointer = getattr(event, "pos", _NOWHERE)
                 self._stale |= self.canvas.pointed_at() != before
             case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
                 self.canvas.pointer = event.pos
@@ -80,9 +83,11 @@ class Window:
                 if name := self.canvas.pointed_at():
                     self._act(self.canvas.targets[name][1])
             case pygame.MOUSEWHEEL if event.y:
-                self._press(("up", "down")[event.y < 0] if self._picker else ("left", "right")[event.y < 0])
+                back, forward = ("up", "down") if self._picker else ("left", "right")
+                self._press(forward if event.y < 0 else back)
             case pygame.KEYDOWN:
-                if (key := pygame.key.name(event.key)) in _REPEATING or key not in self._held:
+                key = pygame.key.name(event.key)
+                if key in _REPEATING or key not in self._held:
                     self._held.add(key)
                     self._press(key)
             case pygame.KEYUP:
@@ -96,39 +101,44 @@ class Window:
         elif key == "q":
             self.open = False
         else:
-            for action in (*self.table.actions(), *self.table.steps(), *self.table.aims()):
+            for action in (*self.view.actions(), *self.view.navigation_actions(), *self.view.cursor_actions()):
                 if action.key == key and action.enabled:
                     self._act(action.run)
 
     def _act(self, action: Callable[[], object]) -> None:
-        table, self._stale = self.table, True
-        table.notice = None
+        """Runs an action, and then opens or closes the picker as the view asks."""
+        view = self.view
+        self._stale = True
+        view.notice = None
         action()
-        if not (isinstance(table, Playing) and table.picking):
+        if not (isinstance(view, Playing) and view.picking):
             self._picker = None
         elif not self._picker:
-            self._picker = Picker(table, table.picking)
+            self._picker = Picker(view, view.picking)
 
     def _draw(self) -> None:
-        table, surface = self.table, self._window.get_surface()
-        layout = Layout.of(surface.size, table.record.size)
-        self.canvas = canvas = Canvas(surface, layout.unit, pointer := self.canvas.pointer)
+        view, surface = self.view, self._window.get_surface()
+        layout = Layout.of(surface.size, view.record.size)
+        pointer = self.canvas.pointer
+        self.canvas = canvas = Canvas(surface, layout.unit, pointer)
         if self._picker:
             canvas.pointer = _NOWHERE
-        if table.position != self._shown:
-            forward = table.ply and table.record.positions[table.ply - 1] == self._shown
-            self._shown, self._moved_at = table.position, time.monotonic() if forward else -math.inf
-        if opinion := table.opinion(table.ply):
-            self._bar_goal = height_of(opinion.lead, table.record.size)
+        if view.position != self._shown:
+            forward = view.ply and view.record.positions[view.ply - 1] == self._shown
+            self._shown = view.position
+            self._moved_at = time.monotonic() if forward else -math.inf  # only a step forward is animated
+        if evaluation := view.evaluation(view.ply):
+            self._bar_goal = height_of(evaluation.lead, view.record.size)
         self._bar += (self._bar_goal - self._bar) / 4
         age = time.monotonic() - self._moved_at
-        self._stale, self._animating = False, age < MOVE_SECONDS or abs(self._bar_goal - self._bar) > 0.002
+        self._stale = False
+        self._animating = age < MOVE_SECONDS or abs(self._bar_goal - self._bar) > 0.002
 
         surface.fill(shapes.BACKGROUND)
-        if table.evaluating:
+        if view.evaluating:
             draw_bar(canvas, layout, self._bar)
-        draw_board(canvas, layout, table, age)
-        draw_panel(canvas, layout.panel, table)
+        draw_board(canvas, layout, view, age)
+        draw_panel(canvas, layout.panel, view)
         if self._picker:
             canvas.pointer = pointer
             self._picker.draw(canvas)

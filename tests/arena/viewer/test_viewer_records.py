@@ -1,4 +1,4 @@
-"""Games in and out: typed move strings, saved games, and the sources of a replay."""
+"""Tests of typed move strings, saved games, and the sources of a replay."""
 
 import random
 from pathlib import Path
@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from arena import api
 from arena.play.records import read_games
 from arena.viewer import launch
-from arena.viewer.game import Scoresheet
+from arena.viewer.game import LiveGame
 from arena.viewer.sources import stored_games
 from arena.viewer.transcripts import read_moves, save
 from evolve.errors import UserError
@@ -117,28 +117,52 @@ def test_lists_of_games_and_late_headers_are_read_and_mistakes_are_named():
         records("g1.txt")
 
 
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("f5\n" + ".\n" * 10_000 + "a1", "move 2, a1, is not legal"),
+        ("f5\n" + "pass\n" * 10_000, "move 2, a pass, is not legal"),
+        ("f5\n" * 10_000, "move 2, f5, is not legal"),
+    ],
+    ids=["punctuation", "passes", "first moves"],
+)
+def test_a_game_of_very_many_lines_is_not_read_again_for_each(text, complaint, monkeypatch):
+    characters = 0
+
+    def counting_parse(moves):
+        nonlocal characters
+        characters += len(moves)
+        assert characters < 10 * len(text)
+        return parse_typed(moves)
+
+    monkeypatch.setattr("arena.viewer.transcripts.parse_typed", counting_parse)
+    Path("games.txt").write_text(text)
+    with pytest.raises(UserError, match=complaint):
+        records("games.txt")
+
+
 def test_saved_games_come_back_and_none_is_overwritten():
-    sheet = Scoresheet(Position.after(size=10), 100, ["You", "a\nf5 \x1b[31m\0"], [None, 100])
-    answers, paths = [Answer((3, 4), 5_000_000), Answer(None, 100_000)], [save(sheet.record)]
+    game = LiveGame(Position.after(size=10), 100, ["You", "a\nf5 \x1b[31m\0"], [None, 100])
+    answers, paths = [Answer((3, 4), 5_000_000), Answer(None, 100_000)], [save(game.record)]
     for answer in answers:
-        sheet.answer(answer)
-        paths.append(save(sheet.record))
+        game.answer(answer)
+        paths.append(save(game.record))
     (empty,), (begun,), (lost,) = map(records, paths)
     assert (empty.moves, begun.moves, begun.ending, lost.size) == ((), ((3, 4),), None, 10)
-    assert lost.ending == sheet.record.ending == (Player.BLACK, Reason.TIME_LIMIT, "its 100 ms ran out after 1 moves")
+    assert lost.ending == game.record.ending == (Player.BLACK, Reason.TIME_LIMIT, "its 100 ms ran out after 1 moves")
     assert lost.names == ("You", r"a f5 \x1b[31m\x00")
 
 
 @pytest.mark.parametrize("own_ms", [10, 1000])
 def test_a_person_has_a_clock_of_their_own(own_ms):
-    sheet = Scoresheet(Position.after(), 100, limits=[own_ms, 100])
-    sheet.answer(Answer((4, 5), own_ms * 1000 - 1))
-    sheet.answer(Answer((5, 3), 99_000))
-    assert (sheet.micros_left, sheet.record.ending) == ((1, 1000), None)
-    sheet.answer(Answer((2, 2), 1))
-    assert sheet.record.ending.reason is Reason.TIME_LIMIT
-    sheet.rewind(1)
-    assert (sheet.micros_left, sheet.record.ending) == ((1, 100_000), None)
+    game = LiveGame(Position.after(), 100, limits=[own_ms, 100])
+    game.answer(Answer((4, 5), own_ms * 1000 - 1))
+    game.answer(Answer((5, 3), 99_000))
+    assert (game.micros_left, game.record.ending) == ((1, 1000), None)
+    game.answer(Answer((2, 2), 1))
+    assert game.record.ending.reason is Reason.TIME_LIMIT
+    game.rewind(1)
+    assert (game.micros_left, game.record.ending) == ((1, 100_000), None)
 
 
 def test_game_files_and_runs_replay():

@@ -1,4 +1,4 @@
-"""What a window shows and what can be done in it, with no pygame: the part that play and replay share."""
+"""The state that a window shows and the actions that it offers, shared by play and replay. It uses no pygame."""
 
 import time
 from abc import ABC, abstractmethod
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from arena.viewer import transcripts
-from arena.viewer.analysis import Analyst, Opinion
+from arena.viewer.analysis import Analyser, Evaluation
 from arena.viewer.game import Record
 from evolve.api import Fault
 from evolve.ui import say, show
@@ -15,8 +15,9 @@ from othello.position import Position
 from othello.types import T_SQUARE, Player
 
 PACE = 0.6
-"""The least seconds between moves that nobody clicked, so that each can be followed."""
-_GOOD_NEWS_SECONDS = 8
+"""The shortest time between automatic moves, in seconds, so that a person can follow each."""
+_NOTICE_SECONDS = 8
+"""How long the notice of a saved game is shown. The notice of a failure stays until the next action."""
 
 
 class Action(NamedTuple):
@@ -24,7 +25,7 @@ class Action(NamedTuple):
     key: str
     run: Callable[[], object]
     enabled: bool = True
-    lit: bool = False
+    active: bool = False
 
 
 class Status(NamedTuple):
@@ -40,47 +41,61 @@ class Clock(NamedTuple):
 
 
 def duration(micros: int) -> str:
-    """Rounded down, so that a clock never shows more than there is."""
+    """Formats a time for a clock. It is rounded down, so that a clock never shows more time than there is."""
     minutes, seconds = divmod(micros // 1_000_000, 60)
-    fraction = f"{micros % 1_000_000:06}"[: 1 + (seconds < 10) + (seconds < 1)]
-    return f"{minutes}:{seconds:02}" if minutes else f"{seconds}.{fraction} s"
+    if minutes:
+        return f"{minutes}:{seconds:02}"
+    if seconds >= 10:
+        decimals = 1
+    elif seconds >= 1:
+        decimals = 2
+    else:
+        decimals = 3
+    fraction = f"{micros % 1_000_000:06}"[:decimals]
+    return f"{seconds}.{fraction} s"
 
 
-class Table(ABC):
+class GameView(ABC):
+    """A game as the window sees it: its record, the move being shown, and the state of the hint and the evaluation."""
+
     def __init__(self, record: Record) -> None:
-        self.record, self.ply = record, len(record.moves)
+        self.record = record
+        self.ply = len(record.moves)
+        """The number of moves played in the position that is shown."""
         self.notice: Status | None = None
-        """Word of the last action, until the next."""
-        self.evaluating, self.hinting, self.paused = True, False, False
-        self.aim: T_SQUARE | None = None
+        """A message about the last action, which is shown until the next action."""
+        self.evaluating = True
+        self.hinting = False
+        self.paused = False
+        self.cursor: T_SQUARE | None = None
         """The legal square that the keyboard has chosen."""
-        self._analyst = Analyst()
-        self.lanes = [self._analyst.lane]
+        self._analyser = Analyser()
+        self.workers = [self._analyser.worker]
         self._moved_at = self._saved_at = time.monotonic()
 
     @abstractmethod
     def actions(self) -> list[Action]:
-        """Those that have a button, in their order."""
+        """Returns the actions that have a button, in the order of the buttons."""
 
     @abstractmethod
     def clock(self, side: Player) -> Clock: ...
 
     @abstractmethod
     def _advance(self) -> bool:
-        """Let the game go on. Returns whether it did."""
+        """Moves the game forward if it can, and returns whether anything changed."""
 
     def click(self, square: T_SQUARE) -> None:  # noqa: B027 (only a game in play takes moves)
-        """A click on the board."""
+        """Handles a click on a square."""
 
     def can_pick(self, side: Player) -> bool:
         return False
 
     def pick(self, side: Player) -> None:  # noqa: B027
-        """A click on a player."""
+        """Handles a click on a player's card."""
 
     @property
     def playable(self) -> bool:
-        """Whether a click on a legal square would play it."""
+        """Returns whether a click on a legal square would play it."""
         return False
 
     @property
@@ -93,10 +108,11 @@ class Table(ABC):
 
     @property
     def hint(self) -> T_SQUARE | None:
-        return opinion.square if self.hinting and (opinion := self.opinion(self.ply)) else None
+        evaluation = self.evaluation(self.ply)
+        return evaluation.square if self.hinting and evaluation else None
 
-    def opinion(self, ply: int) -> Opinion | None:
-        return self._analyst.of(self.record.positions[ply])
+    def evaluation(self, ply: int) -> Evaluation | None:
+        return self._analyser.of(self.record.positions[ply])
 
     def status(self) -> Status:
         position, ending = self.position, self.record.ending
@@ -110,16 +126,17 @@ class Table(ABC):
         if self.hinting:
             source = "our search" if self.record.size == 8 else "the one-ply heuristic"
             details.append(f"Hint: {format_moves([self.hint])}, from {source}." if self.hint else "Looking for a hint.")
-        return Status(self._turn(), " ".join(details) or self._whereabouts())
+        return Status(self._turn_text(), " ".join(details) or self._progress_text())
 
     def update(self) -> bool:
         """Returns whether there is anything new to show."""
         changed = self._advance()
-        if self.notice and not self.notice.bad and time.monotonic() - self._saved_at > _GOOD_NEWS_SECONDS:
-            self.notice, changed = None, True
+        if self.notice and not self.notice.bad and time.monotonic() - self._saved_at > _NOTICE_SECONDS:
+            self.notice = None
+            changed = True
         try:
             if self.evaluating or self.hinting:
-                changed |= self._analyst.advance(self.position, self.record.positions if self.evaluating else [])
+                changed |= self._analyser.advance(self.position, self.record.positions if self.evaluating else [])
         except Fault as fault:
             self.evaluating = self.hinting = False
             self.notice = Status("There is no evaluation", str(fault), bad=True)
@@ -127,10 +144,12 @@ class Table(ABC):
         return changed
 
     def go_to(self, ply: int) -> None:
-        self.ply, self._moved_at = min(max(ply, 0), len(self.record.moves)), time.monotonic()
-        self.hinting, self.aim = False, None
+        self.ply = min(max(ply, 0), len(self.record.moves))
+        self._moved_at = time.monotonic()
+        self.hinting = False
+        self.cursor = None
 
-    def steps(self) -> list[Action]:
+    def navigation_actions(self) -> list[Action]:
         return [
             Action("Start", "home", lambda: self.go_to(0), self.ply > 0),
             Action("Back", "left", lambda: self.go_to(self.ply - 1), self.ply > 0),
@@ -138,46 +157,54 @@ class Table(ABC):
             Action("End", "end", lambda: self.go_to(len(self.record.moves)), not self.at_end),
         ]
 
-    def aims(self) -> list[Action]:
-        """Playing without a mouse."""
-        aim = self.aim or self.hint
+    def cursor_actions(self) -> list[Action]:
+        """Returns the actions for choosing and playing a square with the keyboard."""
+        cursor = self.cursor or self.hint
         return [
-            Action("Previous square", "up", lambda: self._move_aim(-1), self.playable),
-            Action("Next square", "down", lambda: self._move_aim(1), self.playable),
-            Action("Play the square", "return", lambda: self.click(aim) if aim else None, self.playable),
+            Action("Previous square", "up", lambda: self._move_cursor(-1), self.playable),
+            Action("Next square", "down", lambda: self._move_cursor(1), self.playable),
+            Action("Play the square", "return", lambda: self.click(cursor) if cursor else None, self.playable),
         ]
 
     def close(self) -> None:
-        for lane in self.lanes:
-            lane.stop()
-        for lane in self.lanes:
-            lane.join()
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            worker.join()
 
     def _common_actions(self) -> list[Action]:
-        hinting, evaluating = self.hinting, self.evaluating
         return [
-            Action("Hint", "h", lambda: setattr(self, "hinting", not hinting), bool(self.position.legal), hinting),
-            Action("Evaluation", "e", lambda: setattr(self, "evaluating", not evaluating), lit=evaluating),
+            Action("Hint", "h", self._toggle_hint, enabled=bool(self.position.legal), active=self.hinting),
+            Action("Evaluation", "e", self._toggle_evaluation, active=self.evaluating),
             Action("Save", "s", self._save),
         ]
 
-    def _move_aim(self, step: int) -> None:
-        legal = self.position.legal_squares()
-        self.aim = legal[(legal.index(self.aim) + step) % len(legal) if self.aim else min(step, 0)]
+    def _toggle_hint(self) -> None:
+        self.hinting = not self.hinting
 
-    def _turn(self) -> str:
+    def _toggle_evaluation(self) -> None:
+        self.evaluating = not self.evaluating
+
+    def _move_cursor(self, step: int) -> None:
+        legal = self.position.legal_squares()
+        if self.cursor:
+            self.cursor = legal[(legal.index(self.cursor) + step) % len(legal)]
+        else:
+            self.cursor = legal[0] if step > 0 else legal[-1]
+
+    def _turn_text(self) -> str:
         return f"{self.position.player.name.title()} to move"
 
-    def _whereabouts(self) -> str:
+    def _progress_text(self) -> str:
         if not self.at_end:
             return f"After move {self.ply} of {len(self.record.moves)}."
         return f"Move {self.ply + 1}, with {self.position.legal.bit_count()} to choose from."
 
-    def _rested(self) -> bool:
+    def _next_move_is_due(self) -> bool:
         return not self.paused and time.monotonic() - self._moved_at >= PACE
 
     def _save(self) -> None:
-        """The moves go to the terminal too, so that a full disk loses nothing."""
+        """Saves the game to a file. The moves are printed too, so that a full disk loses nothing."""
         show(format_moves(self.record.moves))
         self._saved_at = time.monotonic()
         try:
