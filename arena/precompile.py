@@ -1,4 +1,4 @@
-"""Fills numba's cache after an install or a change: once, aloud, and on nobody's clock."""
+"""Fills numba's cache once after an install or a change, with a message, and before any clock starts."""
 
 import hashlib
 import subprocess
@@ -12,12 +12,17 @@ from llvmlite.binding import get_host_cpu_name
 from evolve.api import Fault, taking_turns
 from evolve.sandbox import locate
 from evolve.ui import say
+from othello.cache import settle_cache_folder
 
 _IMPORTS = "import othello.features, othello.program, engines.programs.master, engines.programs.search"
 
 
 def compile_once() -> None:
-    """numba notices a change to a kernel's own file only, so a change to any of them discards all that it holds."""
+    """Compile the kernels of `othello` and `engines`, unless the cache matches their sources.
+
+    numba notices a change to a kernel's own file only, so a change to any source discards the whole cache.
+    """
+    settle_cache_folder()
     sources = sorted(path for folder in locate("othello", "engines") for path in folder.rglob("*.py"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     compiler = f"{sys.implementation.cache_tag}-{numba.__version__}-{get_host_cpu_name()}"
@@ -26,11 +31,11 @@ def compile_once() -> None:
         return
     say("Compiling the search; this takes half a minute, once.")
     with taking_turns(str(stamp)):
-        if (earlier := _read(stamp)) == digest:
+        earlier = _read(stamp)
+        if earlier == digest:  # another process has compiled while we waited
             return
-        for cache in set(map(_cache_of, sources)) if earlier else ():
-            for stale in cache.glob("*.nb[ic]"):
-                stale.unlink(missing_ok=True)
+        if earlier:
+            _discard_caches(sources)
         # In a new process, since this one may hold the old code.
         compiling = subprocess.run([sys.executable, "-P", "-c", _IMPORTS], capture_output=True, text=True)
         if compiling.returncode:
@@ -38,8 +43,17 @@ def compile_once() -> None:
         stamp.write_text(digest)
 
 
+def _discard_caches(sources: list[Path]) -> None:
+    for cache in set(map(_cache_of, sources)):
+        for stale in cache.glob("*.nb[ic]"):
+            stale.unlink(missing_ok=True)
+
+
 def _cache_of(source: Path) -> Path:
-    """Beside it if this user may write there, and else in their own cache. No candidate can write to either."""
+    """Returns the folder in which numba caches a source file's kernels. No candidate can write there.
+
+    It is beside the file if this user may write there, and else in the user's own cache folder.
+    """
     probe = FunctionType((lambda: None).__code__.replace(co_filename=str(source)), globals())
     try:
         return Path(numba.njit(cache=True)(probe).stats.cache_path)

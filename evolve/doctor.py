@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from evolve.errors import Fault
 from evolve.propose.llm.models import KEY_VARIABLE
 from evolve.sandbox import Died, Overtime, Profile, Sandbox, landlock
+from evolve.system.machine import cores
 from evolve.tasks.base import Check
 from evolve.tasks.registry import registered, task_class
 
 
 def examine() -> Iterator[Check]:
-    yield Check("python", True, f"{platform.python_version()} on {platform.platform()}, {os.cpu_count()} cores")
+    yield Check("python", True, f"{platform.python_version()} on {platform.platform()}, {cores()} cores")
     yield _sandbox()
     yield _docker()
     if os.environ.get(KEY_VARIABLE):

@@ -11,6 +11,10 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
+from othello.cache import settle_cache_folder
+
+settle_cache_folder()  # before any kernel is defined
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _WORD = ir.IntType(64)

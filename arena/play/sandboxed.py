@@ -1,4 +1,4 @@
-"""Seats an untrusted `ai()` program at the referee's table, from behind the sandbox."""
+"""A contestant that runs an untrusted `ai()` program in the sandbox."""
 
 import hashlib
 import random
@@ -8,14 +8,17 @@ from functools import cache
 
 from arena.play.records import Game
 from arena.runner import program as runner
+from arena.runner.compile_notices import COMPILING, THINKING
 from evolve.api import Result, Status
-from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox, SandboxedProcess
+from evolve.sandbox import Caps, Died, NeedsRestart, Overtime, Profile, Sandbox, SandboxedProcess
 from othello.openings import random_position
 from othello.position import Position
 from othello.referee import CLOCK_MS, Answer, Contestant
 
 LOAD_SECONDS = 15.0
 
+_WARM_UP_GRACE_MS = 1000
+"""How much longer than a whole game's clock one warm-up call may think."""
 _LONGEST_DETAIL = 2000
 _BARE = Profile(
     "arena.runner.program:serve",
@@ -33,7 +36,10 @@ def version_of(source: str) -> str:
 
 
 class SandboxedProgram(Contestant):
-    """The process lives from game to game. If it is killed or dies, the next game loads a new one."""
+    """A program whose process lives from game to game, with the caps applied to each game.
+
+    The program is loaded again if its process has died, or if earlier games have left too much behind in it.
+    """
 
     def __init__(
         self,
@@ -47,76 +53,127 @@ class SandboxedProgram(Contestant):
     ) -> None:
         """Without `scaffolding`, the program cannot reach the package `engines`, with its weights and its solver."""
         self._source = source.encode(errors="replace")
-        self._sandbox, self._clock_ms, self._load_limit = sandbox, clock_ms, load_seconds
+        self._sandbox = sandbox
+        self._clock_ms = clock_ms
+        self._load_limit = load_seconds
         self._profile = replace(_SCAFFOLDED if scaffolding else _BARE, caps=caps or Caps())
-        self._cell: SandboxedProcess | None = None
+        self._process: SandboxedProcess | None = None
         self._seed = runner.KEEP_SEED
         self.version = version_of(source)
         self.load_failure: Result | None = None
         """Why it could not be loaded. It is not tried again, and forfeits every game."""
         self.last_failure: Status = "invalid"
-        """What kind of failure its last answer was, should the referee refuse it."""
+        """The status that its last answer earns if the referee refuses it."""
         self.load_seconds = 0.0
         self._death = ""
 
     def load(self, size: int = 8) -> None:
         """Load and warm up, unless that is done or has failed."""
-        if self._cell or self.load_failure:
+        if self._process or self.load_failure:
             return
-        cell = self._sandbox.spawn(self._profile)
-        limit, clock = int(self._load_limit * 1e6), (min(self._clock_ms, CLOCK_MS) * 1000,) * 2
+        process = self._sandbox.spawn(self._profile)
         try:
-            if refusal := cell.ask(self._source, limit):
-                self.load_failure = Result.failure(*_read_failure(refusal))
-            else:
-                for position in _warm_up_positions(size):
-                    cell.ask(_request(position, clock, runner.KEEP_SEED), limit)
+            self.load_failure = self._load_into(process, size)
         except Overtime:
-            self.load_failure = Result.failure("timeout", f"loading and warming up took over {self._load_limit:g} s")
+            self.load_failure = Result.failure("timeout", self._too_slow_to_load)
         except Died as death:
-            self.load_failure = Result.failure("error", cell.describe_death(death))
+            self.load_failure = Result.failure("error", process.describe_death(death))
         if self.load_failure:
-            cell.close()
+            process.close()
         else:
-            self._cell, self.load_seconds = cell, cell.used / 1e6
+            self._process = process
+            self.load_seconds = process.used / 1e6
 
     def start(self, position: Position, seed: int) -> None:
         self.load(position.rules.size)
         self._seed = seed
-        if self._cell:
-            self._cell.reset_clock()
+        if self._process:
+            self._process.start_round()
 
     def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
-        cell, left = self._cell, micros_left[position.player._value_]
+        left = micros_left[position.player._value_]
         if self.load_failure:
             return Answer(None, left if self.load_failure.status == "timeout" else 0, self.load_failure.message)
-        if cell is None:
+        process = self._process
+        if process is None:
             return Answer(None, 0, self._death)
-        before, seed, self._seed = cell.used, self._seed, runner.KEEP_SEED
+        before = process.used
+        seed = self._seed
+        self._seed = runner.KEEP_SEED
         try:
-            reply = cell.ask(_request(position, micros_left, seed), before + left)
+            reply = process.ask(_request(position, micros_left, seed), before + left)
+        except NeedsRestart:  # only at a game's first move, and never in a new process
+            self._process = None
+            self.start(position, seed)
+            return self.choose(position, micros_left)
         except Overtime:
-            self._cell = None
-            return Answer(None, cell.used - before)
+            self._process = None
+            return Answer(None, process.used - before)
         except Died as death:
-            self._cell, self._death, self.last_failure = None, cell.describe_death(death), "error"
+            self._process = None
+            self._death = process.describe_death(death)
+            self.last_failure = "error"
             return Answer(None, 0, self._death)
         if len(reply) == 2:
             self.last_failure = "invalid"
-            return Answer((reply[0], reply[1]), cell.used - before)
+            return Answer((reply[0], reply[1]), process.used - before)
         self.last_failure, detail = _read_failure(reply)
-        return Answer(None, cell.used - before, detail)
+        return Answer(None, process.used - before, detail)
 
     def forfeit(self, games: Sequence[Game]) -> Result:
-        """The failure of a candidate that forfeited these, its first games."""
-        reason, detail = games[-1].reason, games[-1].side((len(games) - 1) % 2).detail
-        status = "timeout" if reason == "time_limit" else self.last_failure
-        return Result.failure(status, f"forfeited its first {len(games)} games ({reason}): {detail}")
+        """Returns the result of a candidate that forfeited all of `games`, which were its first."""
+        last = games[-1]
+        detail = last.side((len(games) - 1) % 2).detail
+        status = "timeout" if last.reason == "time_limit" else self.last_failure
+        return Result.failure(status, f"forfeited its first {len(games)} games ({last.reason}): {detail}")
 
     def close(self) -> None:
-        cell, self._cell = self._cell, None
-        if cell:
-            cell.close()
+        process, self._process = self._process, None
+        if process:
+            process.close()
+
+    @property
+    def _too_slow_to_load(self) -> str:
+        return f"loading and warming up took over {self._load_limit:g} s"
+
+    def _load_into(self, process: SandboxedProcess, size: int) -> Result | None:
+        """Send the source and make the warm-up calls. Returns the failure, if there is one."""
+        limit = int(self._load_limit * 1e6)
+        if refusal := process.ask(self._source, limit):
+            return Result.failure(*_read_failure(refusal))
+        for position in _warm_up_positions(size):
+            if failure := self._warm_up(process, position, limit):
+                return failure
+        return None
+
+    def _warm_up(self, process: SandboxedProcess, position: Position, limit: int) -> Result | None:
+        """Call `ai()` once and ignore its answer. Returns a failure if it thinks for longer than any game allows.
+
+        Compiling and filling tables do not count as thinking. A program that fakes either is still held to `limit`.
+        """
+        shown = min(self._clock_ms, CLOCK_MS) * 1000
+        patience = (self._clock_ms + _WARM_UP_GRACE_MS) * 1000
+        request = _request(position, (shown, shown), runner.WARM_UP)
+        while True:
+            try:
+                reply = process.ask_unless_stalled(request, limit, patience)
+            except Overtime:
+                return self._out_of_time(position, past_load_limit=process.used >= limit)
+            while reply == COMPILING and process.used < limit:
+                reply = process.ask(b"", limit)
+            if reply not in (COMPILING, THINKING):
+                return None
+            if process.used >= limit:  # `ask` does not refuse a late reply, and notices could come for ever
+                raise Overtime
+            request = b""
+
+    def _out_of_time(self, position: Position, past_load_limit: bool) -> Result:
+        if past_load_limit:
+            cause = self._too_slow_to_load
+        else:
+            cause = f"one move took longer than its {self._clock_ms} ms for a whole game"
+        where = f"a warm-up position with {position.empties} empty squares"
+        return Result.failure("timeout", f"ai() ran out of time on {where}: {cause}")
 
 
 def _request(position: Position, micros_left: tuple[int, int], seed: int) -> bytes:
@@ -127,15 +184,18 @@ def _request(position: Position, micros_left: tuple[int, int], seed: int) -> byt
 
 def _read_failure(reply: bytes) -> tuple[Status, str]:
     status, _, detail = reply[:_LONGEST_DETAIL].decode(errors="replace").partition(" ")
-    return "invalid" if status == "invalid" else "error", detail or "it sent nonsense to the referee"
+    return "invalid" if status == "invalid" else "error", detail or "its process sent a malformed reply"
 
 
 @cache
 def _warm_up_positions(size: int) -> list[Position]:
-    """Opening, middle game and two endgames, so that code which only runs late is compiled too."""
-    rng, squares, positions = random.Random(size), size * size - 4, []
+    """Returns an opening, a middle game and two endgames, so that code which only runs late is compiled too."""
+    rng = random.Random(size)
+    squares = size * size - 4
+    positions = []
     for plies in (2, squares // 2 - 1, max(squares - 12, 0), squares - 5):
-        while not (position := random_position(rng, plies, size)).legal:
-            pass
+        position = random_position(rng, plies, size)
+        while not position.legal:
+            position = random_position(rng, plies, size)
         positions.append(position)
     return positions

@@ -2,6 +2,7 @@
 
 The first message is the source; the reply is empty, or a failure. Each later one is a `REQUEST` followed by the
 board's bytes; the reply is two bytes, row and column, or a failure. A failure is text: a status, a space, a detail.
+During a warm-up call, the notices of `compile_notices` may come before the reply.
 """
 
 import gc
@@ -15,14 +16,16 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from arena.runner import numba_warmup
+from arena.runner import compile_notices, numba_warmup
 from evolve.sandbox import Channel, describe
 from othello import program
-from othello.types import Player
+from othello.types import T_BOARD, T_CLOCK, T_PLAYER_FN, Player
 
 REQUEST = struct.Struct("BBqqq")
-"""Size, colour, Black's milliseconds, White's, and a seed for the generators or `KEEP_SEED`."""
+"""Size, colour, Black's milliseconds, White's, and a seed for the generators, `KEEP_SEED` or `WARM_UP`."""
 KEEP_SEED = -1
+WARM_UP = -2
+"""Keeps the seed too, and marks a call that is made before any game."""
 
 _FILE = "program.py"
 _PLAYERS = tuple(Player)
@@ -48,19 +51,27 @@ def serve(channel: Channel) -> None:
     while True:
         request = channel.receive()
         size, colour, black_ms, white_ms, seed = REQUEST.unpack_from(request)
-        if seed != KEEP_SEED:
+        if seed >= 0:
             program.seed_generators(seed)
         board = np.ndarray((size, size, 2), np.bool_, bytearray(request), REQUEST.size)
-        try:
-            answer = ai(board, _PLAYERS[colour], (black_ms, white_ms))
-        except BaseException as error:  # noqa: BLE001
-            reply = _failure("error", describe(error, _FILE))
+        if seed == WARM_UP:
+            with compile_notices.sent_through(channel):
+                reply = _answer(ai, board, _PLAYERS[colour], (black_ms, white_ms), size)
         else:
-            try:
-                reply = bytes(program.as_square(answer, size))
-            except ValueError as error:
-                reply = _failure("invalid", str(error))
+            reply = _answer(ai, board, _PLAYERS[colour], (black_ms, white_ms), size)
         channel.send(reply)
+
+
+def _answer(ai: T_PLAYER_FN, board: T_BOARD, player: Player, clock: T_CLOCK, size: int) -> bytes:
+    """Call the program, and return the reply for the judge."""
+    try:
+        answer = ai(board, player, clock)
+    except BaseException as error:  # noqa: BLE001
+        return _failure("error", describe(error, _FILE))
+    try:
+        return bytes(program.as_square(answer, size))
+    except ValueError as error:
+        return _failure("invalid", str(error))
 
 
 def _failure(status: str, detail: str) -> bytes:
@@ -80,7 +91,7 @@ def _seed_new_generators() -> None:
 
 
 def warm_scaffolding() -> None:
-    """For the programs that may use `engines`: its compiled code, its weights and its book."""
+    """Warm up a fork server whose programs may use `engines`: load its compiled code, its weights and its book."""
     from engines import book, patterns, search, tree
 
     numba_warmup.warm_up()

@@ -1,4 +1,4 @@
-"""Runs coroutines side by side, and from code that is not asynchronous."""
+"""Runs coroutines concurrently, and from code that is not asynchronous."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
@@ -12,8 +12,8 @@ _RECOUNT_SECONDS = 1
 
 
 @asynccontextmanager
-async def _side_by_side() -> AsyncIterator[asyncio.TaskGroup]:
-    """The first error cancels the rest, and is raised as itself."""
+async def _task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """Yields a task group whose first error cancels the other tasks, and is raised without an exception group."""
     try:
         async with asyncio.TaskGroup() as group:
             yield group
@@ -22,22 +22,22 @@ async def _side_by_side() -> AsyncIterator[asyncio.TaskGroup]:
 
 
 async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    async with _side_by_side() as group:
+    async with _task_group() as group:
         tasks = [group.create_task(coroutine) for coroutine in coroutines]
     return [task.result() for task in tasks]
 
 
-async def run_concurrently(lane: Callable[[], Coroutine[Any, Any, None]], count: Callable[[], int]) -> None:
-    """Run `count()` lanes side by side, and more if that grows before one has ended."""
-    lanes: list[asyncio.Task[None]] = []
-    async with _side_by_side() as group:
-        while not any(each.done() for each in lanes):
-            lanes += [group.create_task(lane()) for _ in range(count() - len(lanes))]
-            await asyncio.wait(lanes, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+async def run_concurrently(loop: Callable[[], Coroutine[Any, Any, None]], count: Callable[[], int]) -> None:
+    """Run `count()` copies of `loop` until all have ended. More are started if the count grows before one ends."""
+    tasks: list[asyncio.Task[None]] = []
+    async with _task_group() as group:
+        while not any(task.done() for task in tasks):
+            tasks += [group.create_task(loop()) for _ in range(count() - len(tasks))]
+            await asyncio.wait(tasks, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
 
 
 def run_to_completion(work: Coroutine[Any, Any, T]) -> T:
-    """As `asyncio.run`, but also where a loop is already running, as in a notebook."""
+    """Run a coroutine like `asyncio.run`, even where an event loop is already running, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -18,7 +18,10 @@ _ATTEMPTS = 3
 
 
 class Executor:
-    """Workers start when first needed. Cancelling a call stops its work; a call whose worker is lost is made again."""
+    """Runs functions on workers, which start when first needed.
+
+    Cancelling a call stops its work. A call whose worker is lost is made again.
+    """
 
     def __init__(
         self,
@@ -30,7 +33,7 @@ class Executor:
         files: FileBundle | None = None,
         evaluator: Callable[[Sandbox, Job], Result] | None = None,
     ) -> None:
-        """On the cluster at the address `ray`, each worker gets a `gpu` if asked, and has `files` as its folder.
+        """`ray` is a cluster's address. There, each worker gets a GPU if `gpu` is set, and works in a copy of `files`.
 
         `evaluator` is the function that `evaluate` runs on a worker.
         """
@@ -43,7 +46,7 @@ class Executor:
             self._pool = RayPool(workers, sandbox, ray, gpu, files)
         else:
             self._pool = LocalPool(workers, sandbox)
-        self._in_the_folder = bool(ray and files)
+        self._workers_start_in_task_folder = bool(ray and files)
 
     def __enter__(self) -> Self:
         return self
@@ -53,17 +56,19 @@ class Executor:
 
     @property
     def workers(self) -> int:
-        """On a cluster this changes, as nodes join and leave."""
+        """The number of workers. On a cluster it changes as nodes join and leave."""
         return self._pool.size
 
     async def evaluate(self, job: Job) -> Result:
         """Judge a program on a worker."""
         if not self._evaluator:
             raise ValueError("this executor was made without an evaluator")
-        return await self.run(self._evaluator, replace(job, task=".") if self._in_the_folder else job)
+        if self._workers_start_in_task_folder:
+            job = replace(job, task=".")
+        return await self.run(self._evaluator, job)
 
     async def run(self, function: Callable[Concatenate[Sandbox, P], T], *arguments: P.args, **keywords: P.kwargs) -> T:
-        """`function(sandbox, ...)` on a worker. It must be importable there, and its arguments plain data."""
+        """Call `function(sandbox, ...)` on a worker. It must be importable there, and its arguments plain data."""
         request = pickle.dumps((function, arguments, keywords))
         for _ in range(_ATTEMPTS):
             try:
@@ -73,7 +78,7 @@ class Executor:
                         raise reply
             except Lost as error:
                 cause = error
-                self._pool.dismiss_idle()  # whatever took this worker may have taken them
+                self._pool.stop_idle()  # whatever killed this worker may have killed them too
                 continue
             if isinstance(reply, Fault | UserError):
                 raise reply

@@ -13,7 +13,7 @@ from evolve.system.machine import cores
 
 class WorkerHandle(Protocol):
     async def call(self, request: bytes) -> bytes:
-        """Raises `Lost` if the worker has gone."""
+        """Send a request and return the reply. Raises `Lost` if the worker has gone."""
 
     def stop(self) -> None: ...
 
@@ -31,33 +31,33 @@ class WorkerPool(ABC, Generic[H]):
 
     @asynccontextmanager
     async def worker(self) -> AsyncIterator[H]:
-        """The one that was last used, since it is the warmest. After any error it is not used again."""
+        """Lend the worker that was used last, since its caches are warmest. After any error it is stopped."""
         worker = await self._take()
         try:
             yield worker
         except BaseException:
-            self._dismiss(worker)
+            self._stop(worker)
             raise
         else:
             self._idle.append(worker)
         finally:
-            self._returned()
+            self._job_ended()
 
-    def dismiss_idle(self) -> None:
+    def stop_idle(self) -> None:
         while self._idle:
-            self._dismiss(self._idle.pop())
+            self._stop(self._idle.pop())
 
     def close(self) -> None:
-        self.dismiss_idle()
+        self.stop_idle()
 
     @abstractmethod
     async def _take(self) -> H: ...
 
     @abstractmethod
-    def _returned(self) -> None:
-        """A job has ended, one way or another."""
+    def _job_ended(self) -> None:
+        """Note that a job has ended, whether it succeeded or not."""
 
-    def _dismiss(self, worker: H) -> None:
+    def _stop(self, worker: H) -> None:
         worker.stop()
 
 
@@ -65,7 +65,8 @@ class LocalPool(WorkerPool[Worker]):
     def __init__(self, workers: int | None, sandbox: str) -> None:
         super().__init__()
         Sandbox(sandbox).check()
-        self._size, self._sandbox = workers or cores(), sandbox
+        self._size = workers or cores()
+        self._sandbox = sandbox
         self._free = asyncio.Semaphore(self._size)
         self._stopped: list[Worker] = []
 
@@ -75,20 +76,20 @@ class LocalPool(WorkerPool[Worker]):
 
     def close(self) -> None:
         super().close()
-        self._bury()
+        self._reap_stopped()
 
     async def _take(self) -> Worker:
         await self._free.acquire()
-        self._bury()
+        self._reap_stopped()
         return self._idle.pop() if self._idle else Worker(self._sandbox)
 
-    def _returned(self) -> None:
+    def _job_ended(self) -> None:
         self._free.release()
 
-    def _dismiss(self, worker: Worker) -> None:
-        super()._dismiss(worker)
+    def _stop(self, worker: Worker) -> None:
+        super()._stop(worker)
         self._stopped.append(worker)
 
-    def _bury(self) -> None:
+    def _reap_stopped(self) -> None:
         while self._stopped:
             self._stopped.pop().wait()

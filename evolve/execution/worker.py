@@ -1,4 +1,4 @@
-"""A worker process, which runs whole jobs, judge included, one at a time; and the handle on one."""
+"""The worker process, which runs one whole job at a time, and the coordinator's handle on it."""
 
 import asyncio
 import gc
@@ -64,14 +64,15 @@ class Worker:
 
 
 def claim_core() -> socket.socket | None:
-    """Keep to one core that no other worker on this machine has claimed, if there is one.
+    """Pin this process to a core that no other worker on this machine has claimed, and return the claim, if any.
 
-    A judge and its candidate take turns, and handing over within a core costs less than half of waking another.
+    A judge and its candidate take turns, and switching within a core costs less than half of waking another.
     The claim is an abstract socket name, which the kernel frees however the worker ends.
     """
-    cores, here = sorted(os.sched_getaffinity(0)), libc.call("sched_getcpu")
+    current = libc.call("sched_getcpu")
+    current_first = sorted(os.sched_getaffinity(0), key=lambda core: (core != current, core))
     claim = socket.socket(socket.AF_UNIX)
-    for core in sorted(cores, key=lambda core: core != here):
+    for core in current_first:
         with suppress(OSError):
             claim.bind(f"\0evolve-core-{core}")
             os.sched_setaffinity(0, {core})
@@ -95,7 +96,7 @@ def serve(channel: Channel, sandbox: Sandbox) -> None:
 
 
 def _die_with(parent: int) -> None:
-    """Where the kernel cannot be asked to see to it."""
+    """Exit once `parent` has ended. This is for systems whose kernel cannot send a signal then."""
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)

@@ -2,7 +2,7 @@
 
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.choice import Sandbox
-from evolve.sandbox.process import Died, Overtime, SandboxedProcess
+from evolve.sandbox.process import Died, NeedsRestart, Overtime, SandboxedProcess
 from evolve.sandbox.profile import Caps, Profile, locate
 from evolve.sandbox.tracebacks import describe
 
@@ -10,5 +10,6 @@ Cell = SandboxedProcess
 """The name that this class had in release 1."""
 
 __all__ = [
-    "Caps", "Cell", "Channel", "Died", "Overtime", "Profile", "Sandbox", "SandboxedProcess", "describe", "locate",
+    "Caps", "Cell", "Channel", "Died", "NeedsRestart", "Overtime", "Profile", "Sandbox", "SandboxedProcess",
+    "describe", "locate",
 ]  # fmt: skip

@@ -12,7 +12,7 @@ def frame(message: bytes) -> bytes:
 
 
 class Channel:
-    """The candidate's end. The judge's end is `SandboxedProcess`, which trusts nothing that arrives."""
+    """The candidate's end of the stream. The judge's end is `SandboxedProcess`, which trusts nothing that arrives."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = os.fdopen(incoming, "rb")

@@ -18,13 +18,18 @@ SANDBOXES = ("auto", "landlock", "docker", "none")
 
 
 class Sandbox:
-    """`auto` is `landlock` where that works, and else `docker`. `none` keeps only the caps and the clock."""
+    """Starts confined processes.
+
+    The name `auto` means `landlock` where that works, and else `docker`. `none` keeps only the caps and the clock.
+    """
 
     def __init__(self, name: str = "auto") -> None:
         if name not in SANDBOXES:
             raise UserError(f"there is no sandbox {name!r}; choose from {', '.join(SANDBOXES)}")
         self._asked = name
-        self.name = name if name != "auto" else "docker" if _without_landlock() else "landlock"
+        self.name = name
+        if name == "auto":
+            self.name = "docker" if _landlock_obstacle() else "landlock"
         self._servers = ForkServers("none" if name == "none" else "landlock")
 
     def __enter__(self) -> Self:
@@ -34,8 +39,10 @@ class Sandbox:
         self.close()
 
     def check(self) -> None:
-        """Refuse, naming the remedy, unless this sandbox can work here."""
-        causes = [cause] if self._asked in ("auto", "landlock") and (cause := _without_landlock()) else []
+        """Raise a `Fault` that names the remedy, unless this sandbox can work here."""
+        causes = []
+        if self._asked in ("auto", "landlock") and _landlock_obstacle():
+            causes.append(_landlock_obstacle())
         if self.name == "docker":
             from evolve.sandbox.docker.engine import connect
 
@@ -45,11 +52,11 @@ class Sandbox:
             except Fault as error:
                 causes.append(str(error))
         if causes:
-            unprotected = ", or pass --sandbox none to run programs unprotected" * (sys.platform == "linux")
+            unprotected = ", or pass --sandbox none to run programs unprotected" if sys.platform == "linux" else ""
             raise Fault(f"no sandbox works here: {', and '.join(causes)}{unprotected}")
 
     def spawn(self, profile: Profile) -> SandboxedProcess:
-        """A new process, locked down and running `profile.entry`."""
+        """Returns a new process that is locked down and runs `profile.entry`."""
         if self.name == "docker":
             return self.containers.spawn(profile)
         if sys.platform != "linux":
@@ -69,8 +76,8 @@ class Sandbox:
             self.containers.close()
 
 
-def _without_landlock() -> str:
-    """Why Landlock cannot be used, or an empty string."""
+def _landlock_obstacle() -> str:
+    """Returns why Landlock cannot be used, or an empty string if it can."""
     if not landlock.abi():
         return "the system offers no Landlock (Linux 5.13 or later has it, with landlock in its lsm= boot list)"
     return "" if platform.machine() in seccomp.MACHINES else f"there is no seccomp filter for {platform.machine()}"

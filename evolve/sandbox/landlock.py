@@ -39,7 +39,7 @@ Grant = tuple[Path, int]
 
 @cache
 def abi() -> int:
-    """The kernel's Landlock version, or 0."""
+    """Returns the kernel's Landlock version, or 0 if it has none."""
     try:
         return libc.call("syscall", _CREATE_RULESET, 0, 0, 1) if sys.platform == "linux" else 0
     except OSError:
@@ -47,24 +47,29 @@ def abi() -> int:
 
 
 def grants_for(profile: Profile) -> list[Grant]:
-    """What every candidate of a profile may open. A package's folder is granted, never the checkout around it."""
-    libraries = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
+    """Returns what a profile's candidates may open. A package's folder is granted, never the checkout around it."""
+    libraries = site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        libraries.append(site.getusersitepackages())
     roots = [*_SYSTEM, *libraries, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/{sys.platlibdir}"]
     roots += [*map(str, locate(*profile.packages)), *profile.readable]
     if profile.subprocesses:
         roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
     devices = [Path(os.devnull)]
+    device_rights = _ON_FILES
     if profile.gpu:
+        device_rights |= _IOCTL
         roots += [*_FOR_GPUS, sysconfig.get_path("include")]  # Triton compiles its launchers against Python
         devices += [*Path("/dev").glob("nvidia*"), Path("/dev/dxg")]
     hidden = [*(folder.resolve() for folder in locate(*profile.hidden)), *map(Path, profile.private)]
-    paths = {Path(root).resolve() for root in roots}
-    rights = _ON_FILES | _IOCTL * profile.gpu
-    return [*((device, rights) for device in devices), *(grant for path in paths for grant in _all_but(path, hidden))]
+    grants = [(device, device_rights) for device in devices]
+    for path in {Path(root).resolve() for root in roots}:
+        grants += _all_but(path, hidden)
+    return grants
 
 
 def make_ruleset(grants: Iterable[Grant], scratch: Path) -> int:
-    """A descriptor for the rules that allow only `grants` and a scratch folder."""
+    """Returns a descriptor for the rules that allow only `grants` and a scratch folder."""
     attributes = struct.pack("QQQ", _handled(), 0, _SCOPE_SOCKETS_AND_SIGNALS if abi() >= SIGNALS_ABI else 0)
     ruleset = libc.call("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for path, rights in (*grants, (scratch, _WRITE)):
@@ -73,7 +78,7 @@ def make_ruleset(grants: Iterable[Grant], scratch: Path) -> int:
 
 
 def restrict(ruleset: int, *, gpu: bool) -> None:
-    """Confine this process, for good."""
+    """Confine this process to a ruleset, irreversibly."""
     if gpu:  # CUDA reads its own memory map, and names its threads
         _allow(ruleset, Path("/proc/self"), _READ | _ON_FILES)
     libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
@@ -81,6 +86,7 @@ def restrict(ruleset: int, *, gpu: bool) -> None:
 
 
 def _handled() -> int:
+    """Returns the mask of all the rights that this kernel's Landlock knows."""
     return (1 << _RIGHTS_KNOWN_TO_ABI.get(abi(), 16)) - 1
 
 
@@ -96,7 +102,7 @@ def _allow(ruleset: int, path: Path, rights: int) -> None:
 
 
 def _all_but(path: Path, hidden: list[Path]) -> Iterator[Grant]:
-    """Landlock can only allow, so a folder above a hidden one is granted entry by entry."""
+    """Yields grants to read `path` except for `hidden`. Landlock cannot deny, so their siblings are granted singly."""
     if path in hidden:
         return
     if any(secret.is_relative_to(path) for secret in hidden):

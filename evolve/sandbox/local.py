@@ -37,17 +37,18 @@ class ForkServers:
             self._stop_server(profile)
         if profile not in self._servers:
             self._servers[profile] = self._start_server(profile)
-        lifeline, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        (their_incoming, outgoing), (incoming, their_outgoing) = os.pipe(), os.pipe()
+        supervision, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        their_incoming, outgoing = os.pipe()
+        incoming, their_outgoing = os.pipe()
         try:
             socket.send_fds(self._servers[profile][1], [b"spawn"], [far_end.fileno(), their_incoming, their_outgoing])
         except ConnectionError:
-            pass  # the server is gone, which the cell finds and reports
+            pass  # the server is gone, which `ForkedProcess` finds and reports
         finally:
             far_end.close()
             os.close(their_incoming)
             os.close(their_outgoing)
-        return ForkedProcess(lifeline, incoming, outgoing, profile.caps)
+        return ForkedProcess(supervision, incoming, outgoing, profile)
 
     def close(self) -> None:
         for profile in list(self._servers):

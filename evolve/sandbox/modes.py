@@ -20,31 +20,34 @@ _WORKING_FOLDER = -100
 
 
 def decide(listener: int, scratch: Path) -> bool:
-    """Answer the call that is waiting, if one is. Returns whether anybody is left to make another."""
-    (poll := select.poll()).register(listener, select.POLLIN)
+    """Answer the call that is waiting, if one is. Returns whether any process is left to make another."""
+    poll = select.poll()
+    poll.register(listener, select.POLLIN)
     events = sum(event for _, event in poll.poll(0))
     if not events & select.POLLIN:
         return not events
     with suppress(OSError):  # the caller has been killed meanwhile
-        ticket, thread, _, number, _, _, *arguments = _NOTICE.unpack(
-            fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))
-        )
+        notice = fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))
+        call_id, thread, _, number, _, _, *arguments = _NOTICE.unpack(notice)
         try:
             code = _change(thread, seccomp.referred_name(number), arguments, scratch)
         except OSError as error:
             code = error.errno or errno.EPERM
-        fcntl.ioctl(listener, _SEND, _VERDICT.pack(ticket, 0, -code, 0))
+        fcntl.ioctl(listener, _SEND, _VERDICT.pack(call_id, 0, -code, 0))
     return True
 
 
 def _change(thread: int, call: str, arguments: list[int], scratch: Path) -> int:
+    """Make the call on behalf of `thread` if its file is under `scratch`. Returns 0, or an error number."""
     if call == "utimensat" and not arguments[1]:
         return 0
-    at, name, mode = {
-        "chmod": (_WORKING_FOLDER, arguments[0], arguments[1]),
-        "fchmod": (arguments[0], 0, arguments[1]),
-    }.get(call, (arguments[0], arguments[1], arguments[2]))
-    at = struct.unpack("i", struct.pack("I", at & 0xFFFFFFFF))[0]
+    if call == "chmod":
+        at, name, mode = _WORKING_FOLDER, arguments[0], arguments[1]
+    elif call == "fchmod":
+        at, name, mode = arguments[0], 0, arguments[1]
+    else:
+        at, name, mode = arguments[:3]
+    at = struct.unpack("i", struct.pack("I", at & 0xFFFFFFFF))[0]  # a descriptor is a signed 32-bit number
     path = Path(f"/proc/{thread}", "cwd" if at == _WORKING_FOLDER else f"fd/{at}")
     if name:
         with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123

@@ -9,15 +9,17 @@ from typing import Literal
 MB = 1 << 20
 
 Confinement = Literal["none", "landlock", "container"]
-"""How a fork server holds its candidates. In a `container` it has one at a time, and all that can be read is theirs."""
+"""How a fork server confines its candidates. In a `container` it runs one at a time, which may read the whole image."""
 CONTAINER_SCRATCH = Path("/.scratch")
 """A container's only writable folder. The name must hide no folder that a task could be in."""
 
 
 @dataclass(frozen=True)
 class Caps:
+    """The most that a candidate may use of each resource."""
+
     memory_mb: int = 512
-    """On top of what the preloaded modules take."""
+    """Memory beyond what the preloaded modules take."""
     processes: int = 16
     """Processes and threads together."""
     disk_mb: int = 64
@@ -27,7 +29,10 @@ class Caps:
 
 @dataclass(frozen=True)
 class Profile:
-    """Python, its installed libraries and the system's shared libraries are always readable."""
+    """What a sandboxed process runs, and what it may read and do.
+
+    Python, its installed libraries and the system's shared libraries are always readable.
+    """
 
     entry: str
     """`module:function`. The module is imported once, before any candidate; the function gets the `Channel`."""
@@ -42,14 +47,15 @@ class Profile:
     hidden: tuple[str, ...] = ()
     """Packages that are unreadable even when they are installed among the libraries."""
     readable: tuple[str, ...] = ()
-    """More files and folders."""
+    """More files and folders that are readable."""
     private: tuple[str, ...] = ()
-    """Files and folders that are unreadable although they lie in those."""
+    """Files and folders that are unreadable although they lie within `readable`."""
     mirrored: tuple[str, ...] = ()
     """A folder, and any folders within it, that the scratch folder imitates with copies and links."""
     subprocesses: bool = False
+    """Whether it may start other processes."""
     gpu: bool = False
-    """NVIDIA's devices, and what its driver needs of the system."""
+    """Whether it may use NVIDIA's devices, and what their driver needs of the system."""
     caps: Caps = Caps()
 
     def to_json(self) -> str:
@@ -63,6 +69,11 @@ class Profile:
 
 
 def locate(*packages: str) -> list[Path]:
-    """The folders of those that are installed, or the files of plain modules."""
-    specs = filter(None, map(find_spec, packages))
-    return [Path(place) for spec in specs for place in spec.submodule_search_locations or filter(None, [spec.origin])]
+    """Returns the folders of those `packages` that are installed. A plain module gives its file."""
+    places: list[str] = []
+    for spec in filter(None, map(find_spec, packages)):
+        if spec.submodule_search_locations:
+            places += spec.submodule_search_locations
+        elif spec.origin:
+            places.append(spec.origin)
+    return list(map(Path, places))

@@ -69,16 +69,16 @@ Code = list[bytes]
 
 
 def restrict(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> None:
-    """Filter this process and all that it starts, for good.
+    """Filter the system calls of this process and of all that it starts, irreversibly.
 
-    `signals`: the processes that may be signalled, unless Landlock sees to that. `referring`: `refer_modes` has taken
-    over those calls.
+    `signals` holds the ids of the processes that may be signalled, or is None if Landlock limits signals.
+    `referring` says that `refer_modes` has taken over the calls that change modes and times.
     """
     libc.prctl(libc.PR_SET_SECCOMP, 2, _header(assemble(subprocesses, gpu, signals, referring)))
 
 
 def refer_modes() -> int:
-    """From now on, calls that change a file's mode or times wait for whoever holds the returned descriptor."""
+    """Make calls that change a file's mode or times wait for a verdict, and return the descriptor that gives it."""
     return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(assemble_referral()))
 
 
@@ -88,11 +88,14 @@ def referred_name(number: int) -> str:
 
 @cache
 def assemble(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
-    rules = dict.fromkeys(_numbers(_ALLOWED + _REFERRED * referring), _verdict(_ALLOW))
+    """Returns the filter that `restrict` installs."""
+    allowed = _ALLOWED + _REFERRED if referring else _ALLOWED
+    rules = dict.fromkeys(_numbers(allowed), _verdict(_ALLOW))
     rules |= _decide(subprocesses, signals)
     if gpu:  # the driver listens on a socket of its own, and needs no connection
         rules |= dict.fromkeys(_numbers(_FOR_GPUS), _verdict(_ALLOW))
-        rules["socket"] = [*_match(0, [socket.AF_UNIX])[:-1], *_match(1, [socket.SOCK_SEQPACKET], mask=0xF)]
+        if_unix = _match(0, [socket.AF_UNIX])[:-1]  # without its last verdict, a match goes on to the next test
+        rules["socket"] = [*if_unix, *_match(1, [socket.SOCK_SEQPACKET], mask=0xF)]
         rules["prctl"] = _match(0, [libc.PR_SET_NAME])
     return _program(rules, _ALLOWED + _DECIDED_BELOW + _FOR_GPUS + _REFERRED, _DENY)
 
@@ -104,12 +107,14 @@ def assemble_referral() -> "ctypes.Array[ctypes.c_char]":
 
 @cache
 def _numbers(table: str) -> dict[str, int]:
-    column = MACHINES[platform.machine()][1]
-    return {fields[0]: int(fields[column]) for entry in table.split() if (fields := entry.split(":"))[column]}
+    """Returns this machine's number for each call in a table, leaving out the calls that it lacks."""
+    _, column = MACHINES[platform.machine()]
+    rows = (entry.split(":") for entry in table.split())
+    return {row[0]: int(row[column]) for row in rows if row[column]}
 
 
 def _program(rules: dict[str, Code], table: str, otherwise: int) -> "ctypes.Array[ctypes.c_char]":
-    """A binary search over runs of calls that are treated alike: the kernel installs a short filter much sooner."""
+    """Returns the rules as a binary search over runs of like calls. The kernel installs a short filter much sooner."""
     by_number = {number: rules[name] for name, number in _numbers(table).items() if name in rules}
     runs: list[tuple[int, Code]] = []
     for number in range(max(by_number) + 2):
@@ -123,7 +128,9 @@ def _search(runs: list[tuple[int, Code]]) -> Code:
     if len(runs) == 1:
         return runs[0][1]
     low, high = runs[: len(runs) // 2], runs[len(runs) // 2 :]
-    return [_op(_JUMP_IF_AT_LEAST, high[0][0], len(below := _search(low))), *below, *_search(high)]
+    below = _search(low)
+    first_high_number = high[0][0]
+    return [_op(_JUMP_IF_AT_LEAST, first_high_number, len(below)), *below, *_search(high)]
 
 
 def _header(code: "ctypes.Array[ctypes.c_char]") -> bytes:
@@ -131,6 +138,8 @@ def _header(code: "ctypes.Array[ctypes.c_char]") -> bytes:
 
 
 def _decide(subprocesses: bool, signals: range | None) -> dict[str, Code]:
+    """Returns the rules for the calls that depend on their arguments, or on the profile."""
+
     def opening(flags: int) -> Code:  # before its third version, Landlock lets a read-only open truncate
         truncating = [os.O_TRUNC | os.O_RDONLY, os.O_TRUNC | os.O_ACCMODE]
         return _match(flags, truncating, mask=os.O_TRUNC | os.O_ACCMODE, then=_DENY, otherwise=_ALLOW)
@@ -152,15 +161,14 @@ def _decide(subprocesses: bool, signals: range | None) -> dict[str, Code]:
     if subprocesses:
         rules["clone"] = _match(0, [0], mask=_CLONE_PARENT | _CLONE_NAMESPACES)
         rules |= dict.fromkeys(("fork", "vfork", "execve"), _verdict(_ALLOW))
-        rules |= dict.fromkeys(
-            ("setsid", "setpgid"), _verdict(_ERRNO)
-        )  # they seem to succeed, and it stays in its group
+        # Error number 0 makes these seem to succeed, while the process stays in its group.
+        rules |= dict.fromkeys(("setsid", "setpgid"), _verdict(_ERRNO))
         rules |= dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), _verdict(_ERRNO | errno.ENOTSUP))
     return rules
 
 
 def _match(argument: int, values: list[int], mask: int = _ALL_BITS, then: int = _ALLOW, otherwise: int = _DENY) -> Code:
-    """Decide by whether the low half of an argument, masked, is one of `values`."""
+    """Returns code that gives `then` if an argument's low half, masked, is one of `values`, and else `otherwise`."""
     tests = [_op(_JUMP_IF_EQUAL, value, len(values) - index) for index, value in enumerate(values)]
     return [_op(_LOAD, 16 + 8 * argument), _op(_AND, mask), *tests, *_verdict(otherwise), *_verdict(then)]
 

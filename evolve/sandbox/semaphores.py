@@ -11,11 +11,12 @@ _KEPT: list[mmap.mmap] = []
 
 
 def use_private_memory() -> None:
-    """Its locks, queues and pools then stand on unnamed semaphores, which forked children share."""
+    """Make the locks, queues and pools of `multiprocessing` use unnamed semaphores, which forked children share."""
     named: Any = _multiprocessing.SemLock
 
     def unnamed(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
-        _KEPT.append(page := mmap.mmap(-1, mmap.PAGESIZE))
+        page = mmap.mmap(-1, mmap.PAGESIZE)
+        _KEPT.append(page)
         address = ctypes.addressof(ctypes.c_char.from_buffer(page))
         libc.call("sem_init", address, 1, value)
         return named._rebuild(address, kind, most, None)

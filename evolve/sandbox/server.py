@@ -1,6 +1,7 @@
-"""The fork server: imports a profile's modules once, then forks, watches and buries its candidates.
+"""The fork server: imports a profile's modules once, then forks candidates, watches them and cleans up after them.
 
-Each candidate hangs on a lifeline, a socket whose other end the judge holds. When the judge lets go, or dies, the
+Each candidate has a supervision socket, whose other end the judge holds. The server sends two messages on it: a
+description of the workspace at the start, and a report at the end. When the judge closes its end, or dies, the
 candidate's process group is killed and its files are removed. The server ends when its control socket closes.
 """
 
@@ -9,6 +10,7 @@ import importlib
 import json
 import os
 import pkgutil
+import resource
 import select
 import signal
 import socket
@@ -19,23 +21,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, cast
 
-from evolve.sandbox import landlock, libc, lockdown, modes, seccomp, watchdog
+from evolve.sandbox import landlock, libc, lockdown, modes, seccomp
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.profile import CONTAINER_SCRATCH, Confinement, Profile
+from evolve.sandbox.watchdog import Watchdog
 from evolve.sandbox.workspace import Workspace
 
-_PATROL_SECONDS = 0.025
+_SECONDS_BETWEEN_CHECKS = 0.025
 
 
 @dataclass
 class Candidate:
-    lifeline: socket.socket
-    room: Workspace
-    pid: int = 0
+    pid: int
+    supervision: socket.socket
+    workspace: Workspace
+    watchdog: Watchdog
 
 
 def preload(profile: Profile) -> Any:
-    """Returns the profile's entry."""
+    """Import and warm up what the profile names, and return its entry function."""
     entry = pkgutil.resolve_name(profile.entry)
     for name in profile.preloaded:
         with suppress(ImportError):
@@ -47,18 +51,21 @@ def preload(profile: Profile) -> Any:
 
 class Server:
     def __init__(self, profile: Profile, confinement: Confinement) -> None:
-        self.profile, self.entry = profile, preload(profile)
-        self.confined, self.contained = confinement != "none", confinement == "container"
+        self.profile = profile
+        self.entry = preload(profile)
+        self.confined = confinement != "none"
+        self.in_container = confinement == "container"
         self.grants = landlock.grants_for(profile) if confinement == "landlock" else None
         self.candidates: dict[socket.socket, Candidate] = {}
         self.listeners: dict[int, Candidate] = {}
-        self.door, self.far_door = socket.socketpair(type=socket.SOCK_SEQPACKET)  # new listeners come through it
-        self.rooms = [Workspace(profile, None, CONTAINER_SCRATCH)] if self.contained else []
-        self.next_patrol = 0.0
+        """The seccomp listeners, on which candidates' changes of file modes arrive."""
+        self.listener_receiver, self.listener_sender = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.idle_workspaces = [Workspace(profile, None, CONTAINER_SCRATCH)] if self.in_container else []
+        self.next_check = 0.0
         self.limits = lockdown.limits_for(profile)
         os.environ.pop("NUMBA_CACHE_DIR", None)
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-        if self.contained:  # or a candidate, being the same user, could write to our memory through /proc
+        if self.in_container:  # or a candidate, being the same user, could write to our memory through /proc
             libc.prctl(libc.PR_SET_DUMPABLE, 0)
         if self.confined:
             lockdown.give_up_privileges()
@@ -70,66 +77,84 @@ class Server:
         gc.freeze()  # or a candidate's first collection would copy every preloaded page, on its clock
         gc.enable()
         try:
-            while True:
-                wait = max(self.next_patrol - time.monotonic(), 0) if self.candidates else None
-                waiting: list[Any] = [self.door, *self.candidates, control, *self.listeners]
-                for ready in select.select(waiting, [], [], wait)[0][:1]:
-                    if ready is self.door:
-                        self.admit_listener()
-                    elif ready in self.listeners:
-                        if not modes.decide(ready, self.listeners[ready].room.scratch):
-                            self.drop_listener(ready)
-                    elif ready is not control:
-                        self.bury(self.candidates[ready])
-                    elif descriptors := socket.recv_fds(control, 16, 3)[1]:
-                        self.spawn(*descriptors)
-                    else:
-                        return
-                if time.monotonic() >= self.next_patrol:
-                    self.patrol()
-                    self.next_patrol = time.monotonic() + _PATROL_SECONDS
+            while self.handle_one_event(control):
+                if time.monotonic() >= self.next_check:
+                    self.check_candidates()
+                    self.next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
         finally:
             for candidate in list(self.candidates.values()):
-                self.bury(candidate)
-            for room in () if self.contained else self.rooms:
-                room.remove()
+                self.finish(candidate)
+            if not self.in_container:
+                for workspace in self.idle_workspaces:
+                    workspace.remove()
 
-    def spawn(self, lifeline: int, incoming: int, outgoing: int) -> None:
+    def handle_one_event(self, control: socket.socket) -> bool:
+        """Wait for an event, until the next check is due at most. Returns False once `control` has closed."""
+        timeout = max(self.next_check - time.monotonic(), 0) if self.candidates else None
+        sources: list[Any] = [self.listener_receiver, *self.candidates, control, *self.listeners]
+        readable, _, _ = select.select(sources, [], [], timeout)
+        if not readable:
+            return True
+        source = readable[0]  # handling it may close the others
+        if source is self.listener_receiver:
+            self.accept_listener()
+        elif source in self.listeners:
+            if not modes.decide(source, self.listeners[source].workspace.scratch):
+                self.drop_listener(source)
+        elif source is control:
+            _, descriptors, _, _ = socket.recv_fds(control, 16, 3)
+            if not descriptors:
+                return False
+            self.spawn(socket.socket(fileno=descriptors[0]), *descriptors[1:])
+        else:
+            self.finish(self.candidates[source])
+        return True
+
+    def spawn(self, supervision: socket.socket, incoming: int, outgoing: int) -> None:
         if not self.candidates:
-            self.next_patrol = time.monotonic() + _PATROL_SECONDS
-        room = self.rooms.pop() if self.rooms else Workspace(self.profile, self.grants)
-        candidate, server = Candidate(socket.socket(fileno=lifeline), room), os.getpid()
-        candidate.pid = os.fork()
-        if candidate.pid == 0:
-            self.become(room, incoming, outgoing, server)
+            self.next_check = time.monotonic() + _SECONDS_BETWEEN_CHECKS
+        workspace = self.idle_workspaces.pop() if self.idle_workspaces else Workspace(self.profile, self.grants)
+        scratch = str(workspace.scratch)
+        description = [scratch, self.limits[lockdown.memory_limit(self.profile)], self.limits[resource.RLIMIT_NOFILE]]
+        with suppress(ConnectionError):  # the judge has gone, which the next event will show
+            socket.send_fds(supervision, [json.dumps(description).encode()], [workspace.output])
+        server_pid = os.getpid()
+        pid = os.fork()
+        if pid == 0:
+            self.run_child(workspace, incoming, outgoing, server_pid)
         os.close(incoming)
         os.close(outgoing)
-        self.candidates[candidate.lifeline] = candidate
+        watchdog = Watchdog(self.profile, pid, scratch, workspace.output)
+        self.candidates[supervision] = Candidate(pid, supervision, workspace, watchdog)
 
-    def admit_listener(self) -> None:
-        pid, [listener], _, _ = socket.recv_fds(self.door, 16, 1)
-        if candidate := next((candidate for candidate in self.candidates.values() if candidate.pid == int(pid)), None):
-            self.listeners[listener] = candidate
-        else:
-            os.close(listener)
+    def accept_listener(self) -> None:
+        pid, [listener], _, _ = socket.recv_fds(self.listener_receiver, 16, 1)
+        for candidate in self.candidates.values():
+            if candidate.pid == int(pid):
+                self.listeners[listener] = candidate
+                return
+        os.close(listener)
 
     def drop_listener(self, listener: int) -> None:
         del self.listeners[listener]
         os.close(listener)
 
-    def become(self, room: Workspace, incoming: int, outgoing: int, server: int) -> NoReturn:
+    def run_child(self, workspace: Workspace, incoming: int, outgoing: int, server_pid: int) -> NoReturn:
+        """Lock down the newly forked process, send the judge its id, and run the profile's entry."""
         status = 1
         try:
             channel = Channel(incoming, outgoing)
             try:
-                if self.contained:
-                    lockdown.stand_exposed()
-                kept = (incoming, outgoing, self.far_door.fileno(), *filter(None, [room.ruleset]))
-                lockdown.isolate(str(room.scratch), str(room.output), kept, server)
-                lockdown.limit(self.limits)
+                if self.in_container:
+                    lockdown.prepare_for_container()
+                kept = [incoming, outgoing, self.listener_sender.fileno()]
+                if workspace.ruleset is not None:
+                    kept.append(workspace.ruleset)
+                lockdown.isolate(str(workspace.scratch), workspace.output, kept, server_pid)
+                lockdown.apply_limits(self.limits)
                 if self.confined:
-                    lockdown.confine(self.profile, room.ruleset, self.far_door)
-                self.far_door.close()
+                    lockdown.confine(self.profile, workspace.ruleset, self.listener_sender)
+                self.listener_sender.close()
             except OSError as error:
                 channel.send(str(error).encode())
                 raise
@@ -141,40 +166,62 @@ class Server:
         finally:
             os._exit(status)
 
-    def patrol(self) -> None:
+    def check_candidates(self) -> None:
+        """Finish each candidate that has exited or passed a cap."""
         for candidate in list(self.candidates.values()):
             exited = os.waitid(os.P_PID, candidate.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            if (cause := self.breach(candidate)) or exited:
-                self.bury(candidate, cause)
+            cause = candidate.watchdog.breach()
+            if cause or exited:
+                self.finish(candidate, cause)
 
-    def breach(self, candidate: Candidate) -> str:
-        return watchdog.breach(self.profile, candidate.pid, candidate.room.scratch, candidate.room.output)
+    def finish(self, candidate: Candidate, cause: str = "") -> None:
+        """Kill all of a candidate's processes, remove its files, and tell the judge how it ended."""
+        del self.candidates[candidate.supervision]
+        for listener, owner in list(self.listeners.items()):
+            if owner is candidate:
+                self.drop_listener(listener)
+        exit_code = _kill_group(candidate.pid)
+        report = json.dumps([cause or self.describe_exit(candidate, exit_code), candidate.workspace.end_of_output()])
+        self.recycle(candidate.workspace)
+        with candidate.supervision, suppress(ConnectionError):
+            candidate.supervision.send(report.encode())
 
-    def bury(self, candidate: Candidate, cause: str = "") -> None:
-        """Kill all of it, remove its files, and tell the judge how it ended."""
-        os.kill(candidate.pid, signal.SIGKILL)
-        with suppress(ProcessLookupError):  # it may not have made its group yet
-            os.killpg(candidate.pid, signal.SIGKILL)
-        code = os.waitstatus_to_exitcode(os.waitpid(candidate.pid, 0)[1])
-        with suppress(ChildProcessError):
-            while True:
-                os.waitpid(-candidate.pid, 0)
-        if code == -signal.SIGXFSZ:
-            cause = cause or self.breach(candidate) or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
-        if not cause:
-            cause = f"it exited with status {code}" if code >= 0 else f"it died of a signal: {signal.strsignal(-code)}"
-        report = json.dumps([cause, candidate.room.vacate()])
-        self.rooms.append(candidate.room)
-        del self.candidates[candidate.lifeline]
-        for listener in [listener for listener, owner in self.listeners.items() if owner is candidate]:
-            self.drop_listener(listener)
-        with candidate.lifeline, suppress(ConnectionError):
-            candidate.lifeline.send(report.encode())
+    def describe_exit(self, candidate: Candidate, code: int) -> str:
+        if code == -signal.SIGXFSZ:  # the kernel refused to let a file grow: its output, or one of its own
+            return candidate.watchdog.breach() or f"it passed the cap of {self.profile.caps.disk_mb} MB of disk"
+        if code < 0:
+            return f"it died of a signal: {signal.strsignal(-code)}"
+        return f"it exited with status {code}"
+
+    def recycle(self, workspace: Workspace) -> None:
+        """Keep a workspace for the next candidate, or discard it if this one has damaged it."""
+        try:
+            workspace.reset()
+        except OSError:
+            if self.in_container:  # it has no other folder, so the judge must replace the container
+                raise
+            with suppress(OSError):
+                workspace.remove()
+        else:
+            self.idle_workspaces.append(workspace)
+
+
+def _kill_group(pid: int) -> int:
+    """Kill a child and its process group, wait for them all, and return the child's exit code."""
+    os.kill(pid, signal.SIGKILL)
+    with suppress(ProcessLookupError):  # it may not have made its group yet
+        os.killpg(pid, signal.SIGKILL)
+    _, status = os.waitpid(pid, 0)
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-pid, 0)
+    return os.waitstatus_to_exitcode(status)
 
 
 def main() -> None:
     gc.disable()  # while preloading, when there is nothing to collect
-    confinement, profile = cast(Confinement, sys.argv[1]), Profile.from_json(sys.argv[2])
+    confinement = cast(Confinement, sys.argv[1])
+    profile = Profile.from_json(sys.argv[2])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):

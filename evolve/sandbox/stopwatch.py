@@ -21,35 +21,40 @@ class Stopwatch:
         self._schedstats = [os.open(f"/proc/{who}/schedstat", os.O_RDONLY) for who in (pid, "thread-self")]
         self._threads = os.open(f"/proc/{pid}/task", os.O_PATH)
         self._thread_waits: dict[str, int] = {}
-        self._cpu = self._cpu_origin = self._due = self._settled = self._since = 0
+        # All of these are nanoseconds.
+        self._cpu = self._cpu_origin = 0  # its CPU time at the last reading, and at the reset
+        self._due = self._settled = 0  # the wall time charged in all, and the part of it for earlier answers
+        self._since = 0  # when the last reading was taken
         self._queued = self._read_queued()
 
     def reset(self) -> None:
         """Start again from zero. CPU time since the last reading counts towards the new total."""
-        self._cpu_origin, self._due = self._cpu, 0
+        self._cpu_origin = self._cpu
+        self._due = 0
 
     def begin(self) -> None:
-        """From now on an answer is due."""
+        """Start charging wall time, because an answer is now due."""
         self._settled = self._due
         self._since = time.monotonic_ns()
 
     def read(self) -> int:
-        """Microseconds charged since the reset. Call it only while an answer is due, or as one arrives."""
+        """Returns the microseconds charged since the reset. Call it only while an answer is due, or as one arrives."""
         now = time.monotonic_ns()
         try:
-            cpu, queued = time.clock_gettime_ns(self._cpu_clock), self._read_queued()
+            cpu = time.clock_gettime_ns(self._cpu_clock)
+            queued = self._read_queued()
+            lap = now - self._since - (queued - self._queued)
+            if lap > _NOTICEABLE_NS and os.fstat(self._threads).st_nlink > _LINKS_OF_ONE_THREAD:
+                lap -= self._other_threads_queued()
         except OSError:  # it has just died, which its channel will tell, and how long it queued is lost with it
             return max(self._settled, self._cpu - self._cpu_origin) // 1000
-        lap = now - self._since - (queued - self._queued)
-        if lap > _NOTICEABLE_NS and os.fstat(self._threads).st_nlink > _LINKS_OF_ONE_THREAD:
-            lap -= self._other_threads_queued()
         # The kernel reports a wait only once it is over, so a lap may have to give back what earlier ones took.
         self._due = max(self._due + lap, self._settled)
         self._since, self._cpu, self._queued = now, cpu, queued
         return max(self._due, cpu - self._cpu_origin) // 1000
 
     def surely_past(self, micros: int) -> bool:
-        """Whether the last reading's verdict stands: a thread that is queued right now has a wait still to report."""
+        """Returns whether a reading past `micros` is final. It may yet fall if a thread is now waiting for a core."""
         if self._cpu - self._cpu_origin >= micros * 1000:
             return True
         return not any(stat.rpartition(b")")[2].startswith(b" R") for stat in self._per_thread("stat").values())

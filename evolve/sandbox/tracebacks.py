@@ -1,4 +1,4 @@
-"""For code inside the sandbox: what went wrong in a candidate, in words fit for the next prompt."""
+"""Describes a candidate's exception for the next prompt. This runs inside the sandbox."""
 
 import os
 import traceback
@@ -7,7 +7,7 @@ _LONGEST, _FRAMES = 1500, 4
 
 
 def describe(error: BaseException, unnamed: str = "") -> str:
-    """The exception, then its last frames in the scratch folder's files. Lines of the file `unnamed` go by number."""
+    """Returns the exception and its last frames in the scratch folder's files. The file name `unnamed` is left out."""
     scratch = os.environ.get("HOME", "") + "/"
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(scratch)]
     lines = [f"  {frame.filename}, line {frame.lineno}, in {frame.name}: {frame.line}" for frame in frames[-_FRAMES:]]

@@ -11,11 +11,12 @@ LARGEST_FILE = 1 << 20
 
 
 def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
-    """UTF-8, with or without a byte-order mark, and with any line ends."""
+    """Returns the text of a UTF-8 file, which may have a byte-order mark and any line ends."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = "" if path.stat().st_size > limit else file.read(limit + 1)
-            if len(text) > limit or path.stat().st_size > limit:
+            too_large = path.stat().st_size > limit
+            text = "" if too_large else file.read(limit + 1)  # a pipe has no size, so the read is bounded too
+            if too_large or len(text) > limit:
                 raise UserError(f"{path} is larger than the limit of {limit >> 20} MB")
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
@@ -25,7 +26,7 @@ def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """A reader, or a crash, sees the old file or the new one."""
+    """Replace a file in one step, so that a reader, or a crash, sees either the old content or the new."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         draft.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
@@ -35,7 +36,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def save(path: Path, text: str) -> None:
-    """To a file that the user chose."""
+    """Write a file that the user chose, creating its folder. Raises `UserError` if that fails."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text)

@@ -1,8 +1,9 @@
-"""What the processes on one machine share: its cores, its disk, and turns at things that serve one at a time."""
+"""What the processes on one machine share: its cores, its disk, and named locks."""
 
 import errno
 import fcntl
 import hashlib
+import math
 import os
 import shutil
 import sys
@@ -12,17 +13,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evolve.errors import Fault
+from evolve.system import cgroups
 
 _LEAST_FREE, _AMPLE = 16 << 20, 2 << 30
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """Returns how many cores this process can keep busy: those it may run on, or its cgroup's quota, rounded up."""
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return math.ceil(min(allowed, cgroups.cpu_quota()))
 
 
 @contextmanager
 def taking_turns(name: str) -> Iterator[None]:
-    """With this user's other processes that give the same name."""
+    """Hold a lock that is shared with this user's other processes that give the same `name`."""
     path = Path(tempfile.gettempdir(), f"evolve-{os.getuid()}-{hashlib.sha256(name.encode()).hexdigest()[:12]}.lock")
     with os.fdopen(os.open(path, os.O_CREAT | os.O_NOFOLLOW, 0o600)) as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -30,10 +34,12 @@ def taking_turns(name: str) -> Iterator[None]:
 
 
 def require_scratch_space(complaint: str = "") -> None:
-    """On a full disk any candidate would fail, through no fault of its own, and on a nearly full one some would.
+    """Raise a `Fault` if the disk for temporary files is so full that candidates would fail for it.
 
-    `complaint` is that of one that has failed, and whose files are gone again.
+    `complaint` is the message of a candidate that has failed. If it speaks of a full disk, much more space must be
+    free, because that candidate's files have been removed since.
     """
     folder = next(filter(os.path.isdir, (os.environ.get("TMPDIR", ""), "/tmp")))
-    if shutil.disk_usage(folder).free < (_AMPLE if os.strerror(errno.ENOSPC) in complaint else _LEAST_FREE):
+    needed = _AMPLE if os.strerror(errno.ENOSPC) in complaint else _LEAST_FREE
+    if shutil.disk_usage(folder).free < needed:
         raise Fault(f"the disk that holds {folder} is full; free some space, or set TMPDIR")

@@ -14,9 +14,9 @@ def install(log):
     load, play_game = SandboxedProgram.load, series.play_game
 
     def logged_load(program, *arguments):
-        loaded = program._cell or program.load_failure
+        loaded = program._process or program.load_failure
         load(program, *arguments)
-        if not loaded and program._cell:
+        if not loaded and program._process:
             os.write(log, b"compiling %f\n" % program.load_seconds)
 
     def logged_game(black, white, opening, **conditions):

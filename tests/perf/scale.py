@@ -21,7 +21,7 @@ from evolve.ui.progress import Observer
 from othello.openings import openings
 from tests.helpers import program, task_folder
 from tests.perf.measure import Figure, skipped
-from tests.sandboxed_code import ALONE
+from tests.sandboxed_code import SINGLE_PROCESS
 from tests.scripted import script_folder
 from tests.services import RAY, VARIABLE
 
@@ -93,7 +93,7 @@ def _costs(name):
             began = time.perf_counter()
             moves = _play(contestant)
             move = (time.perf_counter() - began) / moves
-        with sandbox.spawn(ALONE) as cell:
+        with sandbox.spawn(SINGLE_PROCESS) as cell:
             began = time.perf_counter()
             for _ in range(moves):
                 cell.ask(b"", 10**9)
@@ -112,7 +112,7 @@ def _play(contestant):
 def _messages_beyond_moves():
     with Sandbox("docker") as sandbox, closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
         contestant.load()
-        container = contestant._cell._container
+        container = contestant._process._container
         with mock.patch.object(container, "write", wraps=container.write) as write:
             moves = _play(contestant)
             return write.call_count - moves

@@ -21,11 +21,11 @@ from evolve.errors import Fault, UserError
 
 T = TypeVar("T")
 
-_CENSUS_SECONDS, _SILENCE_SECONDS = 1, 20
+_RECOUNT_SECONDS, _SILENCE_SECONDS = 1, 20
 
 
 class Head:
-    """A call to a head that has died blocks until Ray ends this process, so a thread of their own makes them all."""
+    """Makes all calls to a cluster's head in one thread, since a call to a dead head blocks until Ray exits."""
 
     def __init__(self, address: str, needs: Sequence[str]) -> None:
         _join(address)
@@ -33,14 +33,16 @@ class Head:
         self.capacity = 0
         """How many workers the living nodes hold, with one of each resource in `needs`."""
         self._count()
-        self._errands: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
         self._stack = ExitStack()
         self._stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its warnings where our result belongs
 
-    def send(self, errand: Callable[[], T]) -> Future[T]:
-        self._errands.put((errand, done := Future[T]()))
+    def send(self, call: Callable[[], T]) -> Future[T]:
+        """Queue a call for the thread, and return the future of its result."""
+        done = Future[T]()
+        self._calls.put((call, done))
         return done
 
     def require_alive(self) -> None:
@@ -48,9 +50,9 @@ class Head:
             raise Fault(f"the head of the Ray cluster at {self.address} has not answered for {_SILENCE_SECONDS} s")
 
     def leave(self) -> None:
-        """This ends all our actors."""
+        """Disconnect from the cluster, which ends all our actors."""
         with self._stack:
-            self._errands.put(None)
+            self._calls.put(None)
             self._thread.join(0 if self._silent else _SILENCE_SECONDS)
             if not self._thread.is_alive():
                 ray.shutdown()
@@ -67,20 +69,21 @@ class Head:
     def _serve(self) -> None:
         while True:
             with suppress(Empty):
-                if not (item := self._errands.get(timeout=_CENSUS_SECONDS)):
+                item = self._calls.get(timeout=_RECOUNT_SECONDS)
+                if item is None:
                     return
-                errand, done = item
+                call, done = item
                 try:
-                    done.set_result(errand())
+                    done.set_result(call())
                 except Exception as error:  # noqa: BLE001 (it is for whoever waits)
                     done.set_exception(error)
-            if time.monotonic() - self._counted >= _CENSUS_SECONDS:
+            if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
                 with suppress(RayError, ConnectionError):
                     self._count()
 
 
 def _join(address: str) -> None:
-    """Never starts a cluster. The address is tried first, since Ray would keep trying it for minutes."""
+    """Connect to a running cluster, never starting one. We try the address first, since Ray retries for minutes."""
     try:
         place = urlsplit(address if "://" in address else f"//{address}")
         if not (place.hostname and place.port):
@@ -90,15 +93,15 @@ def _join(address: str) -> None:
             f"--ray takes HOST:PORT, or ray://HOST:PORT from outside the cluster, not {address!r}"
         ) from None
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    ours = signal.getsignal(signal.SIGTERM)
+    our_handler = signal.getsignal(signal.SIGTERM)
     try:
         socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, RuntimeError, ValueError) as error:
-        raise Fault(f"cannot join a Ray cluster at {address}: {gist(error)}") from None
+        raise Fault(f"cannot join a Ray cluster at {address}: {summarize(error)}") from None
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, ours)
+        signal.signal(signal.SIGTERM, our_handler)
 
 
-def gist(error: BaseException) -> str:
+def summarize(error: BaseException) -> str:
     return " ".join(str(error).split())[-400:]

@@ -1,4 +1,4 @@
-"""A crew of actors, which grows and shrinks with its cluster."""
+"""A pool of Ray actors, which grows and shrinks with its cluster."""
 
 import asyncio
 import time
@@ -11,19 +11,19 @@ import ray
 from ray.exceptions import RayError
 
 from evolve.errors import Fault, Lost
-from evolve.execution.cluster.head import Head, gist
+from evolve.execution.cluster.head import Head, summarize
 from evolve.execution.cluster.relay import DISTRIBUTION, Relay
 from evolve.execution.pool import WorkerPool
 from evolve.system.bundles import FileBundle
 from evolve.ui.terminal import say
 
-_POLL_SECONDS, _PATIENT_SECONDS = 0.02, 30
+_POLL_SECONDS, _NOTICE_SECONDS = 0.02, 30
 _FAILED_STARTS = 3
 
 
 class _Actor:
-    def __init__(self, head: Head, kind: Any, *arguments: Any) -> None:
-        self._head, self._handle = head, kind.remote()
+    def __init__(self, head: Head, actor_class: Any, *arguments: Any) -> None:
+        self._head, self._handle = head, actor_class.remote()
         self.started = self._handle.start.remote(*arguments).future()
 
     async def call(self, request: bytes) -> bytes:
@@ -33,7 +33,7 @@ class _Actor:
                 self._head.require_alive()
             reply: bytes | Lost = answer.result()
         except RayError as error:
-            raise Lost(f"Ray lost its worker: {gist(error)}") from None
+            raise Lost(f"Ray lost its worker: {summarize(error)}") from None
         finally:
             answer.cancel()
         if isinstance(reply, Lost):
@@ -45,7 +45,7 @@ class _Actor:
 
 
 class RayPool(WorkerPool[_Actor]):
-    """A job takes only a worker that has started, so none waits for a node that may never come.
+    """Lends only workers that have started, so that no job waits for a node that may never come.
 
     Workers are asked for as jobs queue, up to `workers`, or else to what the cluster holds just then.
     """
@@ -53,12 +53,15 @@ class RayPool(WorkerPool[_Actor]):
     def __init__(self, workers: int | None, sandbox: str, address: str, gpu: bool, files: FileBundle | None) -> None:
         super().__init__()
         self._head = Head(address, ("CPU", "GPU") if gpu else ("CPU",))
-        self._wanted, self._scarce = workers, "GPU" if gpu else "core"
-        kind = ray.remote(num_cpus=1, num_gpus=int(gpu))(Relay)
-        self._recipe = self._head, kind, sandbox, version(DISTRIBUTION), files and ray.put(files.pack())
-        self._asked: list[Future[_Actor]] = []
-        self._hired = self._jobs = self._failed_starts = 0
-        self._queue, self._freed = asyncio.Lock(), asyncio.Event()
+        self._wanted = workers
+        self._resource = "GPU" if gpu else "core"
+        actor_class = ray.remote(num_cpus=1, num_gpus=int(gpu))(Relay)
+        self._actor_arguments = self._head, actor_class, sandbox, version(DISTRIBUTION), files and ray.put(files.pack())
+        self._starting: list[Future[_Actor]] = []
+        self._actors = 0  # those that are starting too
+        self._jobs = self._failed_starts = 0
+        self._queue = asyncio.Lock()
+        self._freed = asyncio.Event()
 
     @property
     def size(self) -> int:
@@ -71,11 +74,11 @@ class RayPool(WorkerPool[_Actor]):
         self._jobs += 1
         try:
             async with self._queue:
-                worry = time.monotonic() + _PATIENT_SECONDS
-                while not self._recruit():
-                    if time.monotonic() > worry and self._hired == len(self._asked):
-                        say(f"Waiting for a free {self._scarce} on the cluster at {self._head.address}.")
-                        worry += 10 * _PATIENT_SECONDS
+                next_notice = time.monotonic() + _NOTICE_SECONDS
+                while not self._grow():
+                    if time.monotonic() > next_notice and self._actors == len(self._starting):
+                        say(f"Waiting for a free {self._resource} on the cluster at {self._head.address}.")
+                        next_notice += 10 * _NOTICE_SECONDS
                     self._freed.clear()
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
@@ -85,34 +88,34 @@ class RayPool(WorkerPool[_Actor]):
             self._jobs -= 1
             raise
 
-    def _recruit(self) -> bool:
-        """Take on the workers that have started, and ask for more. Returns whether one is free."""
+    def _grow(self) -> bool:
+        """Add the workers that have started to the pool, and ask for more. Returns whether one is free."""
         self._head.require_alive()
-        for asked in [each for each in self._asked if each.done() and each.result().started.done()]:
-            self._asked.remove(asked)
+        for asked in [each for each in self._starting if each.done() and each.result().started.done()]:
+            self._starting.remove(asked)
             self._admit(asked.result())
-        while self._hired < min(self._jobs, self.size):
-            self._asked.append(self._head.send(lambda: _Actor(*self._recipe)))
-            self._hired += 1
+        while self._actors < min(self._jobs, self.size):
+            self._starting.append(self._head.send(lambda: _Actor(*self._actor_arguments)))
+            self._actors += 1
         return bool(self._idle)
 
     def _admit(self, actor: _Actor) -> None:
         if error := actor.started.exception():  # its node may just have left
-            self._dismiss(actor)
+            self._stop(actor)
             self._failed_starts += 1
             if self._failed_starts >= _FAILED_STARTS * self.size:
-                raise Fault(f"Ray cannot start a worker; has every node {DISTRIBUTION}? {gist(error)}")
+                raise Fault(f"Ray cannot start a worker; is {DISTRIBUTION} installed on every node? {summarize(error)}")
         elif refusal := actor.started.result():
-            self._dismiss(actor)
+            self._stop(actor)
             raise Fault(refusal)
         else:
             self._idle.append(actor)
             self._failed_starts = 0
 
-    def _returned(self) -> None:
+    def _job_ended(self) -> None:
         self._jobs -= 1
         self._freed.set()
 
-    def _dismiss(self, worker: _Actor) -> None:
-        super()._dismiss(worker)
-        self._hired -= 1
+    def _stop(self, worker: _Actor) -> None:
+        super()._stop(worker)
+        self._actors -= 1

@@ -14,7 +14,7 @@ DISTRIBUTION = "othello-arena"
 
 class Relay:
     def start(self, sandbox: str, release: str, files: bytes | None) -> str:
-        """Returns what stands in the way, if anything does."""
+        """Start the worker. Returns why this node cannot run one, or an empty string if it has started."""
         try:
             if version(DISTRIBUTION) != release:
                 raise Fault(f"it has {DISTRIBUTION} {version(DISTRIBUTION)}, and the run has {release}")

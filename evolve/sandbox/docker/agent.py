@@ -1,4 +1,4 @@
-"""A container's first process. It holds the cell for the judge, so that the clock is kept beside the candidate.
+"""A container's first process. It relays the judge's calls, so that the clock is kept beside the candidate.
 
 Each message from the judge is a `REQUEST` and a text, and is answered by a `REPLY` and a text. The container ends
 when its input does.
@@ -16,11 +16,11 @@ from pathlib import Path
 from evolve.sandbox import libc
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.local import ForkServers
-from evolve.sandbox.process import Died, Overtime, SandboxedProcess
+from evolve.sandbox.process import Died, NeedsRestart, Overtime, SandboxedProcess
 from evolve.sandbox.profile import CONTAINER_SCRATCH, Profile
 
-REQUEST = struct.Struct("=B?q")
-"""A `Verb`, whether to reset the clock first, and the limit in microseconds."""
+REQUEST = struct.Struct("=B??qq")
+"""A `Verb`; whether first to reset the clock, and to start a round; the limit and the patience in microseconds."""
 REPLY = struct.Struct("=Bq")
 """An `Outcome`, and the microseconds used."""
 KERNELS = Path("/opt/kernels")
@@ -33,45 +33,54 @@ class Verb(IntEnum):
     TALK = 2
     TALK_LAST = 3
     CLOSE = 4
+    ASK_UNLESS_STALLED = 5
 
 
 class Outcome(IntEnum):
     DONE = 0
     OVERTIME = 1
     DIED = 2
+    NEEDS_RESTART = 3
 
 
 def serve(channel: Channel, profile: Profile) -> None:
     servers = ForkServers("container")
     while True:
         request = channel.receive()
-        verb, reset, limit = REQUEST.unpack_from(request)
+        verb, reset_clock, start_round, limit, patience = REQUEST.unpack_from(request)
         if verb == Verb.SPAWN:
-            cell = servers.spawn(profile)
-        if reset:
-            cell.reset_clock()
+            process = servers.spawn(profile)
+        if reset_clock:
+            process.reset_clock()
+        if start_round:
+            process.start_round()
         try:
-            outcome, text = Outcome.DONE, _do(cell, verb, request[REQUEST.size :], limit)
+            outcome, text = Outcome.DONE, _perform(process, verb, request[REQUEST.size :], limit, patience)
         except Overtime:
             outcome, text = Outcome.OVERTIME, b""
+        except NeedsRestart as reason:
+            outcome, text = Outcome.NEEDS_RESTART, str(reason).encode()
         except Died as death:
             outcome, text = Outcome.DIED, str(death).encode()
-        channel.send(REPLY.pack(outcome, cell.used) + text)
+        channel.send(REPLY.pack(outcome, process.used) + text)
 
 
-def _do(cell: SandboxedProcess, verb: int, text: bytes, limit: int) -> bytes:
+def _perform(process: SandboxedProcess, verb: int, text: bytes, limit: int, patience: int) -> bytes:
     if verb == Verb.ASK:
-        return cell.ask(text, limit)
+        return process.ask(text, limit)
+    if verb == Verb.ASK_UNLESS_STALLED:
+        return process.ask_unless_stalled(text, limit, patience)
     if verb in (Verb.TALK, Verb.TALK_LAST):
-        return cell.talk(text, limit, last=verb == Verb.TALK_LAST)
+        return process.talk(text, limit, last=verb == Verb.TALK_LAST)
     if verb == Verb.CLOSE:
-        cell.close()
-    return cell.output.encode()
+        process.close()
+    return process.output.encode()
 
 
 def _end_with_the_judge() -> None:
-    """Also in the middle of a long answer. Every process of a container dies with its first."""
-    (hang_up := select.poll()).register(0, select.POLLHUP)
+    """Exit when the judge disconnects, even in the middle of a long answer. That ends the whole container."""
+    hang_up = select.poll()
+    hang_up.register(0, select.POLLHUP)
     hang_up.poll()
     os._exit(0)
 

@@ -18,13 +18,13 @@ STDOUT, STDERR = 1, 2
 _FRAME = struct.Struct(">B3xI")
 _NOBODY = "65534:65534"
 _CPU = {"cpu_period": 100_000, "cpu_quota": 125_000}
-"""A core, and enough for those who watch it that it is not throttled for their sake."""
+"""One core for the candidate, and a quarter more so that the agent and the fork server do not throttle it."""
 
 
 class Container:
-    """It has no network, capabilities or root, and can write to `scratch` alone, which counts as memory.
+    """A container with no network, capabilities or root. It can write only to `scratch`, which counts as memory.
 
-    It takes over the `client`.
+    It owns `client`, and closes it in `remove`.
     """
 
     def __init__(
@@ -75,10 +75,13 @@ class Container:
             self._socket.sendall(data)
 
     def read(self, seconds: float) -> tuple[int, bytes]:
-        """A stream's number and its next piece, or 0 once the container has ended. Raises `TimeoutError`."""
+        """Returns a stream's number and its next piece; the number is 0 once the container has ended.
+
+        Raises `TimeoutError` after `seconds` of silence.
+        """
         unread = self._unread
         self._socket.settimeout(seconds)
-        while len(unread) < _FRAME.size or len(unread) < (end := _FRAME.size + _FRAME.unpack_from(unread)[1]):
+        while len(unread) < _FRAME.size or len(unread) < _FRAME.size + _FRAME.unpack_from(unread)[1]:
             try:
                 chunk = self._socket.recv(1 << 16)
             except ConnectionError:
@@ -86,7 +89,9 @@ class Container:
             if not chunk:
                 return 0, b""
             unread += chunk
-        stream, piece = unread[0], bytes(unread[_FRAME.size : end])
+        stream, length = _FRAME.unpack_from(unread)
+        end = _FRAME.size + length
+        piece = bytes(unread[_FRAME.size : end])
         del unread[:end]
         return stream, piece
 

@@ -1,4 +1,4 @@
-"""Reaching the Docker engine, and seeing that no container of ours stays in it."""
+"""Connects to the Docker engine, and removes the containers that we leave in it."""
 
 import subprocess
 import sys
@@ -19,7 +19,7 @@ _LONGEST_CALL = 600
 
 
 def connect(patience: float = _PATIENCE) -> docker.APIClient:
-    """To the engine that DOCKER_HOST names, or the usual one. It gets `patience` seconds to come back."""
+    """Returns a client of the engine that DOCKER_HOST names, or the usual one. It retries for `patience` seconds."""
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -34,7 +34,7 @@ def connect(patience: float = _PATIENCE) -> docker.APIClient:
 
 @contextmanager
 def calling() -> Iterator[None]:
-    """Around calls to the engine. It refuses things too while it stops or starts, so every failure is worth a retry."""
+    """Turn any failure of the engine into `Lost`, so that the job is retried: it also refuses calls as it restarts."""
     try:
         yield
     except APIError as error:
@@ -43,7 +43,7 @@ def calling() -> Iterator[None]:
         raise Lost(f"the connection to Docker broke: {_root_cause(error)}") from None
 
 
-class Janitor:
+class Cleaner:
     """A process that outlives this one, however that ends, to remove the containers that bear its `label`.
 
     A running container ends by itself when its input does. One that was made and never started would stay.
@@ -51,22 +51,22 @@ class Janitor:
 
     def __init__(self) -> None:
         self.label = uuid.uuid4().hex
-        sweeping = [sys.executable, "-P", "-m", __name__, self.label]
+        cleanup = [sys.executable, "-P", "-m", __name__, self.label]
         self._process = subprocess.Popen(
-            ["/bin/sh", "-c", 'read -r dismissed || exec "$@"', "janitor", *sweeping],
+            ["/bin/sh", "-c", 'read -r finished || exec "$@"', "cleaner", *cleanup],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         with suppress(Fault):  # an engine that has stopped removes them as it starts
-            sweep(self.label, patience=0)
+            remove_containers(self.label, patience=0)
         self._process.communicate(b"\n")
 
 
-def sweep(label: str, patience: float = _PATIENCE) -> None:
+def remove_containers(label: str, patience: float = _PATIENCE) -> None:
     with connect(patience) as client, calling():
         for container in client.containers(all=True, filters={"label": f"{LABEL}={label}"}):
             with suppress(APIError):  # it is already on its way out
@@ -82,4 +82,4 @@ def _root_cause(error: BaseException) -> str:
 if __name__ == "__main__":
     for delay in (0, 2):  # the engine may still be making the last one that it was asked for
         time.sleep(delay)
-        sweep(sys.argv[1])
+        remove_containers(sys.argv[1])

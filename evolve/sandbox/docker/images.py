@@ -1,4 +1,4 @@
-"""Images, each built on first use and named after all that goes into it."""
+"""Builds Docker images on first use. An image's tag is a digest of all that goes into it."""
 
 import hashlib
 import os
@@ -27,7 +27,10 @@ _COMMON = ("numpy", "numba", "llvmlite", "scipy")
 
 
 def for_profile(client: docker.APIClient, profile: Profile) -> str:
-    """Our code and the task's files are copied in, not mounted, so the engine need not share this file system."""
+    """Returns the tag of a profile's image.
+
+    Our code and the task's files are copied in, not mounted, so the engine need not share this file system.
+    """
     code = {name.partition(":")[0].partition(".")[0] for name in (profile.entry, profile.warm_up) if name}
     roots = {f"root/opt/evolve/{path.name}": path for path in locate(*sorted({"evolve", *code, *profile.packages}))}
     roots |= {f"root{path}": Path(path).resolve() for path in profile.readable}
@@ -46,6 +49,7 @@ def for_profile(client: docker.APIClient, profile: Profile) -> str:
 def build(
     client: docker.APIClient, purpose: str, bundle: FileBundle, texts: Mapping[str, str], arguments: dict[str, str]
 ) -> str:
+    """Build an image from `bundle` and `texts`, unless it exists, and return its tag."""
     tag = f"{LABEL}:{hashlib.sha256(repr((bundle.stamp, texts, arguments)).encode()).hexdigest()[:16]}"
     with taking_turns("building an image"):
         if client.images(tag, quiet=True):
@@ -55,18 +59,16 @@ def build(
             bundle.write(context, texts)
             context.seek(0)
             options: Any = {"tag": tag, "buildargs": arguments, "labels": {LABEL: "image"}, "forcerm": True, "rm": True}
-            said = deque[str](maxlen=8)
+            log = deque[str](maxlen=8)
             for event in client.build(fileobj=context, custom_context=True, decode=True, **options):
                 if "error" in event:
-                    raise Fault(
-                        f"Docker cannot build the image for {purpose}: {event['error']}. {''.join(said)[-600:]}"
-                    )
-                said.append(event.get("stream", ""))
+                    raise Fault(f"Docker cannot build the image for {purpose}: {event['error']}. {''.join(log)[-600:]}")
+                log.append(event.get("stream", ""))
     return tag
 
 
 def _distributions(modules: set[str]) -> set[str]:
-    """Those that are installed here. Our own is on no package index."""
+    """Returns the installed distributions that provide `modules`, except our own, which is on no package index."""
     providers = packages_distributions() if modules else {}
     return {name for module in modules for name in providers.get(module, ())} - set(providers.get("evolve", ()))
 

@@ -10,8 +10,8 @@ from evolve.sandbox.channel import HEADER, frame
 from evolve.sandbox.docker import agent, images
 from evolve.sandbox.docker.agent import REPLY, REQUEST, Outcome, Verb
 from evolve.sandbox.docker.container import STDOUT, Container
-from evolve.sandbox.docker.engine import Janitor, calling, connect
-from evolve.sandbox.process import Died, Overtime, SandboxedProcess
+from evolve.sandbox.docker.engine import Cleaner, calling, connect
+from evolve.sandbox.process import Died, NeedsRestart, Overtime, SandboxedProcess
 from evolve.sandbox.profile import CONTAINER_SCRATCH, MB, Caps, Profile
 
 _PRELOADED_MB = 2048
@@ -24,8 +24,8 @@ class Pool:
         self._images: dict[Profile, str] = {}
 
     @cached_property
-    def janitor(self) -> Janitor:
-        return Janitor()
+    def cleaner(self) -> Cleaner:
+        return Cleaner()
 
     def spawn(self, profile: Profile) -> SandboxedProcess:
         idle = self._idle[profile]
@@ -34,39 +34,52 @@ class Pool:
                 return ContainerProcess(idle.pop(), profile.caps, idle.append)
         with calling():
             client = connect()
-            image = self._images[profile] = self._images.get(profile) or images.for_profile(client, profile)
+            if profile not in self._images:
+                self._images[profile] = images.for_profile(client, profile)
+            image = self._images[profile]
             command = ["python", "-m", agent.__name__, profile.to_json()]
-            outer, scratch = _around(profile.caps), str(CONTAINER_SCRATCH)
-            container = Container(client, self.janitor.label, image, command, outer, scratch, gpu=profile.gpu)
+            limits = _container_limits(profile.caps)
+            scratch = str(CONTAINER_SCRATCH)
+            container = Container(client, self.cleaner.label, image, command, limits, scratch, gpu=profile.gpu)
         return ContainerProcess(container, profile.caps, idle.append)
 
     def close(self) -> None:
         for idle in self._idle.values():
             while idle:
                 idle.pop().remove()
-        if "janitor" in vars(self):
-            vars(self).pop("janitor").dismiss()
+        if "cleaner" in vars(self):
+            vars(self).pop("cleaner").close()
 
 
-def _around(caps: Caps) -> Caps:
-    """The container's limits stand behind the fork server's, which can name the cap that a candidate passed."""
+def _container_limits(caps: Caps) -> Caps:
+    """Returns limits well above the caps, so that the fork server, which can name the cap passed, acts first."""
     return Caps(caps.memory_mb + 2 * caps.output_mb + _PRELOADED_MB, 4 * caps.processes + 32, 2 * caps.disk_mb + 64)
 
 
 class ContainerProcess(SandboxedProcess):
-    """Each answer costs one round trip to the container's agent, and nothing else does."""
+    """A sandboxed process in a container. Resets travel with the next request, so each answer is one round trip."""
 
     def __init__(self, container: Container, caps: Caps, release: Callable[[Container], None]) -> None:
         self._container: Container | None = container
-        self._release, self._longest = release, (caps.output_mb + 1) * MB
-        self._reset, self._ending = False, "its cell is closed"
+        self._release = release
+        self._longest = (caps.output_mb + 1) * MB
+        self._reset_pending = self._round_pending = False
+        self._ending = "its process is closed"
         self._call(Verb.SPAWN)
 
     def reset_clock(self) -> None:
-        self.used, self._reset = 0, True
+        self.used = 0
+        self._reset_pending = True
+
+    def start_round(self) -> None:
+        self.reset_clock()
+        self._round_pending = True
 
     def ask(self, request: bytes, limit: int) -> bytes:
         return self._call(Verb.ASK, request, limit)
+
+    def ask_unless_stalled(self, request: bytes, limit: int, patience: int) -> bytes:
+        return self._call(Verb.ASK_UNLESS_STALLED, request, limit, patience)
 
     def talk(self, text: bytes, limit: int, *, last: bool = False) -> bytes:
         return self._call(Verb.TALK_LAST if last else Verb.TALK, text, limit)
@@ -77,27 +90,33 @@ class ContainerProcess(SandboxedProcess):
             self._container = None
             self._release(container)
 
-    def _call(self, verb: Verb, text: bytes = b"", limit: int = 0) -> bytes:
-        if not (container := self._container):
+    def _call(self, verb: Verb, text: bytes = b"", limit: int = 0, patience: int = 0) -> bytes:
+        container = self._container
+        if container is None:
             raise Died(self._ending)
         try:
-            container.write(frame(REQUEST.pack(verb, self._reset, limit) + text))
+            header = REQUEST.pack(verb, self._reset_pending, self._round_pending, limit, patience)
+            container.write(frame(header + text))
             reply = self._receive(container, _GRACE_SECONDS + limit / 1e5)
         except BaseException:
             self._container = None
             container.remove()
             raise
-        (outcome, self.used), self._reset = REPLY.unpack_from(reply), False
+        self._reset_pending = self._round_pending = False
+        outcome, self.used = REPLY.unpack_from(reply)
         if outcome == Outcome.DONE:
             return reply[REPLY.size :]
         self.close()
         if outcome == Outcome.OVERTIME:
             raise Overtime
         self._ending = reply[REPLY.size :].decode(errors="replace")
+        if outcome == Outcome.NEEDS_RESTART:
+            raise NeedsRestart(self._ending)
         raise Died(self._ending)
 
     def _receive(self, container: Container, seconds: float) -> bytes:
-        received, complaints = bytearray(), b""
+        received = bytearray()
+        stderr = b""
         while len(received) < HEADER + max(int.from_bytes(received[:HEADER]), REPLY.size):
             try:
                 stream, piece = container.read(seconds)
@@ -106,8 +125,8 @@ class ContainerProcess(SandboxedProcess):
             if stream == STDOUT:
                 received += piece
             else:
-                complaints = (complaints + piece)[-600:]
+                stderr = (stderr + piece)[-600:]
             if not stream or len(received) > self._longest:
-                cause = complaints.decode(errors="replace") or "the engine may have stopped"
+                cause = stderr.decode(errors="replace") or "the engine may have stopped"
                 raise Lost(f"a Docker container ended: {cause}")
         return bytes(received[HEADER:])

@@ -1,5 +1,6 @@
-"""A script in an image of a task's own, which need hold nothing of ours. Each run gets a new container."""
+"""Runs a script in a task's own image, which need not hold any of our code. Each run gets a new container."""
 
+import re
 import secrets
 import time
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from evolve.errors import Lost
 from evolve.sandbox.docker import images
 from evolve.sandbox.docker.container import STDERR, STDOUT, Container
-from evolve.sandbox.docker.engine import Janitor, calling, connect
+from evolve.sandbox.docker.engine import Cleaner, calling, connect
 from evolve.sandbox.process import Died, Overtime
 from evolve.sandbox.profile import MB, Caps
 from evolve.system.bundles import FileBundle
@@ -31,7 +32,7 @@ class Finished(NamedTuple):
 
 
 def run_script(
-    janitor: Janitor,
+    cleaner: Cleaner,
     context: FileBundle,
     command: list[str],
     file: tuple[str, bytes],
@@ -40,27 +41,34 @@ def run_script(
     environment: dict[str, str],
 ) -> Finished:
     """Run `command` with `file` (a path under `SCRATCH`, and its content) in place, for `seconds` of wall time."""
-    (path, content), mark = file, secrets.token_hex(8)
+    path, content = file
+    mark = secrets.token_hex(8)
     with calling():
         client = connect()
         image = images.build(client, "the task's Dockerfile", context, {}, {})
         shell = ["/bin/sh", "-c", _SHELL, "sh", str(len(content)), path, mark, *command]
-        container = Container(client, janitor.label, image, shell, caps, SCRATCH, environment=environment)
-    said, deadline = {STDOUT: bytearray(), STDERR: bytearray()}, time.monotonic() + seconds
+        container = Container(client, cleaner.label, image, shell, caps, SCRATCH, environment=environment)
+    output = {STDOUT: bytearray(), STDERR: bytearray()}
+    deadline = time.monotonic() + seconds
     try:
         container.write(content)
         while (left := deadline - time.monotonic()) > 0:
             stream, piece = container.read(left)
             if not stream:
-                stderr, marked, status = said[STDERR].rpartition(f"{mark} ".encode())
-                if not marked:
-                    raise Lost("a Docker container ended: the engine may have stopped")
-                return Finished(int(status.split()[0]), bytes(said[STDOUT]), bytes(stderr))
-            said[stream] += piece
-            if sum(map(len, said.values())) > caps.output_mb * MB:
+                return _finished(bytes(output[STDOUT]), bytes(output[STDERR]), mark)
+            output[stream] += piece
+            if sum(map(len, output.values())) > caps.output_mb * MB:
                 raise Died(f"it passed the cap of {caps.output_mb} MB of output")
         raise TimeoutError
     except TimeoutError:
         raise Overtime from None
     finally:
         container.remove()
+
+
+def _finished(stdout: bytes, stderr: bytes, mark: str) -> Finished:
+    """Returns the script's result, whose exit status the shell wrote to `stderr` after `mark`."""
+    endings = list(re.finditer(rb"%b (\d{1,3}) " % mark.encode(), stderr))
+    if not endings:
+        raise Lost("a Docker container ended: the engine may have stopped")
+    return Finished(int(endings[-1][1]), stdout, stderr[: endings[-1].start()])

@@ -41,7 +41,7 @@ class ScriptTask(FolderTask):
         mode = "test" if job.holdout else "train"
         try:
             status, stdout, stderr = run_script(
-                sandbox.containers.janitor,
+                sandbox.containers.cleaner,
                 self._context,
                 [_IN_THE_IMAGE, program, mode],
                 (program, job.source.encode(errors="replace")),

@@ -156,6 +156,53 @@ def test_a_program_that_does_not_load_forfeits_every_game(sandbox, source, reaso
 
 
 @pytest.mark.parametrize(
+    ("body", "empties"),
+    [
+        ("while True: get_legal_squares(board, player)", 58),
+        ("time.sleep(600)", 58),
+        ("spin(1)", 58),
+        ("while board.sum() > 55: pass", 5),
+    ],
+)
+def test_an_endless_move_runs_out_of_time_without_waiting_for_the_load_limit(sandbox, body, empties):
+    head = "import numba, time\n@numba.njit\ndef spin(n):\n    while n: n = n * 3 % 7\n    return n"
+    tally = play(sandbox, program(f"{body}\n{FIRST}", head), clock_ms=50, load_seconds=20)
+    assert tally.reasons == {"time_limit": 2}
+    assert f"ran out of time on a warm-up position with {empties} empty squares" in tally.sides[0].detail
+    assert "its 50 ms" in tally.sides[0].detail
+
+
+SLOW_COMPILING = """
+import numba, numba.extending
+def helper(): ...
+@numba.extending.overload(helper)
+def compile_helper():
+    time.sleep(1.3)
+    return lambda: 1
+prepare = numba.njit(lambda: helper())
+"""
+SLOW_TABLE = """
+table = []
+def prepare():
+    while len(table) < 130:
+        table.append(list(range(1000)))
+        time.sleep(0.01)
+"""
+
+
+@pytest.mark.parametrize("head", [SLOW_COMPILING, SLOW_TABLE], ids=["compiling", "table"])
+def test_a_first_call_may_prepare_for_longer_than_the_clock(sandbox, head):
+    tally = play(sandbox, program(f"prepare()\n{FIRST}", f"import time\n{head}"), clock_ms=100)
+    assert set(tally.reasons) <= NATURAL
+
+
+def test_a_program_that_pretends_to_compile_is_held_to_the_load_limit(sandbox):
+    body = "while True:\n    with global_compiler_lock: pass"
+    source = program(body, "from numba.core.compiler_lock import global_compiler_lock")
+    assert "took over 0.3 s" in play(sandbox, source, load_seconds=0.3).sides[0].detail
+
+
+@pytest.mark.parametrize(
     "draw", ["random.randrange(n)", "np.random.randint(n)", "np.random.default_rng().integers(n)", "jitted(n)"]
 )
 def test_generators_are_seeded_for_each_game(sandbox, draw):
@@ -182,11 +229,13 @@ def test_a_built_in_player_is_an_ordinary_program(sandbox, name, size):
 def test_an_honest_player_loses_no_game_on_a_busy_machine(sandbox, thinking):
     """It needs about 55 ms of its 100, so it would lose every game if four-fold waiting were charged."""
     head = BURN + "pool = ThreadPoolExecutor(1)"
-    with ExitStack() as hogs:
+    with ExitStack() as busy_processes:
         for core in [*os.sched_getaffinity(0)] * 4:
             spin = f"import os; os.sched_setaffinity(0, {{{core}}}); print(flush=True)\nwhile True: pass"
-            hog = hogs.enter_context(subprocess.Popen([sys.executable, "-S", "-c", spin], stdout=subprocess.PIPE))
-            hogs.callback(hog.kill)
-            hog.stdout.readline()
+            busy = busy_processes.enter_context(
+                subprocess.Popen([sys.executable, "-S", "-c", spin], stdout=subprocess.PIPE)
+            )
+            busy_processes.callback(busy.kill)
+            busy.stdout.readline()
         tally = play(sandbox, program(f"{thinking}\n{FIRST}", head), pairs=3, clock_ms=100)
     assert set(tally.reasons) <= NATURAL

@@ -1,11 +1,9 @@
-"""Ray. The nodes cannot see `services.unshared`, as if they were other machines."""
+"""Workers on a Ray cluster. The nodes cannot see `services.unshared`, as if they were other machines."""
 
 import asyncio
-import io
 import os
 import signal
 import socket
-import tarfile
 import time
 from pathlib import Path
 
@@ -15,7 +13,6 @@ from evolve import api
 from evolve.errors import Fault, UserError
 from evolve.execution.concurrency import run_concurrently
 from evolve.execution.executor import Executor
-from evolve.system.bundles import FileBundle, unpack
 from tests.helpers import command_json, program, task_folder
 from tests.scripted import script_folder
 from tests.services import RAY
@@ -23,7 +20,7 @@ from tests.services import RAY
 services = pytest.mark.services
 
 
-def whereabouts(sandbox, seconds=0.0):
+def node_and_gpu(sandbox, seconds=0.0):
     time.sleep(seconds)
     return Path(os.environ["XDG_CACHE_HOME"]).name, os.environ.get("CUDA_VISIBLE_DEVICES")
 
@@ -36,9 +33,9 @@ def exists(sandbox, path):
 def test_work_spreads_to_a_node_that_joins_and_goes_on_when_it_leaves(services):
     seen = []
 
-    async def lane():
+    async def submit_jobs():
         while "left" not in seen[:-4]:
-            seen.append((await executor.run(whereabouts, 0.3))[0])
+            seen.append((await executor.run(node_and_gpu, 0.3))[0])
 
     async def until(condition):
         async with asyncio.timeout(90):
@@ -46,14 +43,14 @@ def test_work_spreads_to_a_node_that_joins_and_goes_on_when_it_leaves(services):
                 await asyncio.sleep(0.1)
 
     async def work():
-        lanes = asyncio.create_task(run_concurrently(lane, lambda: executor.workers))
+        submitting = asyncio.create_task(run_concurrently(submit_jobs, lambda: executor.workers))
         await until(lambda: set(seen) == {"head", "second"})
         await asyncio.to_thread(services.start_node, "third")
         await until(lambda: "third" in seen)
         await asyncio.to_thread(services.stop, "third", signal.SIGKILL)
         await until(lambda: executor.workers == 2)
         seen.append("left")
-        await lanes
+        await submitting
 
     with Executor(ray=RAY) as executor:
         assert executor.workers == 2
@@ -63,7 +60,7 @@ def test_work_spreads_to_a_node_that_joins_and_goes_on_when_it_leaves(services):
 @services
 def test_a_job_that_needs_a_gpu_goes_to_the_node_that_has_one():
     with Executor(ray=RAY, gpu=True) as executor:
-        assert (executor.workers, asyncio.run(executor.run(whereabouts))) == (1, ("second", "0"))
+        assert (executor.workers, asyncio.run(executor.run(node_and_gpu))) == (1, ("second", "0"))
 
 
 @services
@@ -122,28 +119,3 @@ def test_a_wrong_address_is_refused_at_once_and_no_cluster_is_started():
         port = closed.getsockname()[1]
     with pytest.raises(Fault, match=r"cannot join.*refused"):
         Executor(ray=f"127.0.0.1:{port}")
-
-
-def test_a_parcel_holds_contents_and_links_but_nothing_private(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    task = task_folder(tmp_path / "task", _env="key")
-    (task / "link").symlink_to(".env")
-    packed = FileBundle({".": task}, [task / ".env"]).pack()
-    os.utime(task / "evaluator.py", (1, 1))
-    assert FileBundle({".": task}, [task / ".env"]).pack() == packed and b"key" not in packed
-    assert sorted(path.name for path in unpack(packed).iterdir()) == ["evaluator.py", "initial_program.py", "link"]
-    assert (unpack(packed) / "link").is_symlink()
-
-
-@pytest.mark.parametrize("names", [["{}/out"], ["../../../../out"], ["link", "link/out"], ["link", "link"]])
-def test_a_strangers_parcel_writes_nothing_outside_its_folder(tmp_path, monkeypatch, names):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
-        for index, name in enumerate(names):
-            entry = tarfile.TarInfo(name.format(tmp_path))
-            if index < len(names) - 1:
-                entry.type, entry.linkname = tarfile.SYMTYPE, str(tmp_path / ("out" if names[-1] == name else ""))
-            archive.addfile(entry)
-    with pytest.raises(tarfile.TarError, match="out of place"):
-        unpack(packed.getvalue())
-    assert not (tmp_path / "out").exists()

@@ -10,7 +10,7 @@ from evolve.errors import Fault, UserError
 from evolve.sandbox import Sandbox, landlock
 from evolve.sandbox.docker.engine import connect
 from tests.helpers import command, eventually, program, rewrite, task_folder
-from tests.sandboxed_code import FAMILY, attempt, run
+from tests.sandboxed_code import MULTIPROCESS, attempt, run
 from tests.scripted import DOCKERFILE, script_folder
 from tests.services import BASE, containers
 
@@ -21,7 +21,7 @@ services = pytest.mark.services
 def test_a_container_is_locked_down_and_used_again():
     with Sandbox("docker") as sandbox:
         facts = "result = os.getuid(), [line.split()[1] for line in open('/proc/self/status') if 'CapBnd' in line]"
-        assert attempt(sandbox, facts, FAMILY) == "(65534, ['0000000000000000'])"
+        assert attempt(sandbox, facts, MULTIPROCESS) == "(65534, ['0000000000000000'])"
         [first] = containers()
         writable = """
             result = []
@@ -29,12 +29,15 @@ def test_a_container_is_locked_down_and_used_again():
                 inner[:] = [name for name in inner if (folder, name) != ("/", "proc")]
                 for path in [folder, *(os.path.join(folder, name) for name in files)]:
                     if os.access(path, os.W_OK) and (os.path.isdir(path) or os.path.isfile(path)):
-                        result += [path] * (not os.path.islink(path))
+                        if not os.path.islink(path):
+                            result.append(path)
         """
-        assert attempt(sandbox, writable, FAMILY) == "['/.scratch']"
+        assert attempt(sandbox, writable, MULTIPROCESS) == "['/.scratch']"
         for code in ("os.kill(1, 0)", "os.kill(-1, 0)", "open('/proc/1/fd/1', 'w')", "open('/proc/1/mem', 'r+b')"):
-            assert attempt(sandbox, code, FAMILY).startswith("PermissionError")
-        assert attempt(sandbox, "subprocess.run(['sleep', '9'], timeout=0.1)", FAMILY).startswith("TimeoutExpired")
+            assert attempt(sandbox, code, MULTIPROCESS).startswith("PermissionError")
+        assert attempt(sandbox, "subprocess.run(['sleep', '9'], timeout=0.1)", MULTIPROCESS).startswith(
+            "TimeoutExpired"
+        )
         assert containers() == [first]
         host = connect().inspect_container(first)["HostConfig"]
         assert (host["NetworkMode"], host["ReadonlyRootfs"], host["Binds"]) == ("none", True, None)
@@ -47,32 +50,33 @@ def test_it_is_the_choice_where_there_is_no_landlock(monkeypatch):
     monkeypatch.setattr(landlock, "abi", lambda: 0)
     with Sandbox() as sandbox:
         sandbox.check()
-        assert (sandbox.name, attempt(sandbox, "result = os.getcwd()", FAMILY)) == ("docker", "/.scratch")
+        assert (sandbox.name, attempt(sandbox, "result = os.getcwd()", MULTIPROCESS)) == ("docker", "/.scratch")
     assert next(check for check in doctor.examine() if check.name == "sandbox").detail.startswith("Docker and seccomp")
 
 
 @services
 def test_a_container_that_dies_is_our_fault_and_is_replaced():
     with Sandbox("docker") as sandbox:
-        cell = sandbox.spawn(FAMILY)
+        process = sandbox.spawn(MULTIPROCESS)
         connect().kill(*containers())
         with pytest.raises(Fault, match="Docker"):
-            run(cell, "pass")
-        assert attempt(sandbox, "pass", FAMILY) == "done"
+            run(process, "pass")
+        assert attempt(sandbox, "pass", MULTIPROCESS) == "done"
 
 
 @services
 @pytest.mark.parametrize(
-    "last_words",
+    "last_step",
     [
-        "run(sandbox.spawn(FAMILY), 'pass'); print(flush=True); run(sandbox.spawn(FAMILY), 'time.sleep(600)', 600)",
-        "docker.APIClient.start = lambda *_: (print(flush=True), time.sleep(600)); sandbox.spawn(FAMILY)",
+        "run(sandbox.spawn(MULTIPROCESS), 'pass'); print(flush=True);"
+        " run(sandbox.spawn(MULTIPROCESS), 'time.sleep(600)', 600)",
+        "docker.APIClient.start = lambda *_: (print(flush=True), time.sleep(600)); sandbox.spawn(MULTIPROCESS)",
     ],
     ids=["thinking", "made but not started"],
 )
-def test_no_container_outlives_kill_9(last_words):
+def test_no_container_outlives_kill_9(last_step):
     code = "import docker, time; from evolve.sandbox import Sandbox; from tests.sandboxed_code import *"
-    code += f"; sandbox = Sandbox('docker'); {last_words}"
+    code += f"; sandbox = Sandbox('docker'); {last_step}"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as judge:
         judge.stdout.readline()
         assert containers()

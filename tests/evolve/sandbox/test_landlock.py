@@ -12,14 +12,14 @@ import psutil
 import pytest
 
 from evolve.errors import Fault
-from evolve.sandbox import Sandbox, landlock
+from evolve.sandbox import Died, Sandbox, landlock
 from tests.helpers import eventually, gone
-from tests.sandboxed_code import ALONE, FAMILY, attempt, run
+from tests.sandboxed_code import MULTIPROCESS, SINGLE_PROCESS, attempt, run
 
 
 def test_the_fork_server_has_none_of_the_judges_environment(sandbox):
-    with sandbox.spawn(ALONE) as cell:
-        assert "DUMMY_SECRET" not in psutil.Process(int(run(cell, "result = os.getppid()"))).environ()
+    with sandbox.spawn(SINGLE_PROCESS) as process:
+        assert "DUMMY_SECRET" not in psutil.Process(int(run(process, "result = os.getppid()"))).environ()
 
 
 def test_with_no_sandbox_the_same_read_succeeds(tmp_path):
@@ -28,13 +28,29 @@ def test_with_no_sandbox_the_same_read_succeeds(tmp_path):
         assert attempt(unprotected, f"result = open({str(tmp_path / 'secret')!r}).read()") == "dummy"
 
 
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("landlock", "open('big', 'wb').truncate(9 << 20)"),
+        ("none", "os.rmdir(os.getcwd()); os._exit(1)"),
+        ("none", "import shutil; shutil.rmtree(os.path.dirname(os.getcwd())); os._exit(1)"),
+    ],
+)
+def test_no_folder_outlives_the_sandbox(own_tmp, name, code):
+    with Sandbox(name) as own:
+        with pytest.raises(Died):
+            attempt(own, code)
+        assert attempt(own, "pass") == "done"
+    assert not list(own_tmp.iterdir())
+
+
 def as_on_the_first_landlock():
     landlock.abi = lambda: 1
 
 
 def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
     (library := tmp_path / "library").write_text("kept")
-    old = replace(ALONE, warm_up=f"{__name__}:as_on_the_first_landlock", readable=(str(library),))
+    old = replace(SINGLE_PROCESS, warm_up=f"{__name__}:as_on_the_first_landlock", readable=(str(library),))
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as bystander:
         for code in (f"os.open({str(library)!r}, os.O_TRUNC)", f"os.kill({bystander.pid}, 9)"):
             assert attempt(sandbox, code, old).startswith("PermissionError")
@@ -43,12 +59,12 @@ def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
 
 def test_a_dead_fork_server_is_our_fault_and_is_replaced():
     with Sandbox() as own:
-        cell = own.spawn(ALONE)
-        pid, server, scratch = run(cell, "result = f'{os.getpid()} {os.getppid()} {os.getcwd()}'").split()
+        process = own.spawn(SINGLE_PROCESS)
+        pid, server, scratch = run(process, "result = f'{os.getpid()} {os.getppid()} {os.getcwd()}'").split()
         os.kill(int(server), signal.SIGKILL)
         eventually(lambda: gone(int(pid)))
         with pytest.raises(Fault, match="fork server"):
-            run(cell, "pass")
+            run(process, "pass")
         assert attempt(own, "pass") == "done"
     subprocess.run(["rm", "-r", Path(scratch).parent], check=True)
 
@@ -59,7 +75,7 @@ def test_where_no_sandbox_works_it_refuses_and_names_the_remedy(monkeypatch, tmp
     with pytest.raises(Fault, match=r"Landlock.*Docker does not answer.*--sandbox none"):
         Sandbox().check()
     with pytest.raises(Fault, match=r"Landlock.*--sandbox none"):
-        Sandbox("landlock").spawn(ALONE)
+        Sandbox("landlock").spawn(SINGLE_PROCESS)
     Sandbox("none").check()
 
 
@@ -71,7 +87,7 @@ def test_the_fork_server_holds_neither_referee_nor_opponents():
 
 
 def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, tmp_path):
-    gpu = replace(FAMILY, gpu=True)
+    gpu = replace(MULTIPROCESS, gpu=True)
     driver = """
         open("/proc/self/maps").read()
         open(f"/proc/self/task/{os.getpid()}/comm", "w").write("driver")
@@ -80,7 +96,7 @@ def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, 
         own.listen()
     """
     assert attempt(sandbox, driver, gpu) == "done"
-    assert attempt(sandbox, driver, FAMILY).startswith("PermissionError")
+    assert attempt(sandbox, driver, MULTIPROCESS).startswith("PermissionError")
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as ours:
         ours.bind(str(tmp_path / "socket"))
         ours.listen()

@@ -11,10 +11,10 @@ import pytest
 
 from evolve.sandbox import Died, Overtime, Sandbox
 from tests.helpers import ROOT, gone, processes
-from tests.sandboxed_code import ALONE, FAMILY, attempt, run
+from tests.sandboxed_code import MULTIPROCESS, SINGLE_PROCESS, attempt, run
 
 REFUSED = ("PermissionError", "FileNotFoundError", "OSError")
-either = pytest.mark.parametrize("profile", [ALONE, FAMILY], ids=["alone", "family"])
+either = pytest.mark.parametrize("profile", [SINGLE_PROCESS, MULTIPROCESS], ids=["single", "multiprocess"])
 
 
 @pytest.fixture(scope="module", params=["landlock", pytest.param("docker", marks=pytest.mark.services)])
@@ -23,10 +23,10 @@ def sandbox(request):
         yield opened
 
 
-def seen_from_outside(cell):
-    """The candidate's process, found by its working folder, since a container numbers its own."""
+def seen_from_outside(process):
+    """Returns the candidate's process, found by its working folder, since a container numbers its own."""
     name = f"mark-{os.urandom(8).hex()}"
-    run(cell, f"os.mkdir({name!r}); os.chdir({name!r})")
+    run(process, f"os.mkdir({name!r}); os.chdir({name!r})")
     # Another test's candidate may be nested past the longest path, which is an OSError.
     [found] = processes(lambda each: name in each.cwd(), unreadable=(psutil.Error, OSError))
     return found
@@ -72,7 +72,7 @@ def test_a_package_is_granted_without_its_checkout_and_read_only(sandbox):
 
 
 def test_a_hidden_package_is_unreadable_among_the_libraries(sandbox):
-    hiding = replace(ALONE, hidden=("yaml",))
+    hiding = replace(SINGLE_PROCESS, hidden=("yaml",))
     assert attempt(sandbox, "import yaml; result = yaml.safe_load('1')") == "1"
     assert attempt(sandbox, "import yaml; result = yaml.safe_load('1')", hiding).startswith(("Permission", "Attribute"))
     assert attempt(sandbox, "import click", hiding) == "done"
@@ -80,10 +80,10 @@ def test_a_hidden_package_is_unreadable_among_the_libraries(sandbox):
 
 @either
 def test_nothing_of_the_judge_is_inherited(sandbox, profile):
-    with sandbox.spawn(profile), sandbox.spawn(profile) as cell:
-        assert "DUMMY_SECRET" not in run(cell, "result = dict(os.environ)")
-        assert run(cell, f"open('/proc/{os.getpid()}/environ').read()").startswith(REFUSED)
-        assert seen_from_outside(cell).num_fds() == 5  # the standard three, and its own channel
+    with sandbox.spawn(profile), sandbox.spawn(profile) as process:
+        assert "DUMMY_SECRET" not in run(process, "result = dict(os.environ)")
+        assert run(process, f"open('/proc/{os.getpid()}/environ').read()").startswith(REFUSED)
+        assert seen_from_outside(process).num_fds() == 5  # the standard three, and its own channel
 
 
 @either
@@ -101,39 +101,39 @@ def test_its_supervisor_is_out_of_reach(sandbox, profile, code):
     assert attempt(sandbox, code, profile).startswith(REFUSED)
 
 
-def test_one_candidates_leavings_never_reach_the_next(sandbox):
+def test_one_candidates_leftovers_never_reach_the_next(sandbox):
     leaving = """
         sys.left = os.environ["LEFT"] = "behind"
         print("behind", flush=True)
         os.makedirs("deep/er"), open("deep/er/file", "w").close(), os.mkdir("closed", 0)
     """
     finding = "result = hasattr(sys, 'left'), 'LEFT' in os.environ, os.listdir()"
-    with sandbox.spawn(FAMILY) as first, sandbox.spawn(FAMILY) as beside:
+    with sandbox.spawn(MULTIPROCESS) as first, sandbox.spawn(MULTIPROCESS) as beside:
         assert run(first, leaving) == "done"
         assert run(beside, finding) == "(False, False, [])"
-    with sandbox.spawn(FAMILY) as one, sandbox.spawn(FAMILY) as other:
+    with sandbox.spawn(MULTIPROCESS) as one, sandbox.spawn(MULTIPROCESS) as other:
         assert run(one, finding) == run(other, finding) == "(False, False, [])"
     assert (first.output, one.output, other.output) == ("behind\n", "", "")
 
 
 def test_the_clock_charges_thinking_and_sleeping_but_not_waiting_for_its_turn(sandbox):
-    with sandbox.spawn(ALONE) as cell:
-        run(cell, "time.sleep(0.2)")
-        assert cell.used >= 150_000
-        cell.reset_clock()
-        run(cell, "while time.process_time() < 0.3: pass")
-        assert cell.used >= 200_000
-        cell.reset_clock()
+    with sandbox.spawn(SINGLE_PROCESS) as process:
+        run(process, "time.sleep(0.2)")
+        assert process.used >= 150_000
+        process.reset_clock()
+        run(process, "while time.process_time() < 0.3: pass")
+        assert process.used >= 200_000
+        process.reset_clock()
         time.sleep(1)
-        run(cell, "pass")
-        assert cell.used < 500_000
+        run(process, "pass")
+        assert process.used < 500_000
 
 
 def test_a_plain_program_is_talked_to_line_by_line(sandbox):
-    with sandbox.spawn(FAMILY) as cell:
-        run(cell, "channel.send(b''); channel.become('/bin/cat')")
-        assert cell.talk(b"one\ntwo\n", 20_000_000) == b"one\n"
-        assert cell.talk(b"three", 20_000_000, last=True) == b"two\nthree"
+    with sandbox.spawn(MULTIPROCESS) as process:
+        run(process, "channel.send(b''); channel.become('/bin/cat')")
+        assert process.talk(b"one\ntwo\n", 20_000_000) == b"one\n"
+        assert process.talk(b"three", 20_000_000, last=True) == b"two\nthree"
 
 
 @either
@@ -195,7 +195,9 @@ def test_ordinary_work_is_possible(sandbox):
     """
     assert attempt(sandbox, code) == f"('text', 10, {50 << 20})"
     assert (
-        attempt(sandbox, "result = subprocess.check_output([sys.executable, '-c', 'import yaml; print(1)'])", FAMILY)
+        attempt(
+            sandbox, "result = subprocess.check_output([sys.executable, '-c', 'import yaml; print(1)'])", MULTIPROCESS
+        )
         == r"b'1\n'"
     )
 
@@ -226,41 +228,60 @@ def test_large_messages_cross_both_ways(sandbox):
     ],
 )
 def test_the_end_of_a_candidate_is_named(sandbox, code, cause):
-    with sandbox.spawn(FAMILY) as cell:
+    with sandbox.spawn(MULTIPROCESS) as process:
         with pytest.raises(Died, match=cause):
-            run(cell, code + "\ntime.sleep(60)")
-        assert len(cell.output) <= 2000
-    assert attempt(sandbox, "result = os.listdir()", FAMILY) == "[]"
+            run(process, code + "\ntime.sleep(60)")
+        assert len(process.output) <= 2000
+    assert attempt(sandbox, "result = os.listdir()", MULTIPROCESS) == "[]"
 
 
-def test_descendants_cannot_leave_and_die_with_the_cell(sandbox):
-    with sandbox.spawn(FAMILY) as cell:
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("open('big', 'wb').truncate(9 << 20)", "8 MB of disk"),
+        ("open('big', 'wb').write(bytes(9 << 20))", "8 MB of disk"),
+        ("os.kill(os.getpid(), 25)", "8 MB of disk"),  # SIGXFSZ
+        ("sys.stdout.write('x' * (9 << 20))", "2 MB of output"),
+        ("os.makedirs('a/b'); os.mkdir('a/b/c', 0); os.open('a/file', os.O_CREAT, 0); os.abort()", "Aborted"),
+        ("os.kill(os.getpid(), 9)", "Killed"),
+        ("os.closerange(0, 128)", "it exited|it died"),
+    ],
+)
+def test_no_death_of_a_single_process_harms_its_server(sandbox, code, cause):
+    server = attempt(sandbox, "result = os.getppid()")
+    with pytest.raises(Died, match=cause):
+        attempt(sandbox, code + "\ntime.sleep(60)")
+    assert attempt(sandbox, "result = os.getppid(), os.listdir()") == f"({server}, [])"
+
+
+def test_descendants_cannot_leave_and_die_with_the_candidate(sandbox):
+    with sandbox.spawn(MULTIPROCESS) as process:
         starts = [
             "subprocess.Popen(['sleep', '60'], start_new_session=True).pid",
             "subprocess.Popen(['sleep', '60'], process_group=0).pid",
             "subprocess.getoutput('sleep 60 >/dev/null 2>&1 & echo $!')",
         ]
-        assert all(run(cell, f"result = {start}").isdigit() for start in starts)
-        descendants = [each.pid for each in seen_from_outside(cell).children(recursive=True)]
+        assert all(run(process, f"result = {start}").isdigit() for start in starts)
+        descendants = [each.pid for each in seen_from_outside(process).children(recursive=True)]
         assert len(descendants) == 3
     assert all(map(gone, descendants))
 
 
-def test_a_family_sets_modes_in_its_scratch_folder_alone(sandbox, tmp_path):
+def test_a_candidate_with_subprocesses_sets_modes_in_its_scratch_folder_alone(sandbox, tmp_path):
     (data := tmp_path / "data").write_text("too large to be copied " * 10_000)
     before = data.stat().st_mode
-    with sandbox.spawn(replace(FAMILY, readable=(str(tmp_path),), mirrored=(str(tmp_path),))) as cell:
+    with sandbox.spawn(replace(MULTIPROCESS, readable=(str(tmp_path),), mirrored=(str(tmp_path),))) as process:
         copying = "import shutil; shutil.copy2('data', 'own'); os.chmod('own', 0o4751); result = os.stat('own').st_mode"
-        assert int(run(cell, copying)) & 0o7777 == 0o751
+        assert int(run(process, copying)) & 0o7777 == 0o751
         for code in ("os.chmod('data', 0)", "os.fchmod(os.open('data', 0), 0)", "os.chmod('..', 0)", "os.fchmod(1, 0)"):
-            assert run(cell, code).startswith("PermissionError")
+            assert run(process, code).startswith("PermissionError")
     assert data.stat().st_mode == before
 
 
 @pytest.mark.parametrize("code", ["while True: pass", "time.sleep(60)", "os.kill(os.getpid(), 19)"])
 def test_overtime_stops_the_work(sandbox, code):
-    with sandbox.spawn(ALONE) as cell:
-        pid = seen_from_outside(cell).pid
+    with sandbox.spawn(SINGLE_PROCESS) as process:
+        pid = seen_from_outside(process).pid
         with pytest.raises(Overtime):
-            run(cell, code, seconds=0.05)
+            run(process, code, seconds=0.05)
         assert gone(pid)
