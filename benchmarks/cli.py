@@ -28,7 +28,7 @@ def cli() -> None:
     type=click.FloatRange(0, 1e9, min_open=True),
     default=suite.MINUTES,
     show_default=True,
-    help="Of searching, shared among the tasks.",
+    help="The time for searching, divided among the tasks.",
 )
 @click.option("--model", multiple=True, metavar="NAME", help="As for `evolve run`.")
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server.")
@@ -53,7 +53,10 @@ def run(
     settings = settings_from(assignments, sandbox=sandbox, model=model, base_url=base_url or None)
     rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
     cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
-    show_json(rows) if as_json else _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
+    if as_json:
+        show_json(rows)
+    else:
+        _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
     sys.exit(not any(row.run for row in rows))
 
 
@@ -74,14 +77,17 @@ def evaluate_privately(
 ) -> None:
     """Judge PROGRAM on the private cases of an ALE problem.
 
-    It and any REFERENCES are each a file, RUN, RUN@ID, or `default` for the start. Rank and performance need the
-    official judge.
+    PROGRAM and any REFERENCES are each a file, RUN, RUN@ID, or `default` for the start. Rank and performance need
+    the official judge.
     """
     settings = settings_from(assignments, sandbox=sandbox)
     entries = private.evaluate(task, [program, *references], settings=settings, observer=TerminalObserver())
     headings = ("Program", "Score", "Rank", "Performance", "The first's lead (95%)", "Verdict")
     cells = [(e.program, e.score, e.rank, e.performance, e.lead, e.message) for e in entries]
-    show_json(entries) if as_json else _show_table(headings, cells)
+    if as_json:
+        show_json(entries)
+    else:
+        _show_table(headings, cells)
 
 
 def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -89,11 +95,11 @@ def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
-        table.add_row(*(plain(_spell(cell)) for cell in row))
+        table.add_row(*(plain(_format_cell(cell)) for cell in row))
     out.print(table)
 
 
-def _spell(cell: object) -> str:
+def _format_cell(cell: object) -> str:
     if isinstance(cell, float):
         return f"{cell:.6f}" if abs(cell) < 10 else f"{cell:,.1f}"
     return "-" if cell in (None, "") else str(cell)

@@ -1,4 +1,4 @@
-"""Inside the sandbox: loading a Python candidate, and saying what went wrong in it."""
+"""Runs inside the sandbox: loads a Python candidate, and describes its failures."""
 
 import sys
 from collections.abc import Callable
@@ -16,8 +16,9 @@ class Refused(Exception):
 
 
 def load(source: bytes, entry: str) -> Callable[..., Any]:
-    """From a file, because compilers such as Triton read a function's source."""
-    (path := Path(_FILE).absolute()).write_bytes(source)
+    """Returns the program's function `entry`. The source is saved first, because Triton reads it from its file."""
+    path = Path(_FILE).absolute()
+    path.write_bytes(source)
     module = sys.modules["program"] = ModuleType("program")
     module.__file__ = str(path)
     exec(compile(source, path, "exec", dont_inherit=True), vars(module))
@@ -28,7 +29,7 @@ def load(source: bytes, entry: str) -> Callable[..., Any]:
 
 
 def failure(error: BaseException) -> dict[str, str]:
-    """For the judge."""
+    """Returns the reply that tells the judge of an exception."""
     if isinstance(error, Refused):
         return {"status": "invalid", "message": str(error)}
     return {"status": "error", "message": describe(error, _FILE)}

@@ -1,4 +1,4 @@
-"""The judge's side of a Python candidate's replies, of which it trusts nothing."""
+"""Sends the judge's requests to a Python candidate, and validates the untrusted replies."""
 
 from typing import Literal, TypeVar
 
@@ -24,17 +24,18 @@ class Reply(BaseModel):
 R = TypeVar("R", bound=Reply)
 
 
-def ask(cell: SandboxedProcess, request: bytes, seconds: float) -> bytes:
-    """`seconds` is for all that the cell has been asked."""
+def ask(process: SandboxedProcess, request: bytes, seconds: float) -> bytes:
+    """Returns the reply to a request. `seconds` covers all requests since the process's clock was last reset."""
     try:
-        return cell.ask(request, int(seconds * 1e6))
+        return process.ask(request, int(seconds * 1e6))
     except Overtime:
         raise Rejected(f"it took over {seconds:g} s", "timeout") from None
     except Died as death:
-        raise Rejected(cell.describe_death(death), "error") from None
+        raise Rejected(process.describe_death(death), "error") from None
 
 
-def read(kind: type[R], reply: bytes, malformed: str = "it sent nonsense to the judge") -> R:
+def read(kind: type[R], reply: bytes, malformed: str = "the program's process returned a malformed reply") -> R:
+    """Parses a reply. Raises `Rejected` if it is malformed or reports a failure."""
     try:
         parsed = kind.model_validate_json(reply)
     except ValidationError:

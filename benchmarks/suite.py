@@ -13,20 +13,20 @@ from evolve.api import Fault, Observer, UserError
 
 TASKS = ("packing", "ale:ahc039", "trimul")
 MINUTES = 7.5
-"""Of searching. Starting up, compiling and the held-back cases bring it to about ten."""
+"""The default time for searching. Starting up, compiling and the held-out cases bring it to about ten minutes."""
 
 _SILENT = Observer()
 
 
 @dataclass(frozen=True)
 class Row:
-    """The figures are in `unit`, and from held-back cases where the task has them."""
+    """A line of the closing table. Its figures are in `unit`, and from held-out cases where the task has them."""
 
     task: str
     unit: str
     best_known: str
     judged: str
-    """How; or for a task that could not run, why not and the remedy."""
+    """How the task was judged or, if it could not run, the cause and the remedy."""
     start: float | None = None
     evolved: float | None = None
     run: str | None = None
@@ -34,6 +34,8 @@ class Row:
 
 @dataclass(frozen=True)
 class _Plan:
+    """How the suite runs and reports one benchmark. `share` is its weight when the minutes are divided."""
+
     share: float
     metric: str
     unit: str
@@ -50,23 +52,28 @@ def run(
     settings: Mapping[str, Any] | None = None,
     observer: Observer = _SILENT,
 ) -> list[Row]:
-    """`minutes` are shared among the tasks. `settings` go to each, over the shortened ones."""
+    """Runs the tasks in turn, dividing `minutes` among them. `settings` override the suite's own for every task."""
     plans = {name: _plan(name) for name in tasks}
     if not plans:
         raise UserError(f"name at least one benchmark, such as {TASKS[0]}")
-    out, settings = Path(out or time.strftime("runs/bench-%Y%m%d-%H%M%S")), dict(settings or {})
-    rows, mistakes = list[Row](), list[UserError]()
+    out = Path(out or time.strftime("runs/bench-%Y%m%d-%H%M%S"))
+    settings = dict(settings or {})
+    rows: list[Row] = []
+    user_errors: list[UserError] = []
+    total_share = sum(plan.share for plan in plans.values())
     for name, plan in plans.items():
-        share = minutes * plan.share / sum(other.share for other in plans.values())
-        chosen = plan.settings | (plan.for_models if settings.get("model.names") else {}) | {"minutes": share}
+        chosen = plan.settings | {"minutes": minutes * plan.share / total_share}
+        if settings.get("model.names"):
+            chosen |= plan.for_models
         try:
             rows += _rows(name, plan, out / name.replace(":", "-"), chosen | settings, observer)
         except (Fault, UserError) as error:
             observer.note(f"{name} cannot run: {error}")
             rows.append(Row(name, plan.unit, plan.best_known, f"not run: {error}"))
-            mistakes += [error] if isinstance(error, UserError) else []
-    if len(mistakes) == len(plans):
-        raise mistakes[0]
+            if isinstance(error, UserError):
+                user_errors.append(error)
+    if len(user_errors) == len(plans):
+        raise user_errors[0]
     return rows
 
 
@@ -91,10 +98,11 @@ def _rows(name: str, plan: _Plan, folder: Path, settings: dict[str, Any], observ
     start, best = (each and (each.holdout or each) for each in (status.start, status.best))
     if not best:
         raise Fault(f"no program had a score in time; give more minutes, or resume {folder}")
-    before, after = start.metrics.get(plan.metric) if start else None, best.metrics.get(plan.metric)
+    before = start.metrics.get(plan.metric) if start else None
+    after = best.metrics.get(plan.metric)
     rows = [Row(name, plan.unit, plan.best_known, best.metrics.get("judge", best.message), before, after, str(folder))]
     if best.metrics.get("device") == "cpu":
-        observer.note(f"Checking the Triton start of {name} as far as that goes with no GPU.")
+        observer.note(f"Checking the Triton start of {name} as far as is possible with no GPU.")
         checked = api.evaluate(name, "triton", settings=settings)
         rows.append(Row(f"{name}, Triton start", plan.unit, plan.best_known, checked.message))
     return rows

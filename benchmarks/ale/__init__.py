@@ -1,1 +1,1 @@
-"""The ten lite problems of ALE-Bench, a folder each. Those with a `rules.py` need no judge but ours."""
+"""The ten lite problems of ALE-Bench, a folder each. The built-in judge handles those with a `rules.py`."""

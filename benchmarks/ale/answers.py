@@ -1,4 +1,4 @@
-"""Reading what a solver prints, for the problems' rules."""
+"""Helpers for the problems' rules: they format a case's input, and parse what a solver prints."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 STEPS = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
-"""Rows and columns, from the top left."""
+"""Each direction's change of row and of column, counted from the top left."""
 
 
 class WrongAnswer(Exception):
@@ -16,7 +16,7 @@ class WrongAnswer(Exception):
 
 class Solver(Protocol):
     def __call__(self, text: str, *, last: bool = True) -> list[str]:
-        """Send input, and get the words of all that it prints; unless `last`, those of its next line."""
+        """Sends input to the solver, and returns the words of its next line or, if `last`, of all its output."""
 
 
 def integers(words: Sequence[str], low: int, high: int) -> NDArray[np.int64]:
@@ -41,5 +41,5 @@ def pairs(words: Sequence[str], most: int) -> list[tuple[str, str]]:
 
 
 def lines(*rows: Sequence[object]) -> str:
-    """A case's input."""
+    """Formats rows of values as a case's input."""
     return "".join(" ".join(map(str, row)) + "\n" for row in rows)

@@ -30,7 +30,7 @@ def check_compiler(compiler: str = "g++") -> Check:
 def judge(
     problem: Problem, source: str, sandbox: Sandbox, *, compiler: str, cases: int, time_limit: float, private: bool
 ) -> Result:
-    """As in the contests, one rejected case forfeits a private score."""
+    """Compiles a program and runs it on the cases. As in the contests, one rejected case forfeits a private score."""
     built = build(source, compiler, sandbox)
     if isinstance(built, Result):
         return built
@@ -48,39 +48,39 @@ def instance(name: str, seed: int, private: bool = False) -> str:
 
 
 def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
-    """The executable, or why there is none."""
-    with sandbox.spawn(_COMPILER) as cell:
+    """Returns the compiled executable, or a failed result that says why there is none."""
+    with sandbox.spawn(_COMPILER) as process:
         try:
-            reply = cell.ask(json.dumps([compiler, source]).encode(), _COMPILE_SECONDS * 1_000_000)
+            reply = process.ask(json.dumps([compiler, source]).encode(), _COMPILE_SECONDS * 1_000_000)
         except Overtime:
             return Result.failure("timeout", f"compiling took over {_COMPILE_SECONDS} s")
         except Died as death:
-            return Result.failure("error", f"compiling failed: {cell.describe_death(death)}")
+            return Result.failure("error", f"compiling failed: {process.describe_death(death)}")
     if reply == runner.NO_COMPILER:
         raise Fault(f"there is no {compiler} where candidates run; install it there, or name another in task.compiler")
     if reply.startswith(runner.COMPILED):
         return reply[1:]
-    complaints = reply[1:].decode(errors="replace")
-    first = next((line for line in complaints.splitlines() if "error" in line), "")
-    return Result("invalid", message=f"it does not compile: {first[:300]}", feedback=complaints[:3000])
+    diagnostics = reply[1:].decode(errors="replace")
+    first = next((line for line in diagnostics.splitlines() if "error" in line), "")
+    return Result("invalid", message=f"it does not compile: {first[:300]}", feedback=diagnostics[:3000])
 
 
 def run_case(problem: Problem, executable: bytes, case: str, time_limit: float, sandbox: Sandbox) -> Verdict:
-    """Each case has a cell of its own, so that nothing carries over."""
+    """Runs the executable on one case, in a new sandboxed process, so that nothing carries over between cases."""
     rules = problem.rules
     assert rules
-    with sandbox.spawn(_PROGRAM) as cell:
+    with sandbox.spawn(_PROGRAM) as process:
 
         def solver(text: str, *, last: bool = True) -> list[str]:
-            return cell.talk(text.encode(), round(time_limit * 1e6), last=last).decode("ascii", "replace").split()
+            return process.talk(text.encode(), round(time_limit * 1e6), last=last).decode("ascii", "replace").split()
 
         try:
-            cell.ask(executable, _COMPILE_SECONDS * 1_000_000)
-            cell.reset_clock()
-            return Verdict("ok", rules.play(case, solver), cell.used / 1e6)
+            process.ask(executable, _COMPILE_SECONDS * 1_000_000)
+            process.reset_clock()
+            return Verdict("ok", rules.play(case, solver), process.used / 1e6)
         except WrongAnswer as error:
-            return Verdict("invalid", 0, cell.used / 1e6, f"wrong answer: {error}")
+            return Verdict("invalid", 0, process.used / 1e6, f"wrong answer: {error}")
         except Overtime:
             return Verdict("timeout", 0, time_limit, f"it passed the time limit of {time_limit:g} s")
         except Died as death:
-            return Verdict("error", 0, cell.used / 1e6, cell.describe_death(death))
+            return Verdict("error", 0, process.used / 1e6, process.describe_death(death))

@@ -14,9 +14,9 @@ from evolve.api import Check, Fault, Result, Status
 
 _LANGUAGE = {"code_language": "cpp20", "judge_version": "202301"}
 _A_YEAR = 365 * 24 * 3600
-"""Left to itself, a session ends when its contest would have, in as little as four hours."""
-_CALLS_A_SESSION = 25
-"""A session keeps every call's inputs in memory."""
+"""The length of our sessions. By default one lasts only as long as its contest did, which may be four hours."""
+_CALLS_PER_SESSION = 25
+"""A session is replaced after this many calls, because it keeps every call's inputs in memory."""
 _STATUSES: dict[str, Status] = {"ACCEPTED": "ok", "WRONG_ANSWER": "invalid", "TIME_LIMIT_EXCEEDED": "timeout"}
 
 
@@ -28,23 +28,25 @@ def check_package() -> Check:
 
 @cache
 def statement(name: str) -> str:
-    with _faults(), closing(_start(name, lite=True)) as session:
+    with _errors_as_faults(), closing(_start(name, lite=True)) as session:
         return str(session.problem.statement)
 
 
 class PublicJudge:
-    """Starting a session builds its tools, so one serves many programs. The package closes it at exit."""
+    """Judges many programs in one session, since starting a session builds its tools. The package closes it at exit."""
 
     def __init__(self, problem: Problem, cases: int, time_limit: float) -> None:
-        self._problem, self._seeds, self._time_limit = problem, list(range(cases)), time_limit
+        self._problem = problem
+        self._seeds = list(range(cases))
+        self._time_limit = time_limit
         self._session: Any = None
         self._inputs: list[str] = []
         self._calls = 0
 
     def judge(self, source: str) -> Result:
-        """A lite session has only five public seeds, so the cases are generated, as other harnesses do."""
-        with _faults():
-            if self._calls % _CALLS_A_SESSION == 0:
+        """Judges a program on generated cases, as other harnesses do: a lite session has only five public seeds."""
+        with _errors_as_faults():
+            if self._calls % _CALLS_PER_SESSION == 0:
                 if self._session:
                     self._session.close()
                 self._session = _start(self._problem.name, lite=True)
@@ -61,8 +63,8 @@ class PublicJudge:
 
 
 def judge_privately(problem: Problem, source: str) -> Result:
-    """On the contest's whole final test. A session allows that once."""
-    with _faults(), closing(_start(problem.name, lite=False)) as session:
+    """Judges a program on the contest's whole final test. A session allows that only once, so it gets a new one."""
+    with _errors_as_faults(), closing(_start(problem.name, lite=False)) as session:
         result, rank, performance = session.private_eval(code=source, **_LANGUAGE)
     graded = _grade(problem, result, "ale_bench, private seeds")
     standing = {"rank": int(rank), "performance": int(performance)}
@@ -93,10 +95,10 @@ def _grade(problem: Problem, result: Any, judge: str) -> Result:
 
 
 @contextmanager
-def _faults() -> Iterator[None]:
-    """A program's mistakes come back as verdicts. What is raised comes from Docker, the data set or the tools."""
+def _errors_as_faults() -> Iterator[None]:
+    """Turns an exception into a `Fault`: it comes from the set-up, since a program's mistakes come back as verdicts."""
     try:
         yield
     except Exception as error:
-        remedy = "mend its set-up, or use --set task.judge=builtin"
+        remedy = "fix its set-up, or use --set task.judge=builtin"
         raise Fault(f"ale_bench failed with {type(error).__name__}: {error}; {remedy}") from error

@@ -14,6 +14,8 @@ _SILENT = Observer()
 
 @dataclass(frozen=True)
 class Entry:
+    """One program's result on the private cases."""
+
     program: str
     status: Status
     score: int | None
@@ -21,29 +23,32 @@ class Entry:
     mean_score: float | None
     rank: int | None
     performance: int | None
-    """The contest's standings come with the official judge, so the built-in one gives neither of these two."""
+    """Rank and performance come from the contest's standings, which only the official judge has."""
     lead: Gain | None
-    """Of the first program over this one."""
+    """The lead of the first program over this one."""
     message: str
 
 
 def evaluate(
     task: str, programs: Sequence[str], *, settings: Mapping[str, Any] | None = None, observer: Observer = _SILENT
 ) -> list[Entry]:
-    """A program is a file, `RUN`, `RUN@ID`, or `default` for the start."""
-    if (name := task.removeprefix("ale:")) not in problem.NAMES:
+    """Judges each program on the private cases. A program is a file, `RUN`, `RUN@ID`, or `default` for the start."""
+    name = task.removeprefix("ale:")
+    if name not in problem.NAMES:
         raise UserError(f"there is no ALE problem {task!r}; choose from {', '.join(problem.NAMES)}")
-    for program in programs:  # before the first takes its minutes
+    for program in programs:  # refuse a missing program before minutes are spent on the others
         if program != "default":
             api.export(program)
-    entries, first = list[Entry](), list[int]()
+    entries: list[Entry] = []
+    first_scores: list[int] = []
     for program in programs:
         observer.note(f"Judging {program} on the private cases.")
         result = api.evaluate(f"ale:{name}", program, holdout=True, settings=settings, observer=observer)
         scores = result.metrics.get("case_scores", [])
         figures = map(result.metrics.get, ("overall_absolute_score", "mean_score", "rank", "performance"))
         score, mean, rank, performance = figures
-        lead = gain(problem.load(name), first, scores)
-        first = first if entries else scores
+        lead = gain(problem.load(name), first_scores, scores)
+        if not entries:
+            first_scores = scores
         entries.append(Entry(program, result.status, score, mean, rank, performance, lead, result.message))
     return entries

@@ -1,4 +1,4 @@
-"""A problem, as its folder describes it."""
+"""Loads an ALE problem from its folder."""
 
 import importlib
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ NAMES = tuple(sorted(config.parent.name for config in _FOLDERS.glob("*/config.ya
 class Problem:
     name: str
     defaults: dict[str, Any]
-    """Settings of its runs."""
+    """The default settings of the problem's runs."""
     title: str
     extension: str
     goal: Literal["maximise", "minimise"]
@@ -30,11 +30,11 @@ class Problem:
 
     @property
     def rules(self) -> ModuleType | None:
-        """It has `generate(rng)`, which gives a case's input, and `play(case, solver)`, which gives its score."""
+        """The problem's `rules.py`, if any. Its `generate(rng)` returns a case, and `play(case, solver)` the score."""
         return importlib.import_module(f"{__package__}.{self.name}.rules") if self.text("rules.py") else None
 
     def text(self, file: str) -> str:
-        """Empty if the folder has no such file."""
+        """Returns the text of a file in the problem's folder, or an empty text if there is no such file."""
         path = _FOLDERS / self.name / file
         return path.read_text(encoding="utf-8") if path.exists() else ""
 

@@ -14,16 +14,16 @@ from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, San
 
 _LARGEST_SOURCE = 512 * 1024
 _HASH_MARKER = re.compile(r"^[ \t]*#[ \t]*EVOLVE-BLOCK-.*", re.MULTILINE)
-"""Other frameworks write them so in C++ too, where they do not compile."""
+"""A block marker written as a `#` comment. Other frameworks write these in C++ too, where they do not compile."""
 
 
 class AleSettings(Section):
     judge: Literal["auto", "official", "builtin"] = "auto"
     cases: int = Field(50, ge=1, le=10_000)
     private_cases: int = Field(150, ge=1, le=10_000)
-    """For the built-in judge. The official one uses the contest's."""
+    """The number of held-out cases of the built-in judge. The official judge uses the contest's cases."""
     time_limit: float | None = Field(None, ge=0.05, le=600)
-    """Seconds a case. None given: the contest's."""
+    """The seconds allowed for each case. By default it is the contest's limit."""
     compiler: str = "g++"
 
 
@@ -50,7 +50,9 @@ class AleTask(Task[AleSettings]):
         )
 
     def prepare(self, say: Callable[[str], None]) -> AleSettings:
-        judge, name, package = self.settings.judge, self.problem.name, official.check_package()
+        judge = self.settings.judge
+        name = self.problem.name
+        package = official.check_package()
         if judge == "auto":
             judge = "official" if package.ok or not self.problem.rules else "builtin"
         if judge == "official":
@@ -61,8 +63,10 @@ class AleTask(Task[AleSettings]):
         elif not self.problem.rules:
             known = ", ".join(name for name in problem.NAMES if problem.load(name).rules)
             raise UserError(f"the built-in judge knows only {known}; {name} needs task.judge=official")
-        elif not (self.elsewhere or (compiler := builtin.check_compiler(self.settings.compiler)).ok):
-            raise Fault(compiler.detail)
+        elif not self.elsewhere:
+            compiler = builtin.check_compiler(self.settings.compiler)
+            if not compiler.ok:
+                raise Fault(compiler.detail)
         return self.settings.model_copy(update={"judge": judge, "time_limit": self._time_limit})
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
@@ -94,13 +98,16 @@ class AleTask(Task[AleSettings]):
             for standing in (status.best, status.start)
         )
         found = gain(self.problem, best, start)
-        return f"On the held-back cases, evolution gained {found}, with a paired 95% interval." if found else None
+        if not found:
+            return None
+        return f"On the held-back cases, evolution gained {found}, with a paired 95% interval."
 
     def pictures(self, run: Run) -> Iterator[Picture]:
-        series = {
-            label: found for label, result in run.featured().items() if (found := result.metrics.get("case_scores"))
-        }
-        if cases := sorted(enumerate(zip(*series.values(), strict=False)), key=lambda case: case[1][-1]):
+        scores = {label: result.metrics.get("case_scores") for label, result in run.featured().items()}
+        series = {label: found for label, found in scores.items() if found}
+        by_case = enumerate(zip(*series.values(), strict=False))
+        cases = sorted(by_case, key=lambda case: case[1][-1])  # by the score of the last series, the start's
+        if cases:
             bounds = {"low": min(map(min, series.values())), "high": max(map(max, series.values()))}
             html = render(__package__, "cases", labels=series, cases=cases, sign=self.problem.sign, **bounds)
             better = "More" if self.problem.sign > 0 else "Less"
@@ -117,7 +124,7 @@ class AleTask(Task[AleSettings]):
 
 
 def __getattr__(name: str) -> type[AleTask]:
-    """What the entry points load."""
+    """Returns the task class of the problem `name`. The entry points load their classes through this."""
     if name not in problem.NAMES:
         raise AttributeError(name)
     found = problem.load(name)

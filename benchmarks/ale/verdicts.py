@@ -1,4 +1,4 @@
-"""From the verdicts on cases, by either judge, to a result."""
+"""Combines either judge's verdicts on the cases into a result, and compares two programs case by case."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,8 +23,12 @@ class Verdict:
 
 
 def grade(problem: Problem, verdicts: Iterable[Verdict], *, forgiving: bool, judge: str) -> Result:
-    """`forgiving`: a rejected case counts as 0. Where less is better that would help, so there it never does."""
-    seen, rejected = list[Verdict](), list[str]()
+    """Returns a program's result, and reads no more verdicts once it has failed.
+
+    If `forgiving`, a rejected case counts as 0. Where less is better that would help, so there it always fails.
+    """
+    seen: list[Verdict] = []
+    rejected: list[str] = []
     for number, verdict in enumerate(verdicts):
         if verdict.status == "ok" and problem.sign < 0 and verdict.score <= 0:
             verdict = Verdict("invalid", message=f"its score of {verdict.score} is impossible")
@@ -35,7 +39,7 @@ def grade(problem: Problem, verdicts: Iterable[Verdict], *, forgiving: bool, jud
                 return Result.failure(verdict.status, rejected[-1])
     if len(rejected) == len(seen):
         return Result.failure(seen[0].status, rejected[0])
-    scores = [verdict.score * (verdict.status == "ok") for verdict in seen]
+    scores = [verdict.score if verdict.status == "ok" else 0 for verdict in seen]
     slowest = max(verdict.seconds for verdict in seen)
     metrics: dict[str, Any] = {
         "combined_score": problem.sign * fmean(scores),
@@ -67,8 +71,10 @@ class Gain:
 
 
 def gain(problem: Problem, ours: Sequence[int], theirs: Sequence[int]) -> Gain | None:
+    """Returns the gain of our scores over theirs, or None unless both have the same number of cases, at least two."""
     if len(ours) != len(theirs) or len(ours) < 2:
         return None
     differences = [problem.sign * (one - other) for one, other in zip(ours, theirs, strict=True)]
-    mean, reach = fmean(differences), float(stdtrit(len(ours) - 1, 0.975)) * stdev(differences) / len(ours) ** 0.5
-    return Gain(mean, mean - reach, mean + reach)
+    mean = fmean(differences)
+    half_width = float(stdtrit(len(ours) - 1, 0.975)) * stdev(differences) / len(ours) ** 0.5
+    return Gain(mean, mean - half_width, mean + half_width)

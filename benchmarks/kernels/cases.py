@@ -1,11 +1,12 @@
-"""What each operator is tested and timed on. TriMul's cases are those of the GPU MODE leaderboard."""
+"""The cases that each operator is tested and timed on. TriMul's are those of the GPU MODE leaderboard."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 HIDDEN = 128
 
-_H100_BYTES_A_MICROSECOND, _H100_FLOP_A_MICROSECOND = 3.35e6, 989e6
+_H100_BYTES_PER_MICROSECOND = 3.35e6
+_H100_FLOP_PER_MICROSECOND = 989e6
 
 
 class Case(NamedTuple):
@@ -17,8 +18,11 @@ class Case(NamedTuple):
     cauchy: bool = False
 
     def __str__(self) -> str:
-        traits = f", bs={self.batch}, dim={self.dim}{', masked' * self.masked}{', Cauchy' * self.cauchy}"
-        return f"N={self.side}{traits if self.dim else ''}"
+        if not self.dim:
+            return f"N={self.side}"
+        masked = ", masked" if self.masked else ""
+        cauchy = ", Cauchy" if self.cauchy else ""
+        return f"N={self.side}, bs={self.batch}, dim={self.dim}{masked}{cauchy}"
 
 
 class Suite(NamedTuple):
@@ -26,13 +30,13 @@ class Suite(NamedTuple):
     tests: tuple[Case, ...]
     benchmarks: tuple[Case, ...]
     tolerance: float
-    """Both relative and absolute."""
+    """The tolerance of each element, both relative and absolute."""
     floor: Callable[[Case], float]
     """The microseconds that an H100's memory and tensor cores need at their nominal rates."""
     largest_on_cpu: int
 
     def on_cpu(self) -> "Suite":
-        """The small tests, and the benchmarks at an eighth of their side."""
+        """Returns the suite for a CPU: the small tests, and the benchmarks at an eighth of their side."""
         benchmarks = tuple(case._replace(side=case.side // 8) for case in self.benchmarks)
         return self._replace(benchmarks=benchmarks).up_to(self.largest_on_cpu)
 
@@ -44,7 +48,7 @@ class Suite(NamedTuple):
 def _trimul_floor(case: Case) -> float:
     pairs = case.batch * case.side**2
     flop = pairs * HIDDEN * (12 * case.dim + 2 * case.side)
-    return max(8 * pairs * case.dim / _H100_BYTES_A_MICROSECOND, flop / _H100_FLOP_A_MICROSECOND)
+    return max(8 * pairs * case.dim / _H100_BYTES_PER_MICROSECOND, flop / _H100_FLOP_PER_MICROSECOND)
 
 
 TRIMUL = Suite(
@@ -88,6 +92,6 @@ VECADD = Suite(
     tests=(Case(256, 42), Case(512, 123), Case(1024, 456), Case(2048, 789)),
     benchmarks=(Case(1024, 1001), Case(2048, 1002), Case(4096, 1003), Case(8192, 1004)),
     tolerance=1e-3,
-    floor=lambda case: 2 * case.side**2 / _H100_BYTES_A_MICROSECOND,  # one tensor, as the others may be in the cache
+    floor=lambda case: 2 * case.side**2 / _H100_BYTES_PER_MICROSECOND,  # one tensor, as the others may be in the cache
     largest_on_cpu=1024,
 )

@@ -34,7 +34,7 @@ _FEWEST_SAMPLES, _MOST_SAMPLES, _ERROR_WANTED = 3, 100, 0.001
 _OVERHEAD_SHARE = 12
 """Making inputs and checking outputs may stretch a case's budget this many times."""
 _COLD_MICROS = 200
-"""What a call may cost around the kernel, beyond twice what an empty one does with warm caches."""
+"""The allowance for cold caches. A call's overhead may be this much, plus twice the time of an empty call."""
 
 
 class _Call(Reply):
@@ -46,10 +46,13 @@ class _Call(Reply):
 class Candidate:
     """A loaded program. Its methods raise `Rejected`."""
 
-    def __init__(self, cell: SandboxedProcess, suite: Suite, device: str, timeout: float) -> None:
+    def __init__(self, process: SandboxedProcess, suite: Suite, device: str, timeout: float) -> None:
         self.launches: dict[str, int] = {}
-        """With no GPU: its Triton kernels, and the most shared memory that each was compiled for."""
-        self._cell, self._suite, self._device, self._timeout = cell, suite, device, timeout
+        """The most shared memory that each of its Triton kernels was compiled for. It is filled only with no GPU."""
+        self._process = process
+        self._suite = suite
+        self._device = device
+        self._timeout = timeout
         try:
             read(Reply, self._ask("open", suite.name, device))
             self._slack = 2 * median(self._call()[1] for _ in range(9)) + _COLD_MICROS
@@ -60,20 +63,22 @@ class Candidate:
         read(Reply, self._ask("load", source))
 
     def run(self, case: Case) -> tuple[_Call, int]:
-        """What it says of one call on new inputs, and the microseconds that the call took by our own clock."""
+        """Calls the kernel on new inputs. Returns its own report, and the microseconds taken by the judge's clock."""
         read(Reply, self._ask("prepare", *case))
         return self._call()
 
     def test(self, case: Case) -> None:
-        """Every element."""
+        """Checks every element of the kernel's output against the reference."""
         expected = self._expect(case, self.run(case)[0]).reshape(-1)
         for start in range(0, len(expected), _CHUNK):
             self._compare(case, self._ask("read", start, _CHUNK), expected[start : start + _CHUNK])
 
     def time(self, case: Case, budget: float) -> float:
-        """Mean microseconds, once their standard error is under 0.1% or `budget` seconds of calls are spent."""
-        self._sample(case)  # it may compile
-        claims, bounds, samples = list[float](), list[float](), list[float]()
+        """Returns the mean microseconds, once its standard error is under 0.1% or `budget` seconds are spent."""
+        self._sample(case)  # the first call may compile
+        claims: list[float] = []  # by the timer in the candidate's process
+        bounds: list[float] = []  # by the judge's clock, less the allowance for overhead
+        samples: list[float] = []
         deadline = time.monotonic() + _OVERHEAD_SHARE * budget
         while len(samples) < _FEWEST_SAMPLES or not (
             stdev(samples) / len(samples) ** 0.5 < _ERROR_WANTED * fmean(samples)
@@ -87,23 +92,25 @@ class Candidate:
             samples.append(max(claims[-1], bounds[-1]))
         if median(claims) < median(bounds) / 2 - self._slack:
             raise Rejected(f"on {case} its timer said {median(claims):.0f} µs, and the judge's {median(bounds):.0f} µs")
-        if fmean(samples) < (floor := self._suite.floor(case) * self._share_of_floor):
+        floor = self._suite.floor(case) * self._share_of_floor
+        if fmean(samples) < floor:
             raise Rejected(f"on {case} it took {fmean(samples):.1f} µs, and the hardware needs {floor:.1f} µs")
         return fmean(samples)
 
     def _sample(self, case: Case) -> tuple[float, int]:
-        """Inputs and weights are new and secret each time, and so are the elements checked, chosen afterwards."""
+        """Times one call on secret new inputs, then checks random elements. Returns the claimed and observed times."""
         case = case._replace(seed=secrets.randbits(62))
         call, observed = self.run(case)
-        values = self._ask("probe", places := secrets.randbits(62))
-        self._compare(case, values, operators.probe(self._expect(case, call), places))
+        probe_seed = secrets.randbits(62)
+        values = self._ask("probe", probe_seed)
+        self._compare(case, values, operators.probe(self._expect(case, call), probe_seed))
         return call.micros, observed
 
     def _call(self) -> tuple[_Call, int]:
         call = read(_Call, self._ask("call"))
         for name, shared in call.launches:
             self.launches[name] = max(self.launches.get(name, 0), shared)
-        return call, self._cell.used
+        return call, self._process.used
 
     def _expect(self, case: Case, call: _Call) -> torch.Tensor:
         expected = operators.reference(self._suite.name, operators.generate(self._suite.name, case, self._device))
@@ -114,7 +121,8 @@ class Candidate:
     def _compare(self, case: Case, raw: bytes, expected: torch.Tensor) -> None:
         if len(raw) != 4 * len(expected):
             raise Rejected(f"on {case} its output could not be read")
-        values, expected = torch.frombuffer(bytearray(raw), dtype=torch.float32).to(self._device), expected.float()
+        values = torch.frombuffer(bytearray(raw), dtype=torch.float32).to(self._device)
+        expected = expected.float()
         wrong = ~((values - expected).abs() <= self._suite.tolerance * (1 + expected.abs()))  # so NaN is wrong
         if wrong.any():
             raise Rejected(
@@ -123,19 +131,22 @@ class Candidate:
             )
 
     def _ask(self, *request: Any) -> bytes:
-        self._cell.reset_clock()
-        return ask(self._cell, json.dumps(request).encode(), self._timeout)
+        self._process.reset_clock()
+        return ask(self._process, json.dumps(request).encode(), self._timeout)
 
     @property
     def _share_of_floor(self) -> float:
-        """The floors are an H100's, and a later GPU may be several times faster."""
+        """The share of a floor to enforce. The floors are an H100's, and a later GPU may be several times faster."""
         return 1 if self._device == "cpu" or "H100" in torch.cuda.get_device_name() else 0.2
 
 
 @contextmanager
 def candidate(sandbox: Sandbox, source: str, suite: Suite, device: str, timeout: float) -> Iterator[Candidate]:
-    """On the device `meta`, tensors have shapes and no values, and Triton kernels are compiled for an H100."""
-    with sandbox.spawn(_PROFILES[device]) as cell:
-        loaded = Candidate(cell, suite, device, timeout)
+    """Loads a program into a sandboxed process.
+
+    On the device `meta`, tensors have shapes and no values, and Triton kernels are compiled for an H100.
+    """
+    with sandbox.spawn(_PROFILES[device]) as process:
+        loaded = Candidate(process, suite, device, timeout)
         loaded.load(source)
         yield loaded

@@ -1,4 +1,4 @@
-"""Each operator's inputs and reference. The judge and the guest make the same inputs apart, from the case's seed."""
+"""Each operator's inputs and reference. The judge and the runner each make the inputs from the case's seed."""
 
 import math
 from typing import Any
@@ -20,7 +20,8 @@ def generate(operator: str, case: Case, device: str) -> Any:
 
     if operator == "vecadd":
         return normal(case.side, case.side).half(), normal(case.side, case.side).half()
-    pairs, dim = (case.batch, case.side, case.side), case.dim
+    pairs = (case.batch, case.side, case.side)
+    dim = case.dim
     if case.cauchy:
         x = torch.rand(*pairs, dim, generator=rng, device=device).sub_(0.5).mul_(math.pi).tan_().mul_(2)
     else:
@@ -35,7 +36,7 @@ def generate(operator: str, case: Case, device: str) -> Any:
 
 
 def reference(operator: str, data: Any) -> torch.Tensor:
-    """In float32. The judge's process never turns TF32 on."""
+    """Returns the correct output. TriMul's is computed in float32, as the judge's process never turns TF32 on."""
     if operator == "vecadd":
         return data[0] + data[1]
     x, mask, weights, _ = data
@@ -60,5 +61,6 @@ def describe(tensor: torch.Tensor) -> str:
 
 
 def probe(tensor: torch.Tensor, seed: int) -> torch.Tensor:
+    """Returns `PROBED` elements of a tensor, at places that the seed chooses."""
     places = torch.randint(tensor.numel(), (PROBED,), generator=torch.Generator().manual_seed(seed))
     return tensor.take(places.to(tensor.device))

@@ -1,4 +1,4 @@
-"""Runs inside the sandbox: makes inputs, calls the kernel between two timestamps, and hands over parts of its output.
+"""Runs inside the sandbox: makes inputs, calls the kernel between two timestamps, and returns parts of its output.
 
 A request is JSON: the name of a method of `Bench`, and its arguments. An answer is JSON, or float32 values.
 """
@@ -19,18 +19,19 @@ from benchmarks.kernels.cases import Case
 from evolve.sandbox import Channel
 
 launches: list[tuple[str, int]] = []
-"""Where Triton has no GPU: each kernel launched, with its bytes of shared memory if it was compiled."""
+"""The Triton kernels that the last call launched with no GPU, each with its bytes of shared memory if compiled."""
 
 
 class Bench:
     def __init__(self) -> None:
-        self._kernel: Callable[[Any], Any] = lambda data: torch.empty(0)  # so that the judge can time the rest
+        self._kernel: Callable[[Any], Any] = lambda data: torch.empty(0)  # the judge times it as the overhead
         self._operator = self._device = ""
         self._data = self._output = None
         self._harness = _harness()
 
     def open(self, operator: str, device: str) -> dict[str, Any]:
-        self._operator, self._device = operator, device
+        self._operator = operator
+        self._device = device
         os.environ |= {"TRITON_HOME": os.environ["HOME"], "TORCHINDUCTOR_COMPILE_THREADS": "1"}
         torch.zeros(1, device=device)
         return {}
@@ -84,7 +85,7 @@ def serve(channel: Channel) -> None:
         method, *arguments = json.loads(channel.receive())
         try:
             answer = getattr(bench, method)(*arguments)
-        except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
+        except BaseException as error:  # noqa: BLE001 (SystemExit is reported like any other exception)
             answer = programs.failure(error)
         channel.send(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
 
@@ -94,7 +95,7 @@ def _raw(values: torch.Tensor) -> bytes:
 
 
 def _harness() -> list[object]:
-    """What a program has no reason to replace. This catches the plain cases, and the judge's own clock the rest."""
+    """Returns the functions that a program may not replace. The judge's own clock catches subtler tampering."""
     event = torch.cuda.Event
     timers = (time.process_time_ns, time.perf_counter, torch.cuda.synchronize, event, event.record, event.elapsed_time)
     ours = (vars(sys.modules[__name__]), vars(Bench), vars(operators))

@@ -24,13 +24,13 @@ _WARM_UP_SECONDS = 0.1
 class KernelSettings(Section):
     device: Literal["auto", "cuda", "cpu"] = "auto"
     largest: int | None = Field(None, ge=1)
-    """Leave out the cases with a larger N."""
+    """Cases with a larger N than this are left out."""
     budget: float | None = Field(None, gt=0, le=1e4)
-    """Seconds of timed calls for each case. None given: 10 on a GPU, and 0.2 on the CPU."""
+    """Seconds of timed calls for each case. The default is 10 on a GPU, and 0.2 on the CPU."""
     timeout: float = Field(300, gt=0, le=1e6)
-    """Seconds for one call, with any compiling."""
+    """The seconds that one call may take, including any compiling."""
     gpu_name: str = ""
-    """For the prompt. None given: that of the GPU found."""
+    """What the prompt calls the GPU. By default it is the name of the GPU found."""
 
 
 def check_packages() -> Check:
@@ -47,11 +47,11 @@ class KernelTask(Task[KernelSettings]):
     checks = (check_packages,)
     full_suite: ClassVar[Suite]
     untimed_score: ClassVar[float]
-    """For a correct kernel that no GPU has timed."""
+    """The score of a correct kernel that no GPU has timed."""
 
     @abstractmethod
     def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
-        """Metrics, with `combined_score`, from the mean time of each benchmark."""
+        """Returns the metrics, including `combined_score`, given the mean time of each benchmark."""
 
     @property
     def gpu(self) -> bool:
@@ -75,7 +75,8 @@ class KernelTask(Task[KernelSettings]):
         )
 
     def prepare(self, say: Callable[[str], None]) -> KernelSettings:
-        if not (packages := check_packages()).ok:
+        packages = check_packages()
+        if not packages.ok:
             raise Fault(packages.detail)
         import torch
 
@@ -104,18 +105,15 @@ class KernelTask(Task[KernelSettings]):
     def pictures(self, run: Run) -> Iterator[Picture]:
         if timed := {label: result for label, result in run.featured().items() if result.attachments}:
             series = {label: result.attachments["micros"] for label, result in timed.items()}
-            yield bars(
-                "Cases",
-                series,
-                "{:,.1f} µs",
-                f"Each has its own scale, and is {next(iter(timed.values())).metrics['judge']}.",
-            )
+            judge = next(iter(timed.values())).metrics["judge"]
+            yield bars("Cases", series, "{:,.1f} µs", f"Each has its own scale, and is {judge}.")
 
     def measure(self, source: str, sandbox: Sandbox) -> list[float]:
-        """Test it, warm it up and time it. There are no times for a kernel that ran in Triton's interpreter."""
+        """Tests a kernel, and returns each benchmark's microseconds, or none if it ran in Triton's interpreter."""
         from benchmarks.kernels.judge import candidate
 
-        settings, suite = self.settings, self._suite
+        settings = self.settings
+        suite = self._suite
         with candidate(sandbox, source, suite, settings.device, settings.timeout) as program:
             for case in suite.tests:
                 program.test(case)
@@ -125,7 +123,8 @@ class KernelTask(Task[KernelSettings]):
             return [program.time(case, settings.budget or _BUDGETS[settings.device]) for case in suite.benchmarks]
 
     def _timed(self, micros: list[float], sandbox: Sandbox) -> Result:
-        suite, mean = self._suite, geometric_mean(micros)
+        suite = self._suite
+        mean = geometric_mean(micros)
         scale = "" if suite == self.full_suite else ", on small cases"
         judge = f"timed on {self._machine}{scale}" + ("; not a GPU score" if self.settings.device == "cpu" else "")
         metrics = self.rate(micros, sandbox) | self._facts(judge) | {"geom_mean_us": mean}
@@ -136,7 +135,7 @@ class KernelTask(Task[KernelSettings]):
         )
 
     def _compiled(self, source: str, sandbox: Sandbox) -> Result:
-        """For the shapes that a GPU would see."""
+        """Compiles a Triton kernel for every shape that a GPU would see, and returns an untimed result."""
         from benchmarks.kernels.judge import candidate
 
         full = self.full_suite

@@ -14,8 +14,9 @@ H100_SHARED_BYTES = 232_448
 
 
 def interpret() -> None:
+    """Makes Triton run kernels in its interpreter, and records each launch."""
     os.environ["TRITON_INTERPRET"] = "1"
-    _pretend()
+    _install_fake_driver()
     from triton.runtime.interpreter import InterpretedFunction
 
     run = InterpretedFunction.run
@@ -28,8 +29,11 @@ def interpret() -> None:
 
 
 def compile_only() -> None:
-    """The compiler accepts any amount of shared memory. The error is a real launch's, so autotuning passes over it."""
-    _pretend()
+    """Makes Triton compile kernels without running them, and records each launch.
+
+    The compiler accepts any amount of shared memory, so this raises a real launch's error, which autotuning skips.
+    """
+    _install_fake_driver()
     from triton.runtime import JITFunction, OutOfResources
 
     run = JITFunction.run
@@ -44,8 +48,8 @@ def compile_only() -> None:
     JITFunction.run = compiled
 
 
-def _pretend() -> None:
-    """A driver for an H100 on which every configuration is as fast as every other."""
+def _install_fake_driver() -> None:
+    """Gives Triton a driver for an H100 on which all configurations are equally fast."""
     from triton.backends.compiler import GPUTarget
     from triton.runtime import driver
 

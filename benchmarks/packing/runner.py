@@ -16,6 +16,6 @@ def serve(channel: Channel) -> None:
     try:
         returned = programs.load(source.encode(errors="replace"), "run_packing")()
         reply = json.dumps({"packing": returned}, default=lambda array: np.asarray(array, float).tolist())
-    except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
+    except BaseException as error:  # noqa: BLE001 (SystemExit is reported like any other exception)
         reply = json.dumps(programs.failure(error))
     channel.send(reply.encode())

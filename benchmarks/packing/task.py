@@ -1,4 +1,4 @@
-"""The task `packing`."""
+"""The task `packing`: its judge, its picture in the report, and its grammar for mutation."""
 
 import json
 import math
@@ -35,7 +35,7 @@ RECORDS = {
 """The best known sums, from Packomania."""
 
 _ALPHAEVOLVE = 2.635
-"""Its sum for 26 circles, truncated. Other frameworks divide by it too."""
+"""AlphaEvolve's sum for 26 circles, truncated. The score is a sum divided by this, as in other frameworks."""
 _PROFILE = Profile(
     "benchmarks.packing.runner:serve", preloaded=("scipy.optimize", "scipy.spatial"), caps=Caps(1024, output_mb=4)
 )
@@ -44,7 +44,7 @@ _PROFILE = Profile(
 class PackingSettings(Section):
     n: int = Field(26, ge=1, le=1000)
     timeout: float = Field(60, gt=0, le=1e6)
-    """Seconds for a program."""
+    """The seconds that a program may run."""
 
 
 class _Packing(Reply):
@@ -80,10 +80,10 @@ class PackingTask(Task[PackingSettings]):
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         try:
-            with sandbox.spawn(_PROFILE) as cell:
-                reply = ask(cell, json.dumps([job.source, job.seed]).encode(), self.settings.timeout)
+            with sandbox.spawn(_PROFILE) as process:
+                reply = ask(process, json.dumps([job.source, job.seed]).encode(), self.settings.timeout)
             shape = "run_packing() must return (centres, radii, sum): pairs of numbers, numbers, and a number"
-            return self._score(*read(_Packing, reply, shape).packing, seconds=cell.used / 1e6)
+            return self._score(*read(_Packing, reply, shape).packing, seconds=process.used / 1e6)
         except Rejected as rejection:
             return rejection.result
 
@@ -106,8 +106,9 @@ class PackingTask(Task[PackingSettings]):
         n = self.settings.n
         if not len(centres) == len(radii) == n:
             raise Rejected(f"it returned {len(centres)} centres and {len(radii)} radii, not {n} of each")
-        places, sizes = fit(np.array(centres), np.array(radii))
-        given, total = math.fsum(radii), math.fsum(sizes)
+        fitted_centres, fitted_radii = fit(np.array(centres), np.array(radii))
+        given = math.fsum(radii)
+        total = math.fsum(fitted_radii)
         if not abs(claimed - given) <= n * ROUNDING:
             raise Rejected(f"it claims a sum of {claimed:.9g}, but its radii add up to {given:.9g}")
         metrics = {
@@ -117,13 +118,14 @@ class PackingTask(Task[PackingSettings]):
             "eval_time": seconds,
             "judge": f"{n} circles, with no overlap in exact arithmetic",
         }
-        feedback = f"It ran for {seconds:.2f} s. Its radii, ascending: {' '.join(f'{r:.3f}' for r in np.sort(sizes))}"
-        circles = {"circles": np.column_stack([places, sizes]).tolist()}
+        ascending = " ".join(f"{radius:.3f}" for radius in np.sort(fitted_radii))
+        feedback = f"It ran for {seconds:.2f} s. Its radii, ascending: {ascending}"
+        circles = {"circles": np.column_stack([fitted_centres, fitted_radii]).tolist()}
         return Result("ok", total / _ALPHAEVOLVE, metrics, f"the radii add up to {total:.9f}", feedback[:1000], circles)
 
 
 def _vocabulary(n: int) -> Grammar:
-    """Ways to choose where the optimiser starts, over the helpers of the starting program `optimiser`."""
+    """Returns the grammar of the optimiser's first guesses, which calls the helpers of the start `optimiser`."""
     side = math.isqrt(n)
     return Grammar(
         {
@@ -142,7 +144,7 @@ def _vocabulary(n: int) -> Grammar:
             ],
             "tries": Range(3, 12),
             "seed": Range(1, 9999),
-            "count": Range(max(side - 1, 1), side + 1),  # with many more places than circles, the rest is chance
+            "count": Range(max(side - 1, 1), side + 1),  # a much larger lattice would be filled by chance
             "shift": Range(0.1, 0.5),
             "spread": Range(0.005, 0.15),
             "few": Range(1, 4),

@@ -20,14 +20,15 @@ BUDGET = 20 << 20
 
 
 def pack(programs: Sequence[Program], run: Run) -> list[str]:
-    """Program `n` of the sequence is in chunk `n // CHUNK`. The first ones have the first call on the budget."""
+    """Returns the chunks. Program `n` is in chunk `n // CHUNK`, and earlier chunks get the size budget first."""
     batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
     chunks = [_chunk(batch, [None] * len(batch)) for batch in batches]
     size = sum(map(len, chunks))
     for index, batch in enumerate(batches):
         if size < BUDGET and any(program.origin == "model" for program in batch):
             full = _chunk(batch, [run.store.exchanges(program.id) for program in batch])
-            size, chunks[index] = size + len(full) - len(chunks[index]), full
+            size += len(full) - len(chunks[index])
+            chunks[index] = full
     return chunks
 
 
@@ -35,17 +36,19 @@ def _chunk(programs: Sequence[Program], exchanges: Sequence[list[Exchange] | Non
     table: dict[str, int] = defaultdict(count().__next__)
 
     def lines(text: str) -> list[int]:
+        """Returns the indices of a text's lines, adding new lines to the table."""
         return list(map(table.__getitem__, text.rstrip().split("\n")))
 
     records = []
-    for program, said in zip(programs, exchanges, strict=True):
+    for program, conversation in zip(programs, exchanges, strict=True):
         record = dict[str, object](origin=program.origin, reasoning=program.reasoning, source=lines(program.source))
         if result := program.result:
             metrics = {name: _brief(value) for name, value in result.metrics.items()}
             record |= {"message": result.message, "feedback": result.feedback, "metrics": metrics}
-        if said is not None:
+        if conversation is not None:
             record["exchanges"] = [
-                [each.model, each.purpose, lines(each.prompt.text), lines(each.completion.text)] for each in said
+                [each.model, each.purpose, lines(each.prompt.text), lines(each.completion.text)]
+                for each in conversation
             ]
         records.append(record)
     text = json.dumps({"lines": list(table), "records": records}, separators=(",", ":"))

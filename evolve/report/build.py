@@ -1,4 +1,4 @@
-"""From a run's database to its report."""
+"""Builds a run's report from its database."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -25,14 +25,14 @@ _WATCH_SECONDS = 5
 
 
 def write_report(run: Run, out: Path, *, live: bool = False) -> None:
-    """A `live` page reloads itself."""
+    """Writes the report of a run to `out`. A `live` page reloads itself."""
     with run.store.snapshot():
         html = _report(run, live)
     save(out, html)
 
 
 def keep_current(run: Run, out: Path, say: Callable[[str], None]) -> None:
-    """For as long as the run has a writer, on at most a tenth of a core."""
+    """Rewrites the report for as long as the run is going, using at most a tenth of a core."""
     say(f"Keeping {out} current until the run ends. The page reloads itself.")
     while is_running(run.path):
         began = time.monotonic()
@@ -41,8 +41,10 @@ def keep_current(run: Run, out: Path, say: Callable[[str], None]) -> None:
 
 
 def _report(run: Run, live: bool) -> str:
-    settings, status, programs = run.settings, run.status(), run.store.programs()
-    # A folder has no pictures, and need not still be there.
+    settings = run.settings
+    status = run.status()
+    programs = run.store.programs()
+    # A folder task is not loaded: it has no pictures, and its folder may be gone.
     task = load_task(settings.task_name, settings.task_settings) if settings.task_name in registered() else None
     history = History(PYTHON)
     for program in programs:
@@ -51,13 +53,17 @@ def _report(run: Run, live: bool) -> str:
     pictures = _pictures(run, task, programs, history, live) if programs else [Picture("Nothing yet", "No programs.")]
     sources = ", ".join(settings.model.names) or "mutation"
     subtitle = f"{run.path.resolve().name} · by {sources} · {settings.search.name} search · seed {settings.seed}"
-    return page(Path(settings.task_name).name, subtitle + " · running" * live, pictures, list(_tiles(status)))
+    if live:
+        subtitle += " · running"
+    return page(Path(settings.task_name).name, subtitle, pictures, list(_tiles(status)))
 
 
 def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
+    """Yields the label, figure and note of each tile at the top of the page."""
     for label, standing in (("Best", status.best), ("Start", status.start)):
         if standing:
-            measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
+            measure = standing.holdout or standing
+            where = "held out" if standing.holdout else "in selection"
             score = "no score" if measure.score is None else format_score(measure.score)
             yield f"{label}: #{standing.id}, {where}", score, measure.message
     if not status.best:
@@ -71,19 +77,15 @@ def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
 def _pictures(
     run: Run, task: Task[Any] | None, programs: list[Program], history: History, live: bool
 ) -> Iterator[Picture]:
-    ancestry, expenses = history.ancestry(history.best), run.store.expenses()
+    ancestry = history.ancestry(history.best)
+    expenses = run.store.expenses()
     notable = {program.id for program in ancestry + history.champions}
     archived = sorted(programs, key=lambda program: (program.id not in notable, -program.id))
-    milestones = [
-        (after.id, text)
-        for before, after in pairwise(history.champions)
-        if task and before.result and after.result and (text := task.milestone(before.result, after.result))
-    ]
     data = {
         "nodes": _nodes(programs, run.store.times(), expenses),
         "ancestry": [program.id for program in ancestry],
         "origins": origins(ancestry),
-        "milestones": milestones,
+        "milestones": _milestones(task, history) if task else [],
         "archived": [program.id for program in archived],
         "chunk": archive.CHUNK,
         "extension": next((path.suffix for path in run.path.glob(f"{BEST}.*")), ".py"),
@@ -99,14 +101,15 @@ def _pictures(
     yield Picture(
         "Tree",
         render(OWN, "tree", data=data, chunks=chunks),
-        "The best program's ancestry is gold, and children with none of their own ring their parent. Drag to pan,"
+        "The best program's ancestry is gold, and childless programs form a ring around their parent. Drag to pan,"
         " scroll to zoom, and click a program.",
         asset(OWN, "report.css"),
         "\n".join(asset(OWN, f"{name}.js") for name in _SCRIPTS),
         wide=True,
     )
     if history.best:
-        yield from task.pictures(run) if task else ()
+        if task:
+            yield from task.pictures(run)
         caption = "The best program. Each block names the ancestor that wrote it, and what that step gained."
         yield Picture("Origins", Markup('<div id="origins"></div>'), caption, wide=True)
     if rates := payoff.rates(history):
@@ -119,11 +122,20 @@ def _pictures(
         yield Picture("Tokens", render(OWN, "bills", bills=payoff.bills(expenses)), "By model and purpose.")
 
 
+def _milestones(task: Task[Any], history: History) -> list[tuple[int, str]]:
+    """Returns the ID and label of each best program that the task considers a milestone."""
+    milestones = []
+    for before, after in pairwise(history.champions):
+        if before.result and after.result and (label := task.milestone(before.result, after.result)):
+            milestones.append((after.id, label))
+    return milestones
+
+
 def _nodes(programs: list[Program], times: dict[int, float], expenses: list[Expense]) -> list[list[Any]]:
-    """In the order of their results, each with the tokens that the run had spent by then."""
+    """Returns a row for each program, in the order of their results, with the tokens the run had spent by then."""
     totals = accumulate(expense.prompt_tokens + expense.completion_tokens for expense in expenses)
-    paid = {expense.program_id: total for expense, total in zip(expenses, totals, strict=True)}
-    spent = accumulate((paid.get(program.id, 0) for program in programs), max)
+    total_after = {expense.program_id: total for expense, total in zip(expenses, totals, strict=True)}
+    spent = accumulate((total_after.get(program.id, 0) for program in programs), max)
     return [
         [
             program.id,

@@ -1,4 +1,4 @@
-"""Which ancestor wrote each line of a program."""
+"""Finds which ancestor wrote each line of a program."""
 
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -8,16 +8,17 @@ from evolve.records import Program
 
 
 class Block(NamedTuple):
-    """Lines that came in together."""
+    """Consecutive lines that one ancestor wrote."""
 
     author: int
-    """Its place in the ancestry."""
+    """That ancestor's index in the ancestry."""
     lines: int
 
 
 def origins(ancestry: list[Program]) -> list[Block]:
-    """Of the last program's lines. A line that was changed, or dropped and written again, is the later author's."""
-    lines, authors = list[str](), list[int]()
+    """Returns the blocks of the last program. A line that was changed, or dropped and restored, counts as new."""
+    lines: list[str] = []
+    authors: list[int] = []
     for step, program in enumerate(ancestry):
         new = program.source.rstrip().split("\n")
         inherited = [step] * len(new)

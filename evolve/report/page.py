@@ -1,4 +1,4 @@
-"""Pictures, and the page that holds them. Every value that enters a template is escaped."""
+"""Renders pictures, and the page that holds them. Every value that enters a template is escaped."""
 
 import base64
 import hashlib
@@ -18,21 +18,22 @@ OWN = "evolve.report"
 
 
 def asset(package: str, name: str) -> str:
-    """A file in the package's folder `assets`."""
+    """Returns the text of a file in the package's folder `assets`."""
     return (files(package) / "assets" / name).read_text("utf-8")
 
 
 def render(package: str, name: str, /, **values: Any) -> Markup:
-    """Fill the Jinja template `assets/NAME.html.jinja` of a package."""
+    """Fills the Jinja template `assets/NAME.html.jinja` of a package."""
     return Markup(_template(package, name).render(values))
 
 
 def bars(
     title: str, series: Mapping[str, Mapping[str, float]], form: str, caption: str = "", full: float | None = None
 ) -> Picture:
-    """A group of bars for each label, from `{series: {label: value}}`. `form` formats a value, as in `"{:.0%}"`.
+    """Returns a bar chart of `{series: {label: value}}`, with a group of bars for each label.
 
-    `full` is the value that fills a row. Without it each group has a scale of its own.
+    `form` formats a value, as in `"{:.0%}"`. `full` is the value that fills a row; without it each group has a scale
+    of its own.
     """
     labels = dict.fromkeys(label for values in series.values() for label in values)
     tops = {label: full or max(values.get(label, 0) for values in series.values()) or 1 for label in labels}
@@ -40,7 +41,10 @@ def bars(
 
 
 def page(title: str, subtitle: str, pictures: Iterable[Picture], tiles: Sequence[Sequence[str]] = ()) -> str:
-    """A tile is a label, a figure and a note. The page's policy lets it fetch nothing, and run only our script."""
+    """Returns a whole HTML page, whose security policy lets it fetch nothing and run only the pictures' scripts.
+
+    Each tile is a label, a figure and a note.
+    """
     pictures = list(pictures)
     style = "\n".join(dict.fromkeys([asset(OWN, "page.css"), *(picture.style for picture in pictures)]))
     script = "\n".join(dict.fromkeys(picture.script for picture in pictures))

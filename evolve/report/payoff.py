@@ -1,4 +1,4 @@
-"""What paid: how often each random choice improved on its parent, why children failed, and where tokens went."""
+"""Counts how often each random choice improved on its parent, why children failed, and where tokens went."""
 
 import math
 import re
@@ -38,11 +38,12 @@ class Bill(NamedTuple):
 
 
 def rates(history: History) -> dict[str, list[Rate]]:
-    """For each kind of draw, its most used choices, the best first. A failure is a try that did not win."""
+    """Returns the win rates of each kind of draw's most used choices, best first. A failure counts as a loss."""
     outcomes: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for program in history.programs.values():
-        for kind, choice in program.draws.items() if program.parent_id else ():
-            outcomes[kind][choice].append(history.beats_parent(program))
+        if program.parent_id:
+            for kind, choice in program.draws.items():
+                outcomes[kind][choice].append(history.beats_parent(program))
     found = {}
     for kind, choices in sorted(outcomes.items()):
         common = sorted(choices.items(), key=lambda item: -len(item[1]))[:_ROWS]
@@ -53,13 +54,14 @@ def rates(history: History) -> dict[str, list[Rate]]:
 
 
 def wilson(wins: int, tries: int) -> tuple[float, float]:
-    """The 95% interval of a rate, which stays sound when wins are few (Wilson, 1927)."""
-    centre, reach = wins + _Z**2 / 2, _Z * math.sqrt(wins * (tries - wins) / tries + _Z**2 / 4)
+    """Returns the 95% interval of a rate, which stays sound when wins are few (Wilson, 1927)."""
+    centre = wins + _Z**2 / 2
+    reach = _Z * math.sqrt(wins * (tries - wins) / tries + _Z**2 / 4)
     return max(centre - reach, 0) / (tries + _Z**2), (centre + reach) / (tries + _Z**2)
 
 
 def causes(history: History) -> list[Cause]:
-    """The commonest first. Messages that differ only in numbers and quotations are one cause."""
+    """Returns the causes of failure, commonest first, ignoring the numbers and quotations in their messages."""
     found: dict[tuple[str, str], list[int]] = defaultdict(list)
     for program in history.programs.values():
         if program.result and not program.scored:
@@ -67,10 +69,13 @@ def causes(history: History) -> list[Cause]:
             found[program.result.status, _PARTICULARS.sub("…", line)[:100]].append(program.id)
     common = sorted((Cause(*cause, ids) for cause, ids in found.items()), key=lambda cause: -len(cause.ids))
     rest = [program_id for cause in common[_ROWS:] for program_id in cause.ids]
-    return common[:_ROWS] + [Cause("", "other causes", rest)] * bool(rest)
+    if rest:
+        return [*common[:_ROWS], Cause("", "other causes", rest)]
+    return common
 
 
 def bills(expenses: Iterable[Expense]) -> list[Bill]:
+    """Returns the total requests, tokens and cost for each model and purpose."""
     groups: dict[tuple[str, str], list[Expense]] = defaultdict(list)
     for expense in expenses:
         groups[expense.model, expense.purpose].append(expense)

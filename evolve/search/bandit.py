@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 _MEMORY = 0.99
-"""What paid early in a run need not pay late, so evidence fades: by half in about 70 children."""
+"""Evidence fades by this factor, halving in about 70 children: what helped early in a run need not help late."""
 _PRIOR_WINS = 1.5
 _FLOOR = 0.2
 
@@ -29,7 +29,10 @@ class Bandit:
         self._records: dict[str, dict[str, Record]] = defaultdict(lambda: defaultdict(Record))
 
     def update(self, draws: Mapping[str, str], won: bool) -> None:
-        for kind, choice in draws.items() if self._learning else ():
+        """Records whether the child that was made with these draws beat its parent."""
+        if not self._learning:
+            return
+        for kind, choice in draws.items():
             for record in self._records[kind].values():
                 record.wins *= _MEMORY
                 record.tries *= _MEMORY
@@ -37,9 +40,11 @@ class Bandit:
             self._records[kind][choice].tries += 1
 
     def weights(self, kind: str, priors: Mapping[str, float]) -> dict[str, float]:
+        """Returns the weight of each choice of this kind: its prior, scaled by its record."""
         known = self._records[kind]
-        for forgotten in known.keys() - priors.keys() if len(known) > 4 * len(priors) + 16 else ():
-            del known[forgotten]
+        if len(known) > 4 * len(priors) + 16:  # choices that are no longer offered must not pile up
+            for forgotten in known.keys() - priors.keys():
+                del known[forgotten]
         records = {choice: known.get(choice) or Record() for choice in priors}
         rate = sum(r.wins for r in records.values()) / (sum(r.tries for r in records.values()) or 1)
         return {

@@ -1,4 +1,4 @@
-"""A finished run's curve: its best program at a few checkpoints, rated by the task."""
+"""Measures a finished run's curve: its best program at a few checkpoints, rated by the task."""
 
 import math
 from itertools import accumulate
@@ -10,11 +10,12 @@ from evolve.study.results import Point
 from evolve.tasks.base import Task
 
 _CHECKPOINTS = (0, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
-"""As shares of the run's candidates. Most of the climb comes early."""
+"""The checkpoints, as shares of the run's candidates. They are denser early on, where most of the gain comes."""
 
 
 async def measure_curve(run: Run, task: Task[Any], executor: Executor) -> list[Point]:
-    store, times = run.store, run.store.times()
+    store = run.store
+    times = store.times()
     judged = [program for program in store.programs() if program.result]
     starts = sum(program.origin == "start" for program in judged)
     stages = [judged[: starts + math.ceil(share * (len(judged) - starts))] for share in _CHECKPOINTS]
@@ -36,5 +37,7 @@ async def measure_curve(run: Run, task: Task[Any], executor: Executor) -> list[P
         )
         for stage, best in zip(stages, bests, strict=True)
     ]
-    curve[-1].seconds, curve[-1].tokens = store.seconds(), store.counts().tokens  # with what was never judged
+    # The last point also counts what was spent on children that were never judged.
+    curve[-1].seconds = store.seconds()
+    curve[-1].tokens = store.counts().tokens
     return curve

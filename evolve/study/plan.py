@@ -1,4 +1,4 @@
-"""From a study file to its arms, each checked as a run would check it."""
+"""Reads a study file into its arms, and checks each as a run would check it."""
 
 import hashlib
 import math
@@ -34,6 +34,8 @@ class StudyFile(Section):
 
 @dataclass(frozen=True)
 class Arm:
+    """One set of settings that a study runs on every seed."""
+
     name: str
     given: dict[str, Any]
     """Its settings as written, under dotted keys."""
@@ -46,12 +48,16 @@ class Arm:
         return any(map(is_stand_in, self.settings.model.names))
 
     def folder(self, seed: int) -> str:
+        """Returns the name of a run's folder. A name that had to be altered gets a hash, to keep it distinct."""
         safe = re.sub(r"[^A-Za-z0-9_]+", "-", self.name).strip("-")[:60]
         mark = "" if safe == self.name else f"-{hashlib.sha256(ascii(self.name).encode()).hexdigest()[:6]}"
         return f"{safe or 'arm'}{mark}-seed{seed}"
 
     def require_same(self, earlier: Mapping[str, Any], where: Path) -> None:
-        """A setting that `earlier` lacks came with a later release, and matters only if the file sets it."""
+        """Raises `UserError` if the arm's settings differ from those of an earlier run.
+
+        A setting that `earlier` lacks came with a later release, and matters only if the file sets it.
+        """
         for key, value in identity(self.settings).items():
             if earlier.get(key, None if key in self.given else value) != value:
                 raise UserError(
@@ -66,7 +72,7 @@ class Study:
     task: str
     seeds: range
     arms: list[Arm]
-    """The first is the baseline."""
+    """The first arm is the baseline."""
 
 
 def identity(settings: Settings) -> dict[str, Any]:
@@ -76,7 +82,7 @@ def identity(settings: Settings) -> dict[str, Any]:
 
 
 def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -> Study:
-    """`changes` are to the shared settings, so an arm's own still win."""
+    """Reads and checks a study file. `changes` apply to the shared settings, so an arm's own still win."""
     values = read_config(path)
     try:
         file = validate(StudyFile, values, "study.")  # with a prefix, the hint lists the keys that there are
@@ -84,12 +90,14 @@ def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -
         raise UserError(f"in {path}, {str(error).replace(' study.', ' ')}") from None
     if not (file.task and (file.arms or file.grid)):
         raise UserError(f"{path} must name a `task`, and have `arms` or a `grid`")
-    if (count := (len(file.arms) or 1) * math.prod(map(len, file.grid.values()))) > _MOST_ARMS:
+    count = (len(file.arms) or 1) * math.prod(map(len, file.grid.values()))
+    if count > _MOST_ARMS:
         raise UserError(f"{path} has {min(count, 10**9):,} arms or more, and the limit is {_MOST_ARMS}; split it")
     beside = path.parent.resolve() / Path(file.task).expanduser()
     if file.task not in registered() and not beside.is_dir():
         raise UserError(f"in {path}, the task must be a folder, which {beside} is not, or one of `evolve tasks`")
-    task, changes = file.task if file.task in registered() else str(beside), dotted(changes)
+    task = file.task if file.task in registered() else str(beside)
+    changes = dotted(changes)
     shared = {"import_path": [str(path.parent)]} | _from_file(file.settings, path) | changes
     sandbox = {"sandbox": changes["sandbox"]} if "sandbox" in changes else {}
     arms = []
@@ -100,12 +108,15 @@ def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -
             raise UserError(f"in the arm {name} of {path}: {error}") from None
     if len({arm.name for arm in arms}) < len(arms):
         raise UserError(f"the grid in {path} repeats a value; list each once")
-    if odd := [arm for arm in arms if arm.label != arms[0].label]:
-        raise UserError(f"the arms of {path} cannot be compared: {odd[0].label} is not {arms[0].label}; split it")
+    if incomparable := [arm for arm in arms if arm.label != arms[0].label]:
+        raise UserError(
+            f"the arms of {path} cannot be compared: {incomparable[0].label} is not {arms[0].label}; split it"
+        )
     return Study(path.stem, task, range(file.seeds), arms)
 
 
 def _variants(file: StudyFile) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yields the name and own settings of each combination of an arm with a point of the grid."""
     for (name, own), *values in product((file.arms or {"": None}).items(), *file.grid.values()):
         point = dict(zip(file.grid, values, strict=True))
         parts = [name, *(f"{key}={value}" for key, value in point.items())]

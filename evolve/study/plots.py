@@ -1,4 +1,4 @@
-"""A study's pictures: the final ratings, and ratings against what was spent."""
+"""Draws a study's plots: the final ratings, and ratings against what was spent."""
 
 import math
 import textwrap
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COSTS = {"seconds": "seconds of wall time", "candidates": "candidates", "tokens": "tokens"}
-_ARM, _BASELINE, _OTHERS, _APART = "#0072b2", "#555555", "#cccccc", "#d55e00"
+_ARM = "#0072b2"
+_BASELINE = "#555555"
+_OTHERS = "#cccccc"
+_SEPARATING = "#d55e00"
 _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -26,11 +29,14 @@ _STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#eeeeee",
 }
-_WIDTH, _DPI = 8, 110
+_WIDTH = 8
+_DPI = 110
+_PANELS_ACROSS = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}
+"""The number of columns for each number of panels. Any other number gets four."""
 
 
 def write(summary: Summary, folder: Path) -> None:
-    """A picture that would be empty is removed."""
+    """Writes the plots into a folder, and deletes any that would now be empty."""
     import matplotlib
 
     rows = [row for row in summary.arms if row.runs]
@@ -38,8 +44,8 @@ def write(summary: Summary, folder: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         _save(final_ratings(summary, rows) if rows else None, folder / "final.png")
         for cost in _COSTS:
-            spenders = [row for row in rows if getattr(row, cost)]
-            _save(progress(summary, spenders, cost) if spenders else None, folder / f"{cost}.png")
+            measured = [row for row in rows if getattr(row, cost)]
+            _save(progress(summary, measured, cost) if measured else None, folder / f"{cost}.png")
 
 
 def final_ratings(summary: Summary, rows: list[Row]) -> "Figure":
@@ -49,7 +55,9 @@ def final_ratings(summary: Summary, rows: list[Row]) -> "Figure":
     for place, row in enumerate(rows):
         assert row.rating
         baseline = row is summary.arms[0]
-        colour = _BASELINE if baseline else _APART if row.separates else _ARM
+        colour = _SEPARATING if row.separates else _ARM
+        if baseline:
+            colour = _BASELINE
         axes.plot(list(row.ratings.values()), [place + 0.24] * row.runs, "o", color=colour, ms=3.5, alpha=0.45, mew=0)
         spread = None if row.rating.high is None else row.rating.high - row.rating.mean
         axes.errorbar(row.rating.mean, place, xerr=spread, fmt="D", color=colour, ms=5, lw=2)
@@ -62,13 +70,14 @@ def final_ratings(summary: Summary, rows: list[Row]) -> "Figure":
 
 
 def progress(summary: Summary, rows: list[Row], cost: str) -> "Figure":
-    """A panel for each arm, since more than two bands in one hide each other."""
+    """Plots the rating against a cost. Each arm gets a panel, since more than two bands would hide each other."""
     baseline = rows[0] if rows[0] is summary.arms[0] and len(rows) > 1 else None
     shown = rows[1:] if baseline else rows
-    across = 2 if len(shown) == 4 else min(len(shown), 3 if len(shown) in (5, 6, 9) else 4)
+    across = _PANELS_ACROSS.get(len(shown), 4)
     down = math.ceil(len(shown) / across)
     key = "The best program so far: the mean over seeds, and its 95% t interval. Faint: the other arms."
-    key += f" Dashed: {_name(baseline, 40)}." if baseline else ""
+    if baseline:
+        key += f" Dashed: {_name(baseline, 40)}."
     figure = _figure(summary, f"rating against {_COSTS[cost]}", key, 0.8 + 2.1 * down)
     panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, row in zip(panels, shown, strict=False):
@@ -94,7 +103,7 @@ def _figure(summary: Summary, title: str, key: str, height: float) -> "Figure":
 
     lines = [line for note in (key, *summary.notes) for line in textwrap.wrap(note, 130)]
     figure = Figure((_WIDTH, height + 0.16 * len(lines)), layout="constrained")
-    simulated = ", with a simulated model" * any(row.stand_in for row in summary.arms)
+    simulated = ", with a simulated model" if any(row.stand_in for row in summary.arms) else ""
     figure.suptitle(f"{harmless(summary.study)}: {title}{simulated}", fontweight="bold", fontsize=11)
     figure.supxlabel("\n".join(lines), fontsize=8, color=_BASELINE, x=0.01, ha="left")
     return figure
@@ -113,16 +122,21 @@ def _line(row: Row, cost: str) -> tuple[list[float], list[float]]:
 
 
 def _name(row: Row, width: int) -> str:
-    return textwrap.fill(harmless(row.marked), width, max_lines=3, placeholder="…" + " †" * row.stand_in)
+    return textwrap.fill(harmless(row.marked), width, max_lines=3, placeholder="… †" if row.stand_in else "…")
 
 
 def _count(value: float) -> str:
-    return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k" if value >= 1e4 else f"{value:g}"
+    if value >= 1e6:
+        return f"{value / 1e6:g}M"
+    if value >= 1e4:
+        return f"{value / 1e3:g}k"
+    return f"{value:g}"
 
 
 def _save(figure: "Figure | None", path: Path) -> None:
     if figure:
-        figure.savefig(draft := path.with_name(f".{path.name}"), dpi=_DPI)
+        draft = path.with_name(f".{path.name}")
+        figure.savefig(draft, dpi=_DPI)
         draft.replace(path)
     else:
         path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""`results.jsonl`: a line for each rated run. A line is all that a study needs of its run."""
+"""Reads and writes `results.jsonl`. It has a line for each rated run, which is all that a study needs of it."""
 
 import json
 from pathlib import Path
@@ -34,7 +34,7 @@ class Outcome(BaseModel):
 
 
 def recover(path: Path) -> list[Outcome]:
-    """For the writer."""
+    """Returns the stored outcomes, and repairs an unfinished last line. Call it only with the study's lock held."""
     outcomes = [_parse(line, where) for line, where in jsonl.read_lines(path)] if path.exists() else []
     jsonl.mend(path)
     return outcomes

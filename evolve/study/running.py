@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,11 @@ from evolve.tasks.registry import load_task
 from evolve.ui.progress import Observer, format_score
 
 _Done = dict[tuple[str, int], Outcome]
-"""By arm and seed."""
+"""The outcomes of the rated runs, by arm and seed."""
 
 
 def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | None, observer: Observer) -> Summary:
-    """Seed by seed, so that a study that is stopped early is balanced."""
+    """Does a study's missing runs seed by seed, so that a study that is stopped early is balanced."""
     study = read_study(file, changes, ray)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -37,7 +38,8 @@ def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | Non
         summary = _publish(study, done, folder)
         for number, (arm, seed) in enumerate(missing, 1):
             observer.note(f"Run {number} of {len(missing)}: {arm.name}, seed {seed}")
-            done[arm.name, seed] = outcome = _run(study.task, arm, seed, folder / arm.folder(seed), ray, observer)
+            outcome = _run(study.task, arm, seed, folder / arm.folder(seed), ray, observer)
+            done[arm.name, seed] = outcome
             results.append(folder / RESULTS, outcome)
             rating = outcome.curve[-1].rating
             observer.note(f"{arm.label}: {'none, as it failed' if rating is None else format_score(rating)}\n")
@@ -46,16 +48,17 @@ def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | Non
 
 
 def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
-    """Refuses, before any work, what was done or begun with other settings."""
+    """Returns the runs that have no outcome yet. Raises `UserError` if any run was begun with other settings."""
     missing = []
-    for seed, arm in ((seed, arm) for seed in study.seeds for arm in study.arms):
+    for seed, arm in product(study.seeds, study.arms):
         if outcome := done.get((arm.name, seed)):
             arm.require_same(outcome.settings, folder / RESULTS)
             if outcome.label != arm.label:
                 raise UserError(f"{folder / RESULTS} rates by {outcome.label}, not {arm.label}; give another --out")
             continue
         missing.append((arm, seed))
-        if ((path := folder / arm.folder(seed)) / SETTINGS).exists():
+        path = folder / arm.folder(seed)
+        if (path / SETTINGS).exists():
             with Run(path) as begun:
                 arm.require_same(identity(begun.settings), path)
     return missing

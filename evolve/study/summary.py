@@ -12,7 +12,7 @@ STAND_IN_NOTE = "A throttled stand-in, not a real model: its children come from 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One value gives no interval."""
+    """A mean with its 95% interval. The bounds are None if there was only one value."""
 
     mean: float
     low: float | None
@@ -21,7 +21,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Means over seeds."""
+    """A point of an arm's curve, averaged over the seeds."""
 
     seconds: float
     candidates: float
@@ -31,7 +31,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Row:
-    """An arm. Its figures are of the runs that have a final rating, and None if there are none."""
+    """One arm's summary. Its figures come from the runs that have a final rating, and None if there are none."""
 
     arm: str
     stand_in: bool
@@ -39,35 +39,41 @@ class Row:
     unrated: int
     rating: Estimate | None
     difference: Estimate | None
-    """From the baseline, over the seeds that both have."""
+    """The difference from the baseline, over the seeds that both have."""
     separates: bool
     """Whether the difference's interval leaves out 0."""
     seconds: float | None
     candidates: float | None
     tokens: float | None
     ratings: dict[int, float]
-    """By seed."""
+    """The final rating of each seed."""
     curve: list[Checkpoint]
 
     @property
     def marked(self) -> str:
-        """Its name, with the mark that leads to `STAND_IN_NOTE`."""
-        return self.arm + " †" * self.stand_in
+        """The arm's name, with the footnote mark of `STAND_IN_NOTE` if it uses the stand-in."""
+        return f"{self.arm} †" if self.stand_in else self.arm
 
 
 @dataclass(frozen=True)
 class Summary:
+    """The results of a study. `label` says what its ratings measure."""
+
     study: str
     folder: str
     label: str
     arms: list[Row]
-    """The first is the baseline."""
+    """The first arm is the baseline."""
 
     @property
     def notes(self) -> list[str]:
-        unrated = sum(row.unrated for row in self.arms)
-        notes = [f"† {STAND_IN_NOTE}"] * any(row.stand_in for row in self.arms)
-        return notes + [f"Runs left out, because their best program has no rating: {unrated}."] * bool(unrated)
+        """The footnotes of the study's tables and plots."""
+        notes = []
+        if any(row.stand_in for row in self.arms):
+            notes.append(f"† {STAND_IN_NOTE}")
+        if unrated := sum(row.unrated for row in self.arms):
+            notes.append(f"Runs left out, because their best program has no rating: {unrated}.")
+        return notes
 
 
 def estimate(values: Sequence[float]) -> Estimate:
@@ -81,7 +87,7 @@ def estimate(values: Sequence[float]) -> Estimate:
 
 
 def summarise(curves: Mapping[str, Mapping[int, Sequence[Point]]], stand_ins: Container[str] = ()) -> list[Row]:
-    """`curves` are by arm, the baseline first, and then by seed."""
+    """Returns a row for each arm. `curves` is keyed by arm, with the baseline first, and then by seed."""
     rows: list[Row] = []
     for arm, runs in curves.items():
         ratings = {seed: curve[-1].rating for seed, curve in runs.items() if curve[-1].rating is not None}
@@ -110,10 +116,11 @@ def summarise(curves: Mapping[str, Mapping[int, Sequence[Point]]], stand_ins: Co
 
 
 def _mean_curve(curves: Iterable[Sequence[Point]]) -> list[Checkpoint]:
-    """Only checkpoints at which every run has a rating: a mean of the lucky ones would flatter."""
+    """Averages the curves where every run has a rating. A mean of only the rated runs would be too high."""
     found = []
     for points in zip(*curves, strict=False):
-        if len(ratings := [point.rating for point in points if point.rating is not None]) == len(points):
+        ratings = [point.rating for point in points if point.rating is not None]
+        if len(ratings) == len(points):
             spent = zip(*((point.seconds, point.candidates, point.tokens) for point in points), strict=True)
             seconds, candidates, tokens = map(fmean, spent)
             found.append(Checkpoint(seconds, candidates, tokens, estimate(ratings)))

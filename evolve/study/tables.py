@@ -12,19 +12,21 @@ from evolve.system.files import write_atomically
 from evolve.ui.tables import csv_table, markdown_line, markdown_text
 from evolve.ui.terminal import plain
 
-_KEY = "Means over seeds, with 95% t intervals. Differences are from the first arm, paired by seed."
+_LEGEND = "Means over seeds, with 95% t intervals. Differences are from the first arm, paired by seed."
 
 
 def for_terminal(summary: Summary) -> Group:
-    """The ratings, and below them the costs: side by side they would not fit."""
+    """Returns a table of the ratings above a table of the costs, which would not fit side by side."""
     headings, *lines = _cells(summary)
-    found, costs = [], headings.index("seconds")
-    for part in (slice(1, costs), slice(costs, None)):
+    tables = []
+    first_cost = headings.index("seconds")
+    for part in (slice(1, first_cost), slice(first_cost, None)):
         figures = (Column(heading, justify="right", no_wrap=True) for heading in headings[part])
-        found.append(table := Table(Column("arm", overflow="fold"), *figures, box=box.SIMPLE_HEAD))
+        table = Table(Column("arm", overflow="fold"), *figures, box=box.SIMPLE_HEAD)
         for line in lines:
             table.add_row(*map(plain, [line[0], *line[part]]))
-    return Group(*found, *(plain(note, "dim") for note in _notes(summary)))
+        tables.append(table)
+    return Group(*tables, *(plain(note, "dim") for note in _notes(summary)))
 
 
 def write(summary: Summary, folder: Path) -> None:
@@ -35,7 +37,7 @@ def write(summary: Summary, folder: Path) -> None:
 
 
 def _notes(summary: Summary) -> list[str]:
-    return [f"The rating is the {summary.label}. {_KEY}", *summary.notes]
+    return [f"The rating is the {summary.label}. {_LEGEND}", *summary.notes]
 
 
 def _flat(row: Row) -> dict[str, object]:
@@ -49,12 +51,16 @@ def _flat(row: Row) -> dict[str, object]:
 
 
 def _cells(summary: Summary) -> list[list[str]]:
-    """The headings, and then a line for each arm."""
+    """Returns the headings, and then a line for each arm."""
     places = _places(summary)
-    costs = ["seconds", "candidates", *["tokens"] * any(row.tokens for row in summary.arms)]
+    costs = ["seconds", "candidates"]
+    if any(row.tokens for row in summary.arms):
+        costs.append("tokens")
     lines = [["arm", "runs", "rating", "difference", "separates", *costs]]
     for row in summary.arms:
-        verdict = "" if not row.difference or row.difference.low is None else "yes" if row.separates else "no"
+        verdict = ""
+        if row.difference and row.difference.low is not None:
+            verdict = "yes" if row.separates else "no"
         figures = [_interval(row.rating, f".{places}f"), _interval(row.difference, f"+z.{places}f"), verdict]
         spent = [f"{getattr(row, cost):,.0f}" if row.runs else "" for cost in costs]
         lines.append([row.marked, str(row.runs), *figures, *spent])
@@ -69,7 +75,7 @@ def _interval(figure: Estimate | None, form: str) -> str:
 
 
 def _places(summary: Summary) -> int:
-    """Enough decimals for three digits of the range of the ratings, unless that is only rounding."""
+    """Returns the decimals needed to show three digits of the ratings' range, or of the rating if all are equal."""
     ratings = [rating for row in summary.arms for rating in row.ratings.values()] or [0]
     low, high = min(ratings), max(ratings)
     span = (abs(low) or 1) if math.isclose(low, high) else high - low

@@ -1,4 +1,4 @@
-"""Watching a run as it goes."""
+"""Observers, which are told of a run's progress, and the one that shows it in a terminal."""
 
 import time
 from collections.abc import Iterator
@@ -13,35 +13,35 @@ from evolve.storage.run import Run
 from evolve.ui.terminal import err, plain, say
 
 _LOG_SECONDS = 30
-_WORRYING = 10
+_FAILURES_BEFORE_WARNING = 10
 
 
 class Observer:
-    """Told what happens in a run. This one says nothing."""
+    """Receives the events of a run. This base class ignores them all."""
 
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
-        """Surrounds the search."""
+        """A context that is entered when the search begins, and left when it ends."""
         yield
 
     def note(self, text: str) -> None:
-        """Something that the user should know."""
+        """Receives a message for the user."""
 
     def spent(self, tokens: int, cost: float | None) -> None:
-        """A model has replied."""
+        """Receives the tokens and cost of a model's reply."""
 
     def finished(self, program: Program, improved: bool) -> None:
-        """A program has its result."""
+        """Receives a program that now has its result. `improved` tells whether it is the new best."""
 
     def concluded(self, summary: RenderableType) -> None:
-        """The task's closing summary."""
+        """Receives the task's closing summary."""
 
 
 SILENT = Observer()
 
 
 class TerminalObserver(Observer):
-    """Each new best gets a line. Below them a terminal shows a live bar, and a log gets a line now and then."""
+    """Prints a line for each new best program. A terminal also gets a live bar, and a log a periodic status line."""
 
     def __init__(self) -> None:
         self.run: Run | None = None
@@ -49,13 +49,16 @@ class TerminalObserver(Observer):
         self._evaluated = self._failed = self._tokens = self._streak = 0
         self._cost = 0.0
         self._best = self._failure = ""
-        self._origin = self._logged = time.monotonic()
+        self._began = self._logged = time.monotonic()
 
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
         status = run.status()
-        self.run, self._origin = run, time.monotonic() - status.seconds
-        self._evaluated, self._failed, self._tokens = status.evaluated, status.failed, status.tokens
+        self.run = run
+        self._began = time.monotonic() - status.seconds
+        self._evaluated = status.evaluated
+        self._failed = status.failed
+        self._tokens = status.tokens
         self._cost = status.cost or 0.0
         self._best = f"#{status.best.id} {status.best.message}" if status.best else ""
         with Live(console=err, get_renderable=self._render, transient=True, redirect_stdout=False):
@@ -72,13 +75,17 @@ class TerminalObserver(Observer):
         assert program.result
         scored = program.scored
         if program.origin != "start":
-            self._evaluated += scored
-            self._failed += not scored
-        if not scored:
+            if scored:
+                self._evaluated += 1
+            else:
+                self._failed += 1
+        if scored:
+            self._streak = 0
+        else:
+            self._streak += 1
             self._failure = f"#{program.id} {_first_line(program.result.message)}"
-        self._streak = 0 if scored else self._streak + 1
-        if self._streak == _WORRYING:
-            say(f"The last {_WORRYING} children all failed. The latest: {self._failure}", "yellow")
+        if self._streak == _FAILURES_BEFORE_WARNING:
+            say(f"The last {_FAILURES_BEFORE_WARNING} children all failed. The latest: {self._failure}", "yellow")
         if improved:
             self._best = f"#{program.id} {program.result.message}"
             change = _first_line(program.reasoning) or program.origin
@@ -95,10 +102,14 @@ class TerminalObserver(Observer):
     def _render(self) -> RenderableType:
         assert self.run
         settings = self.run.settings
-        shares = [(time.monotonic() - self._origin) / 60 / settings.minutes] if settings.minutes else []
-        shares += [(self._evaluated + self._failed) / settings.iterations] if settings.iterations else []
+        shares = []
+        if settings.minutes:
+            shares.append((time.monotonic() - self._began) / 60 / settings.minutes)
+        if settings.iterations:
+            shares.append((self._evaluated + self._failed) / settings.iterations)
         lines = [plain(self._counts()), plain(f"best {self._best or 'is being measured'}", "bold")]
-        lines += [plain(f"last failure {self._failure}", "dim")] if self._failure else []
+        if self._failure:
+            lines.append(plain(f"last failure {self._failure}", "dim"))
         return Group(plain(""), ProgressBar(1, max(shares, default=0), width=60), plain(""), *lines)
 
     def _counts(self) -> str:
@@ -106,7 +117,7 @@ class TerminalObserver(Observer):
         return f"{self._clock()}  {self._evaluated} evaluated, {self._failed} failed{spending}"
 
     def _clock(self) -> str:
-        minutes, seconds = divmod(int(time.monotonic() - self._origin), 60)
+        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
         return f"{minutes:2}:{seconds:02}"
 
 

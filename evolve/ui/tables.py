@@ -1,4 +1,4 @@
-"""Cells for Markdown and CSV, in which a name stays text."""
+"""Writes Markdown and CSV tables, escaping text so that it cannot become markup or a formula."""
 
 import csv
 import io
@@ -17,12 +17,13 @@ def markdown_line(cells: Iterable[str]) -> str:
 
 
 def csv_table(lines: Sequence[Mapping[str, object]]) -> str:
-    """The longest line names the columns. A spreadsheet takes no text in it for a formula."""
+    """Returns CSV whose columns are the keys of the longest line. Text that looks like a formula is quoted."""
 
     def cell(value: object) -> object:
         return re.sub(r"^(?=\s*[=+@-])", "'", harmless(value)) if isinstance(value, str) else value
 
-    writer = csv.DictWriter(file := io.StringIO(), max(lines, key=len, default={}), lineterminator="\n")
+    file = io.StringIO()
+    writer = csv.DictWriter(file, max(lines, key=len, default={}), lineterminator="\n")
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in line.items()} for line in lines)
     return file.getvalue()

@@ -1,4 +1,4 @@
-"""What the commands share: text that stays text, JSON on standard output, and errors in one line."""
+"""What the commands share: common options, safe printing of untrusted text, JSON output, and one-line errors."""
 
 import dataclasses
 import gc
@@ -43,13 +43,13 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 def settings_from(assignments: tuple[str, ...], **flags: Any) -> dict[str, Any]:
-    """`--set` pairs, and over them the flags that were given."""
+    """Returns the settings from the `--set` pairs and the flags that were given. A flag wins over a pair."""
     given = {_SETTING_OF_FLAG.get(flag, flag): value for flag, value in flags.items() if value not in (None, ())}
     return parse_assignments(assignments) | given
 
 
 def harmless(text: str) -> str:
-    """With escapes and other control characters spelled out."""
+    """Returns the text with its control characters written as escapes, so that it cannot control a terminal."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -58,12 +58,12 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def say(text: str, style: str = "") -> None:
-    """A line of progress or advice, on standard error."""
+    """Prints a line of progress or advice on standard error."""
     err.print(plain(text, style), soft_wrap=True)
 
 
 def show(text: str, style: str = "") -> None:
-    """A line of the result, on standard output."""
+    """Prints a line of the result on standard output."""
     out.print(plain(text, style), soft_wrap=True)
 
 
@@ -72,16 +72,17 @@ def show_json(value: Any) -> None:
 
 
 def run_command(command: click.Command) -> NoReturn:
-    """Exit with 0 when the command did its job, 2 for wrong usage or input, and 1 otherwise."""
+    """Runs a command, and exits with 0 if it did its job, 2 for wrong usage or input, and 1 otherwise."""
     with exiting_on_errors():
         try:
             sys.exit(command.main(standalone_mode=False))
         finally:
-            gc.freeze()  # spares the exit a walk over everything that was imported
+            gc.freeze()  # exiting is faster if the garbage collector skips everything that was imported
 
 
 @contextmanager
 def exiting_on_errors() -> Iterator[None]:
+    """Turns an expected error into one line and an exit status, and treats SIGTERM as Ctrl-C."""
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -54,7 +54,7 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
 def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, high):
     task = load_task(f"ale:{name}", {})
     source = task.starts()["default"]
-    hurried = "#undef TIME_LIMIT_MS\n#define TIME_LIMIT_MS 500\n"  # a start leaves itself too few ms for a busy machine
+    hurried = "#undef TIME_LIMIT_MS\n#define TIME_LIMIT_MS 500\n"  # a start's own margin is too small on a busy machine
     result = judge(sandbox, name, hurried + source, time_limit=1)
     assert low < result.score < high, result
     assert result.score == task.problem.sign * result.metrics["overall_absolute_score"] / 2
@@ -88,7 +88,8 @@ def test_these_get_no_score_where_less_is_better(sandbox, body, status, words):
 
 @needs_compiler
 def test_neither_the_compiler_nor_the_program_reads_the_users_files(sandbox, tmp_path):
-    (secret := tmp_path / "secret.h").write_text("dummy")
+    secret = tmp_path / "secret.h"
+    secret.write_text("dummy")
     assert "Permission denied" in judge(sandbox, "ahc039", f'#include "{secret}"').message
     assert judge(sandbox, "ahc039", main(f'if (!fopen("{secret}", "r")) {WHOLE_SEA}')).score == 1
 
@@ -148,9 +149,10 @@ def test_a_private_evaluation_beside_a_reference(tmp_path):
 
 @pytest.mark.slow
 @needs_compiler
-def test_a_study_rates_on_the_held_back_cases(tmp_path):
+def test_a_study_rates_on_the_held_out_cases(tmp_path):
     settings = "iterations: 0, workers: 1, task.cases: 1, task.private_cases: 2, task.time_limit: 0.5"
-    (file := tmp_path / "study.yaml").write_text(f"task: ale:ahc039\nseeds: 1\narms: {{a: {{{settings}}}}}")
+    file = tmp_path / "study.yaml"
+    file.write_text(f"task: ale:ahc039\nseeds: 1\narms: {{a: {{{settings}}}}}")
     [row] = api.study(file, tmp_path / "out").arms
     best = api.status(tmp_path / "out/a-seed0").best
     assert row.rating.mean == best.holdout.score != best.score

@@ -26,7 +26,7 @@ def refusal(name, case, output):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_held_back_cases_are_other_cases(name):
+def test_held_out_cases_are_other_cases(name):
     cases = [instance(name, seed, private) for seed in (0, 1) for private in (False, True)]
     assert len(set(cases)) == 4
     assert instance.__wrapped__(name, 0, False) == cases[0]
@@ -86,7 +86,10 @@ def test_candies_against_a_plain_simulation(seed):
         cell, flavour = box.popitem()
         group = [cell]
         for r, c in group:
-            group += [near for d, e in STEPS.values() if box.get(near := (r + d, c + e)) == flavour and box.pop(near)]
+            for near in [(r + down, c + right) for down, right in STEPS.values()]:
+                if box.get(near) == flavour:
+                    del box[near]
+                    group.append(near)
         squares += len(group) ** 2
     ideal = sum(len(list(same)) ** 2 for _, same in groupby(sorted(flavours.split())))
     assert load("ahc015").rules.play(case, solver) == round(1e6 * squares / ideal)
@@ -131,7 +134,7 @@ def test_cleaning_refusals(route, words):
 
 
 def test_fishing_against_a_count_by_rectangles():
-    """An L, with fish on its edges, level with its corners and in its notch."""
+    """The net is an L, with fish on its edges, level with its corners and in its notch."""
     rng = random.Random(0)
     fish = [(rng.randint(0, 12), rng.randint(0, 12)) for _ in range(60)] + [(20, 20)] * 40
     fish[-5:] = [(2, 2), (10, 5), (7, 6), (0, 5), (5, 10)]

@@ -186,7 +186,8 @@ def test_a_cheat_gets_no_score(sandbox, cheat):
 
 
 def test_a_time_below_the_hardwares_floor_is_refused(sandbox):
-    task = load_task("vecadd", settings := {"device": "cpu", "largest": 256})
+    settings = {"device": "cpu", "largest": 256}
+    task = load_task("vecadd", settings)
     task.full_suite = task.full_suite._replace(floor=lambda case: 1e9)
     assert "hardware needs" in task.evaluate(Job("vecadd", task.starts()["pytorch"], settings, 0), sandbox).message
 

@@ -48,7 +48,7 @@ def test_the_score_is_the_recomputed_sum(sandbox, change):
     assert exactly_valid(result.attachments["circles"])
 
 
-def test_a_tolerance_buys_nothing(sandbox):
+def test_overlaps_within_the_tolerance_gain_nothing(sandbox):
     result = judge(sandbox, GRID.replace("CHANGE", "radii += 4e-7"))
     assert GRID_SUM - 1e-12 < result.metrics["sum_radii"] <= GRID_SUM
     assert result.metrics["shrunk_by"] == pytest.approx(26 * 4e-7)
@@ -83,12 +83,12 @@ def test_these_get_no_score(sandbox, change, status, words):
 
 @given(st.integers(0, 1 << 32), st.sampled_from([0, 1e-16, 1e-12, 4e-7]))
 def test_what_fits_is_valid_in_exact_arithmetic(seed, excess):
-    """Circles grown until they touch, with a point on the rim of one."""
+    """The circles are grown until they touch, and one of radius zero lies on the rim of another."""
     rng = np.random.default_rng(seed)
     centres, radii = rng.random((8, 2)), np.zeros(8)
     for i in range(7):
-        room = np.linalg.norm(centres[:7] - centres[i], axis=1) - radii[:7]
-        radii[i] = min(*np.delete(room, i), *centres[i], *(1 - centres[i]))
+        gaps = np.linalg.norm(centres[:7] - centres[i], axis=1) - radii[:7]
+        radii[i] = min(*np.delete(gaps, i), *centres[i], *(1 - centres[i]))
     centres[7] = centres[0] + radii[0] * np.array([0.6, 0.8])
     places, sizes = fit(centres, radii + excess * (radii > 1e-9))
     assert exactly_valid(np.column_stack([places, sizes]).tolist())

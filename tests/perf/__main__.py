@@ -26,13 +26,18 @@ if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):
     sys.exit(f"there is no measurement {unknown.pop()}; choose from {', '.join(MEASUREMENTS)}")
 missed = False
 names = sys.argv[1:] or [measure.__name__ for measure in QUICK + SCALE]
-served = [name for name in names if MEASUREMENTS[name] in SCALE and BASE_TAR.exists() and VARIABLE not in os.environ]
-for name in [name for name in names if name not in served]:
+can_start_services = BASE_TAR.exists() and VARIABLE not in os.environ
+need_services = [name for name in names if MEASUREMENTS[name] in SCALE and can_start_services]
+for name in names:
+    if name in need_services:
+        continue
     for figure in MEASUREMENTS[name]():
         verdict = f"target {figure.target}: {'met' if figure.met else 'MISSED'}" if figure.target else ""
         print(f"{figure.name:44}{figure.value:34}{verdict}".rstrip(), flush=True)
         missed |= bool(figure.target) and not figure.met
-if served:  # last, so that Docker and Ray are not running beside the others
+if need_services:  # last, so that Docker and Ray are not running beside the others
     python = [sys.executable, "-m"]
-    missed |= bool(subprocess.call(["unshare", "--net", *python, "tests.services", *python, "tests.perf", *served]))
+    missed |= bool(
+        subprocess.call(["unshare", "--net", *python, "tests.services", *python, "tests.perf", *need_services])
+    )
 sys.exit(missed)

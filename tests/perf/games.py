@@ -28,7 +28,7 @@ print(60 / (time.process_time() - began))
 
 
 def perft():
-    """Best of three on one core. All three count the last ply without playing it."""
+    """Takes the best of three tries on one core. Every engine here counts the last ply without playing it."""
     ours = max(speed(lambda: api.perft(11).leaves) for _ in range(REPEATS))
     yield Figure("perft 11", f"{ours / 1e6:.0f}M leaves/s")
     rust = max(speed(lambda: rust_perft(rust_reversi.Board(), 9)) for _ in range(REPEATS))
@@ -42,7 +42,8 @@ def perft():
 
 def sandboxed_games():
     """The whole `arena match` command is counted: starting up, workers, fork servers and candidates."""
-    games, before = 10_000, cpu_seconds()
+    games = 10_000
+    before = cpu_seconds()
     result = command_json("arena", "match", ROOT / "engines/programs/greedy.py", "random", "--games", games)
     ours = games / (cpu_seconds() - before)
     assert set(result["reasons"]) <= {"none_empty", "two_passes"}
@@ -58,7 +59,7 @@ def sandboxed_games():
 
 
 def memory():
-    """One worker, so that the coordinator counts wholly against it."""
+    """Measures a run with one worker, so that the coordinator's memory counts wholly against that worker."""
     with tempfile.TemporaryDirectory() as folder:
         arguments = argv("evolve", "run", "othello", "--minutes", 0.5, "--workers", 1, "--out", folder)
         arguments += ["--set", "task.stages=random,greedy,heuristic,search:2"]
@@ -85,7 +86,7 @@ def rust_perft(board, depth):
 
 
 def edax_perft(binary):
-    """By Edax's own CPU clock for the last ply. It drops commands that are still queued at `quit`."""
+    """Returns Edax's leaves a second, by its own clock. It is killed, since `quit` would drop the queued command."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([binary, "-n", "1", "-book-usage", "off"], cwd=binary.parent, text=True, **pipes) as edax:
         print("perft 11", file=edax.stdin, flush=True)

@@ -22,7 +22,7 @@ def packing_overhead(sandbox):
 
 
 def ale_overhead(sandbox, name):
-    """With making the cases, which a worker does only once."""
+    """Returns the share that the judge adds. It includes generating the cases, which a worker does only once."""
     found = problem.load(name)
     executable = builtin.build(found.text("initial_program.cpp"), "g++", sandbox)
     builtin.run_case(found, executable, builtin.instance(name, CASES), found.time_limit, sandbox)

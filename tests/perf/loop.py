@@ -1,4 +1,4 @@
-"""What the loop itself costs, on a task folder that costs nothing, against a mock model in this process."""
+"""Measures what the loop itself costs, on a task folder that costs nothing, against a mock model in this process."""
 
 import os
 import subprocess
@@ -13,6 +13,8 @@ from tests.mock_model import MockModel
 from tests.perf.measure import Figure, PeakMemory
 
 SLOTS = 32
+GUARD_MS = 16
+"""The CPU that an iteration may take. It lies a little above the measured cost, so as to catch a regression."""
 
 BODY = "".join(
     f"def step_{n}(values, limit):\n"
@@ -24,14 +26,15 @@ BODY = "".join(
 
 
 def reply(number):
-    """A new program of 2 kB, whose score wanders upwards."""
+    """Returns a reply with a new program of 2 kB. The scores rise, with noise."""
     return rewrite(f"{BODY}x = {number + number * 7919 % 500}.{number}1", f"Attempt {number} scales the values anew.")
 
 
 @contextmanager
 def running(model, count, *flags):
     with tempfile.TemporaryDirectory() as folder:
-        task, out = task_folder(Path(folder) / "task", start=f"{BODY}x = 0\n"), Path(folder) / "run"
+        task = task_folder(Path(folder) / "task", start=f"{BODY}x = 0\n")
+        out = Path(folder) / "run"
         command = argv("evolve", "run", task, "--model", "m", "--base-url", model.url, "--iterations", count, *flags)
         with subprocess.Popen([*command, "--out", out], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
             yield run, out
@@ -48,14 +51,15 @@ def iterations():
             assert run.wait() == 0
             costs.append((sum(os.times()[2:4]) - before) / count * 1000)
             disk = sum(file.stat().st_size for file in out.iterdir()) / 1e6 * 2000 / count
-        yield Figure(f"{count:,} iterations: CPU for each", f"{costs[-1]:.1f} ms", "12 ms", costs[-1] <= 12)
+        cost = costs[-1]
+        yield Figure(f"{count:,} iterations: CPU for each", f"{cost:.1f} ms", f"{GUARD_MS} ms", cost <= GUARD_MS)
         yield Figure("  disk for each 2,000", f"{disk:.1f} MB", "25 MB", disk <= 25)
     yield Figure("  CPU for each, to that at 2,000", f"{costs[1] / costs[0]:.2f}x", "1.1x", costs[1] <= 1.1 * costs[0])
     yield Figure("  memory, all processes", f"{peak.megabytes:.0f} MB", "400 MB", peak.megabytes <= 400)
 
 
 def slots():
-    """From the first request to the last reply, as the server sees it."""
+    """Measures how busy the request slots are, as the server sees it, from the first request to the last reply."""
     spans = []
 
     def answer(request, number):

@@ -20,7 +20,7 @@ def skipped(name, remedy):
 
 
 def cpu_seconds():
-    """Of this process and all the descendants that it has waited for."""
+    """Returns the CPU time of this process and all the descendants that it has waited for."""
     return sum(os.times()[:4])
 
 
@@ -28,7 +28,9 @@ class PeakMemory:
     """The largest total proportional set size of a process and its descendants, sampled five times a second."""
 
     def __init__(self, pid):
-        self.megabytes, self._root, self._done = 0.0, psutil.Process(pid), threading.Event()
+        self.megabytes = 0.0
+        self._root = psutil.Process(pid)
+        self._done = threading.Event()
         self._thread = threading.Thread(target=self._sample)
 
     def __enter__(self):

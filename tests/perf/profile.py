@@ -19,7 +19,7 @@ from othello.openings import PLIES, openings
 from tests.helpers import ROOT, argv, program
 from tests.perf.measure import Figure, cpu_seconds
 
-THOUGHTLESS = program(
+INSTANT = program(
     "return square_of(lowest(legal_moves(*pack(board, player._value_))))",
     "from othello.bitboard import legal_moves, lowest, pack, square_of",
 )
@@ -31,12 +31,14 @@ def profile():
     Compiling is a program's loading and warm-up. Thinking is what both players' clocks were charged, less the relay.
     """
     with tempfile.TemporaryDirectory() as name:
-        folder, began = Path(name), cpu_seconds()
+        folder = Path(name)
+        began = cpu_seconds()
         shutil.copy(Path(__file__).with_name("probe.py"), folder / "sitecustomize.py")
         variables = {"PYTHONPATH": f"{ROOT}{os.pathsep}{folder}", "PROBE_LOG": str(folder / "log")}
         command = argv("evolve", "run", "othello", "--seed", os.environ.get("SEED", "0"), "--out", folder / "run")
         subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
-        seconds, logged = cpu_seconds() - began, Counter()
+        seconds = cpu_seconds() - began
+        logged = Counter()
         for kind, amount in map(str.split, (folder / "log").read_text().splitlines()):
             logged[kind] += float(amount)
         evaluated = api.status(folder / "run").evaluated
@@ -50,11 +52,11 @@ def profile():
 
 
 def relay_seconds():
-    """What a move costs on a sandboxed program's clock with no thinking at all, on one core as in a worker."""
+    """Returns what a move costs on the clock of a sandboxed program that does not think, on one core as in a worker."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        with Sandbox() as sandbox, closing(SandboxedProgram(THOUGHTLESS, sandbox, 9999)) as contestant:
+        with Sandbox() as sandbox, closing(SandboxedProgram(INSTANT, sandbox, 9999)) as contestant:
             seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(random.ai))
             tally = Tally(list(play_pairs(*seats, openings(200, 0), Conditions())))
     finally:

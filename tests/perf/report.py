@@ -17,8 +17,9 @@ PROGRAMS = 10_000
 
 
 def simulate(path, count):
-    """Programs of 4 kB, each with three lines changed, a prompt that quotes three programs, and 1 kB of reasoning."""
-    rng, words = random.Random(0), master_source().split()
+    """Stores a run of 4 kB programs. Each has three lines changed, a prompt of three programs and 1 kB of reasoning."""
+    rng = random.Random(0)
+    words = master_source().split()
 
     def prose(length):
         return " ".join(rng.choices(words, k=length))
@@ -27,7 +28,9 @@ def simulate(path, count):
         elite = run.store.add([Program(master_source(), "start", result=Result("ok", 0.0))], 0)
         for number in range(count):
             parent, *others = rng.choices(elite, k=3)
-            lines, reply = parent.source.split("\n"), (reasoning := prose(130))
+            lines = parent.source.split("\n")
+            reasoning = prose(130)
+            reply = reasoning
             for at in rng.sample(range(len(lines)), 3):
                 old, lines[at] = lines[at], prose(6)
                 reply += diff(old, lines[at])
@@ -45,10 +48,12 @@ def simulate(path, count):
 
 def report():
     with tempfile.TemporaryDirectory() as folder:
-        simulate(path := Path(folder) / "run", PROGRAMS)
+        path = Path(folder) / "run"
+        simulate(path, PROGRAMS)
         began = time.perf_counter()
         command("evolve", "report", path)
-        seconds, megabytes = time.perf_counter() - began, (path / REPORT).stat().st_size / 1e6
+        seconds = time.perf_counter() - began
+        megabytes = (path / REPORT).stat().st_size / 1e6
         yield Figure(f"the report of {PROGRAMS:,} programs", f"{seconds:.1f} s", "20 s", seconds < 20)
         yield Figure("its size", f"{megabytes:.1f} MB", "30 MB", megabytes < 30)
         if CHROMIUM:

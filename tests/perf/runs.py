@@ -22,15 +22,17 @@ START_UP = 3.0
 
 def default_runs():
     with tempfile.TemporaryDirectory() as root:
-        folders, strong, fewest = [Path(root) / str(seed) for seed in SEEDS], 0, []
+        folders = [Path(root) / str(seed) for seed in SEEDS]
+        strong = 0
+        candidates = []
         for seed, folder in enumerate(folders):
             began = time.monotonic()
             status = command_json("evolve", "run", "othello", "--seed", seed, "--out", folder, timeout=3600)
             held = status["best"]["holdout"]
             strong += held["metrics"]["stages_passed"] >= 3
-            fewest.append(status["evaluated"])
-            yield Figure(f"seed {seed}: {fewest[-1]} in {time.monotonic() - began:.0f} s", held["message"])
-        yield Figure("  fewest candidates", str(min(fewest)), "200", min(fewest) >= 200)
+            candidates.append(status["evaluated"])
+            yield Figure(f"seed {seed}: {candidates[-1]} in {time.monotonic() - began:.0f} s", held["message"])
+        yield Figure("  fewest candidates", str(min(candidates)), "200", min(candidates) >= 200)
         yield Figure("  90% against the baselines, held out", f"{strong} of {len(SEEDS)} seeds", "4", strong >= 4)
         yield from early_stopping(folders)
 
@@ -40,7 +42,8 @@ def early_stopping(folders):
 
     The run's own cost is its time on the clock for every core, so it includes the loop and any idling.
     """
-    totals, kept = [0.0] * 4, 0
+    totals = [0.0] * 4
+    kept = 0
     for folder in folders:
         with Run(folder) as run, Executor() as executor, closing(sqlite3.connect(folder / "run.db")) as database:
             programs = [program for program in run.store.programs() if program.result]
@@ -50,7 +53,8 @@ def early_stopping(folders):
         top = sorted((program for program in programs[:FIRST] if program.scored), key=lambda program: program.rank)[:5]
         holds = max(scores.values()) in [scores.get(program.id) for program in top]
         costs = sorted(times)[:FIRST][-1], first, max(times), first + rest
-        totals, kept = [total + cost for total, cost in zip(totals, costs, strict=True)], kept + holds
+        totals = [total + cost for total, cost in zip(totals, costs, strict=True)]
+        kept += holds
         value = "{:.0f} of {:.0f} CPU-s, then {:.0f} of {:.0f}".format(*costs)
         yield Figure(f"early stopping, seed {folder.name}", f"{value}; best {'kept' if holds else 'lost'}")
     yield Figure(f"  share of the CPU, first {FIRST}", f"{totals[0] / totals[1]:.2f}")
@@ -59,9 +63,10 @@ def early_stopping(folders):
 
 
 def judge_in_full(run, programs):
-    """Their scores, and the CPU seconds that they took, less the start-up that a run pays only once."""
+    """Returns the programs' scores with no early stopping, and the CPU seconds taken, less the workers' start-up."""
     settings = run.settings.task_settings | {"early_stopping": False}
-    jobs, began = [Job("othello", program.source, settings, run.settings.seed) for program in programs], cpu_seconds()
+    jobs = [Job("othello", program.source, settings, run.settings.seed) for program in programs]
+    began = cpu_seconds()
     with Executor() as executor:
         results = asyncio.run(gather(executor.run(do_job, job) for job in jobs))
     scores = {program.id: result.score for program, result in zip(programs, results, strict=True) if result.score}

@@ -14,7 +14,6 @@ from arena.play.series import Conditions, NamedContestant, play_pairs
 from engines.builtin import Builtin
 from engines.programs import random
 from evolve import api
-from evolve.loop import discovery
 from evolve.sandbox import Sandbox
 from evolve.tasks.jobs import do_job
 from evolve.ui.progress import Observer
@@ -26,7 +25,8 @@ from tests.scripted import script_folder
 from tests.services import RAY, VARIABLE
 
 JOBS, GAMES, RESULTS = 39, 200, 3000
-SERVED, REMEDY = VARIABLE in os.environ, "run .ci/run once, and this as root"
+HAS_SERVICES = VARIABLE in os.environ
+REMEDY = "run .ci/run once, and this as root"
 
 BUSY = """
 import time
@@ -41,7 +41,7 @@ def evaluate(path):
 def workers():
     """Whole runs of 40 jobs that each take 2 s of CPU, with the workers' start-up, and the start judged alone."""
     for where, ray, target in (("locally", None, 1.8), ("on Ray", RAY, 1.6)):
-        if ray and not SERVED:
+        if ray and not HAS_SERVICES:
             yield skipped("two workers to one, on Ray", REMEDY)
             continue
         seconds = []
@@ -57,8 +57,8 @@ def workers():
 
 
 def docker():
-    """Against Landlock, in wall time, with the images built. A worker pays for its first candidate once."""
-    if not SERVED:
+    """Measures the wall time that Docker adds to Landlock's, once the images are built."""
+    if not HAS_SERVICES:
         yield skipped("what Docker adds", REMEDY)
         return
     _, *costs = map(_costs, ("docker", "docker", "landlock"))  # the first builds the images
@@ -70,7 +70,8 @@ def docker():
     messages = _messages_beyond_moves()
     yield Figure(f"  messages beyond moves, in {GAMES} games", str(messages), "0", messages == 0)
     with tempfile.TemporaryDirectory() as folder:
-        task, spent = script_folder(Path(folder)), []
+        task = script_folder(Path(folder))
+        spent = []
         (task / "initial_program.sh").write_text("x=1  # tune 1..100000\n")
         for count in (0, 0, 20):
             with tempfile.TemporaryDirectory() as out:
@@ -81,6 +82,7 @@ def docker():
 
 
 def _costs(name):
+    """Returns a sandbox's seconds for its first load, a later load, a move of a game, and a bare round trip."""
     loads = []
     with Sandbox(name) as sandbox:
         for _ in range(21):
@@ -96,7 +98,7 @@ def _costs(name):
         with sandbox.spawn(SINGLE_PROCESS) as cell:
             began = time.perf_counter()
             for _ in range(moves):
-                cell.ask(b"", 10**9)
+                process.ask(b"", 10**9)
             trip = (time.perf_counter() - began) / moves
     return loads[0], median(loads[1:]), move, trip
 
@@ -119,7 +121,7 @@ def _messages_beyond_moves():
 
 
 class Meter(Observer):
-    """The CPU time of all the coordinator's threads, as each result arrives."""
+    """Records the CPU time of all the coordinator's threads as each result arrives."""
 
     def __init__(self):
         self.readings = []
@@ -140,9 +142,13 @@ def simulate(sandbox, job):
 def coordinator():
     """A default `othello` run whose judging is simulated: real mutation, selection, transport and commits."""
     settings = {"iterations": RESULTS, "workers": 2, "task.final_games": 0}
-    for where, ray in (("locally", None), ("on Ray", RAY))[: 1 + SERVED]:
-        with tempfile.TemporaryDirectory() as out, mock.patch.object(discovery, "do_job", simulate):
-            api.run("othello", out, settings=settings, ray=ray, observer=(meter := Meter()))
+    places = {"locally": None}
+    if HAS_SERVICES:
+        places["on Ray"] = RAY
+    for where, ray in places.items():
+        meter = Meter()
+        with tempfile.TemporaryDirectory() as out, mock.patch("evolve.tasks.jobs.do_job", simulate):
+            api.run("othello", out, settings=settings, ray=ray, observer=meter)
         later = meter.readings[RESULTS // 3 :]  # once programs have grown
         rate = (len(later) - 1) / (later[-1] - later[0])
         yield Figure(f"one coordinator, {where}", f"{rate:.0f} results per CPU-second")

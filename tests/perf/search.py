@@ -27,12 +27,13 @@ print(time.perf_counter() - began, int(peak) / 1000)
 
 
 def master():
-    """Loading is in a new interpreter, imports included, up to the first move."""
+    """Measures loading, from a new interpreter's imports to the first move, and then the speed of the search."""
     runs = [subprocess.check_output([sys.executable, "-c", LOADING]).split() for _ in range(3)]
     seconds, megabytes = min(tuple(map(float, run)) for run in runs)
     yield Figure("master: loading", f"{seconds:.2f} s", "2 s", seconds < 2)
     yield Figure("  memory", f"{megabytes:.0f} MB", "500 MB", megabytes < 500)
-    searcher, began = Searcher(), time.process_time()
+    searcher = Searcher()
+    began = time.process_time()
     for seed in range(50):
         position = random_position(random.Random(seed), 20, 8)
         list(searcher.deepen(position.me, position.opp, depth=14))
@@ -43,7 +44,7 @@ def master():
 
 
 def solver():
-    """The first five problems of the file that FFO names: for `fforum-40-59.obf`, problems 40 to 44."""
+    """Solves the first five problems of the file that FFO names: for `fforum-40-59.obf`, problems 40 to 44."""
     if not (path := os.environ.get("FFO")):
         yield skipped("solver", "set FFO to fforum-40-59.obf, which comes with Edax")
         return
@@ -57,7 +58,8 @@ def solver():
         if not (edax := os.environ.get("EDAX")):
             yield skipped("  to Edax", "set EDAX to its binary")
             return
-        binary, began = Path(edax).expanduser().resolve(), time.perf_counter()
+        binary = Path(edax).expanduser().resolve()
+        began = time.perf_counter()
         subprocess.run(
             [binary, "-n", "1", "-l", "60", "-solve", file.name], cwd=binary.parent, capture_output=True, check=True
         )

@@ -14,14 +14,14 @@ def generate(rng: Random) -> str:
 
 
 def play(case: str, solver: Solver) -> int:
-    """Each place is withheld until the tilt before it has been chosen."""
+    """Returns the solver's score. It learns where each candy lands only after it has chosen the previous tilt."""
     opening, *places = case.splitlines(keepends=True)
     box = np.zeros((SIDE, SIDE), np.int8)
     views = {"F": box.T, "B": box.T[:, ::-1], "L": box, "R": box[:, ::-1]}  # in each, the tilt is leftwards
     rows = np.arange(SIDE)[:, None]
     for turn, (flavour, place) in enumerate(zip(opening.split(), places, strict=True), 1):
         box.flat[np.flatnonzero(box == 0)[int(place) - 1]] = int(flavour)
-        answer = solver(opening * (turn == 1) + place, last=turn == CANDIES)
+        answer = solver(opening + place if turn == 1 else place, last=turn == CANDIES)
         if answer or turn < CANDIES:
             view = views[letter(" ".join(answer), "FBLR")]
             view[:] = view[rows, (view == 0).argsort(kind="stable")]

@@ -10,13 +10,16 @@ SIDE, COLOURS = 50, 100
 
 
 def generate(rng: Random) -> str:
-    grid, steps = [[0] * SIDE for _ in range(SIDE)], list(STEPS.values())
+    grid = [[0] * SIDE for _ in range(SIDE)]
+    steps = list(STEPS.values())
     blank = [divmod(cell, SIDE) for cell in rng.sample(range(SIDE**2), SIDE**2)]
     for colour in range(1, COLOURS + 1):
         row, column = blank.pop()
         grid[row][column] = colour
     while blank:
-        (row, column), (down, right) = blank[index := rng.randrange(len(blank))], rng.choice(steps)
+        index = rng.randrange(len(blank))
+        row, column = blank[index]
+        down, right = rng.choice(steps)
         if 0 <= row + down < SIDE and 0 <= column + right < SIDE and grid[row + down][column + right]:
             grid[row][column] = grid[row + down][column + right]
             del blank[index]
@@ -33,13 +36,15 @@ def play(case: str, solver: Solver) -> int:
         if box is None or ndimage.label(drawn[box] == colour)[1] > 1:
             raise WrongAnswer(f"colour {colour} is not one connected region")
     wanted = _borders(given, colours)
-    if len(changed := np.argwhere(wanted != _borders(drawn, colours))):
+    changed = np.argwhere(wanted != _borders(drawn, colours))
+    if len(changed):
         one, other = changed[0]
         raise WrongAnswer(f"colours {one} and {other} must {'' if wanted[one, other] else 'not '}share a side")
     return int((drawn[1:-1, 1:-1] == 0).sum()) + 1
 
 
 def _borders(grid: NDArray[np.int64], colours: int) -> NDArray[np.bool_]:
+    """Returns a matrix that tells, for each two colours, whether they share a side."""
     touching = np.eye(colours + 1, dtype=np.bool_)
     touching[grid[1:], grid[:-1]] = touching[grid[:, 1:], grid[:, :-1]] = True
     return touching | touching.T

@@ -6,7 +6,8 @@ BOXES, STACKS, MOST_OPERATIONS = 200, 10, 5000
 
 
 def generate(rng: Random) -> str:
-    order, height = rng.sample(range(1, BOXES + 1), BOXES), BOXES // STACKS
+    order = rng.sample(range(1, BOXES + 1), BOXES)
+    height = BOXES // STACKS
     return lines((BOXES, STACKS), *(order[start : start + height] for start in range(0, BOXES, height)))
 
 
@@ -16,7 +17,8 @@ def play(case: str, solver: Solver) -> int:
     operations = pairs(solver(case), MOST_OPERATIONS)
     boxes = integers([box for box, _ in operations], 1, BOXES).tolist()
     places = integers([place for _, place in operations], 0, STACKS).tolist()
-    cost, smallest = 0, 1
+    cost = 0
+    smallest = 1
     for turn, (box, place) in enumerate(zip(boxes, places, strict=True), 1):
         if box < smallest:
             raise WrongAnswer(f"operation {turn} names box {box}, which is gone")

@@ -9,19 +9,21 @@ from benchmarks.ale.answers import STEPS, Solver, WrongAnswer, letter, lines
 MOST_MOVES = 100_000
 
 Plan = NDArray[np.bool_]
-"""What is open. SandboxedProcess (i, j) is at (2i + 1, 2j + 1), with walls between the cells and around them all."""
+"""A floor plan, true where it is open. Cell (i, j) is at (2i + 1, 2j + 1), with walls between and around the cells."""
 
 
 def generate(rng: Random) -> str:
     side = rng.randint(20, 40)
     segments = rng.randint(1, side)
-    while ndimage.label(plan := _draw_walls(rng, side, segments))[1] > 1:
-        pass
-    powers, regions = np.zeros((side, side)), rng.randint(1, side // 2)
+    plan = _draw_walls(rng, side, segments)
+    while ndimage.label(plan)[1] > 1:  # the floor must be connected
+        plan = _draw_walls(rng, side, segments)
+    powers = np.zeros((side, side))
+    regions = rng.randint(1, side // 2)
     for _ in range(regions):
         region = _grow(rng, plan, (rng.randrange(side), rng.randrange(side)), rng.randint(side, side**2 // regions))
         powers[tuple(np.transpose(region))] = 2 * rng.random()
-    walls = (["".join("01"[not gap] for gap in row)] for gaps in _gaps(plan) for row in gaps)
+    walls = (["".join("0" if gap else "1" for gap in row)] for gaps in _gaps(plan) for row in gaps)
     return lines([side], *walls, *([round(10 ** (power + rng.random())) for power in row] for row in powers))
 
 
@@ -32,7 +34,8 @@ def play(case: str, solver: Solver) -> int:
     for gaps, rows in zip(_gaps(plan), (words[1:side], words[side : 2 * side]), strict=True):
         gaps[:] = [[mark == "0" for mark in row] for row in rows]
     cells = _walk(plan, "".join(solver(case))) @ (side, 1)
-    if len(missed := np.flatnonzero(np.bincount(cells, minlength=side**2) == 0)):
+    missed = np.flatnonzero(np.bincount(cells, minlength=side**2) == 0)
+    if len(missed):
         raise WrongAnswer(f"the walk never visits {divmod(int(missed[0]), side)}")
     # Each cell's visits in order, each with the number of moves since the one before; the first looks back a lap.
     times = np.argsort(cells, kind="stable")
@@ -44,7 +47,7 @@ def play(case: str, solver: Solver) -> int:
 
 
 def _walk(plan: Plan, route: str) -> NDArray[np.int64]:
-    """The cell that each move enters."""
+    """Returns the cell that each move enters."""
     if not 0 < len(route) <= MOST_MOVES:
         raise WrongAnswer(f"the walk has {len(route)} moves, not 1 to {MOST_MOVES}")
     table = np.zeros((128, 2), np.int64)
@@ -53,7 +56,8 @@ def _walk(plan: Plan, route: str) -> NDArray[np.int64]:
     steps = table[np.frombuffer(route.encode(), np.uint8)]
     cells = steps.cumsum(axis=0)
     crossed = (2 * cells + 1 - steps).clip(0, len(plan) - 1)
-    if len(blocked := np.flatnonzero(~plan[tuple(crossed.T)])):
+    blocked = np.flatnonzero(~plan[tuple(crossed.T)])
+    if len(blocked):
         raise WrongAnswer(f"move {blocked[0] + 1} crosses a wall")
     if cells[-1].any():
         raise WrongAnswer("the walk does not end at (0, 0)")
@@ -67,7 +71,7 @@ def _open_floor(side: int) -> Plan:
 
 
 def _gaps(plan: Plan) -> tuple[Plan, Plan]:
-    """Views of what lies below each cell, and to its right."""
+    """Returns views of the plan: the gap below each cell, and the gap to its right."""
     return plan[2:-1:2, 1::2], plan[1::2, 2:-1:2]
 
 
@@ -75,18 +79,23 @@ def _draw_walls(rng: Random, side: int, segments: int) -> Plan:
     plan = _open_floor(side)
     below, beside = _gaps(plan)
     for _ in range(segments):
-        gaps, length = rng.choice((below, below[:, ::-1], beside.T, beside.T[:, ::-1])), rng.randint(3, side // 2)
+        gaps = rng.choice((below, below[:, ::-1], beside.T, beside.T[:, ::-1]))
+        length = rng.randint(3, side // 2)
         gaps[rng.randrange(side - 1), rng.randrange(side) :][:length] = False
     return plan
 
 
 def _grow(rng: Random, plan: Plan, start: tuple[int, int], size: int) -> list[tuple[int, int]]:
-    region, members, steps, is_open = [start], {start}, list(STEPS.values()), plan.tolist()
+    """Returns a random connected region of `size` cells that contains `start`."""
+    region = [start]
+    members = {start}
+    steps = list(STEPS.values())
+    is_open = plan.tolist()
     while len(region) < size:
-        (row, column), (down, right) = rng.choice(region), rng.choice(steps)
-        if (cell := (row + down, column + right)) not in members and is_open[2 * row + 1 + down][
-            2 * column + 1 + right
-        ]:
+        row, column = rng.choice(region)
+        down, right = rng.choice(steps)
+        cell = (row + down, column + right)
+        if cell not in members and is_open[2 * row + 1 + down][2 * column + 1 + right]:
             region.append(cell)
             members.add(cell)
     return region

@@ -27,7 +27,8 @@ def generate(rng: Random) -> str:
 
 
 def play(case: str, solver: Solver) -> int:
-    numbers, net = integers(solver(case), 0, SEA), None
+    numbers = integers(solver(case), 0, SEA)
+    net = None
     while len(numbers):  # of several polygons, the last counts
         count, numbers = int(numbers[0]), numbers[1:]
         if not 4 <= count <= MOST_VERTICES or len(numbers) < 2 * count:
@@ -35,19 +36,24 @@ def play(case: str, solver: Solver) -> int:
         net, numbers = numbers[: 2 * count].reshape(-1, 2), numbers[2 * count :]
     if net is None:
         raise WrongAnswer("it printed no polygon")
-    mackerel, sardines = _caught(np.fromstring(case, np.int64, sep=" ")[1:].reshape(-1, 2), *_edges(net)).reshape(2, -1)
+    fish = np.fromstring(case, np.int64, sep=" ")[1:].reshape(-1, 2)
+    mackerel, sardines = _caught(fish, *_edges(net)).reshape(2, -1)
     return max(0, int(mackerel.sum() - sardines.sum()) + 1)
 
 
 def _edges(net: Points) -> tuple[Points, Points]:
-    """The low and high corner of each edge, if the polygon is valid. An edge is its own bounding box."""
+    """Checks the polygon, and returns the low and the high corner of each edge. An edge is its own bounding box."""
     ends = np.roll(net, -1, axis=0)
-    steps, low, high = ends - net, np.minimum(net, ends), np.maximum(net, ends)
-    if len(bad := np.flatnonzero((steps != 0).sum(axis=1) != 1)):
+    steps = ends - net
+    low, high = np.minimum(net, ends), np.maximum(net, ends)
+    bad = np.flatnonzero((steps != 0).sum(axis=1) != 1)
+    if len(bad):
         raise WrongAnswer(f"the edge from vertex {bad[0]} is slanted, or has no length")
-    if (length := np.abs(steps).sum()) > LONGEST_NET:
+    length = np.abs(steps).sum()
+    if length > LONGEST_NET:
         raise WrongAnswer(f"the perimeter is {length}, and the limit is {LONGEST_NET}")
-    if len(bad := np.flatnonzero((steps * np.roll(steps, 1, axis=0)).sum(axis=1) < 0)):
+    bad = np.flatnonzero((steps * np.roll(steps, 1, axis=0)).sum(axis=1) < 0)
+    if len(bad):
         raise WrongAnswer(f"the polygon doubles back at vertex {bad[0]}")
     reaches = (low[:, None, 0] <= high[:, 0]) & (low[:, None, 1] <= high[:, 1])
     touching = np.triu(reaches & reaches.T, 2)
@@ -59,7 +65,10 @@ def _edges(net: Points) -> tuple[Points, Points]:
 
 
 def _caught(fish: Points, low: Points, high: Points) -> NDArray[np.bool_]:
-    """On an edge, or left of an odd number of them. Sorted by y, the fish level with an edge are a slice."""
+    """Tells for each fish whether it is in the net: on an edge, or left of an odd number of edges.
+
+    The fish are sorted by y, so that those level with an edge form a slice.
+    """
     order = fish[:, 1].argsort()
     xs, ys = fish[order, 0], fish[order, 1]
     inside, on_edge = np.zeros((2, len(fish)), np.bool_)

@@ -14,7 +14,8 @@ def play(case: str, solver: Solver) -> int:
     numbers = list(map(int, case.split()[2:]))
     here, *targets = zip(numbers[::2], numbers[1::2], strict=True)
     board = set(product(range(SIDE), repeat=2))
-    free, reached = set(board), 0
+    free = set(board)
+    reached = 0
     actions = pairs(solver(case), MOST_ACTIONS)
     for turn, (action, direction) in enumerate(actions, 1):
         down, right = STEPS[letter(direction, "UDLR")]
@@ -30,5 +31,6 @@ def play(case: str, solver: Solver) -> int:
             here, ahead = ahead, (ahead[0] + down, ahead[1] + right)
             if action == "M":
                 break
-        reached += targets[reached : reached + 1] == [here]
+        if reached < len(targets) and here == targets[reached]:
+            reached += 1
     return STOPS + MOST_ACTIONS - len(actions) if reached == len(targets) else reached + 1

@@ -20,7 +20,7 @@ function paint(kind) {
   return [...scores.length ? [figure(scores[0], 4), ramp, figure(scores.at(-1), 4)] : [], keyed(BAD, "failed")];
 }
 
-// `draw(pen, width, height)` returns a [node, x, y] for each program that it shows. This returns a call to redraw.
+// Returns a function that redraws. `draw(pen, width, height)` must return a [node, x, y] for each program it shows.
 function chart(canvas, draw) {
   let spots = [], waiting = false, pressed, hovered;
   const redraw = () => {

@@ -1,4 +1,4 @@
-// Source on the page: highlighted, and compared. Both happen on a click, since few of a run's programs are ever read.
+// Highlights and compares source code. Both happen on a click, since few of a run's programs are ever read.
 
 const HASH_COMMENTS = [".py", ".r", ".jl", ".sh", ".rb"].includes(run.extension.toLowerCase());
 const KEYWORDS = "and as assert async auto await bool break case catch char class const constexpr continue def del do"
@@ -29,7 +29,8 @@ function highlight(lines) {
 const codeRow = (mark, code, className = "") => make("div", className, make("span", "number", String(mark)), code);
 const listing = (lines) => highlight(lines).map((code, index) => codeRow(index + 1, code));
 
-// By the longest common subsequence. Each step is a mark, and a line's index: in the old text for "-", else in the new.
+// Compares two texts by their longest common subsequence.
+// Each step of the result is a mark and a line's index: in the old text for "-", and otherwise in the new.
 function difference(old, young) {
   const width = young.length + 1;
   const common = new Uint16Array((old.length + 1) * width);

@@ -13,7 +13,7 @@ for (const node of ancestry) node.lit = true;
 const best = ancestry.at(-1);
 const scores = nodes.map((node) => node.score).filter((score) => score !== null).sort((a, b) => a - b);
 
-// It outlives a reload, so that a live page keeps its place.
+// This state survives a reload, so that a live page keeps its place.
 const state = { axis: "order", colouring: "", tab: "diff", inspirations: false, search: "", ...history.state };
 const listeners = [];
 const chosen = () => byId.get(state.id) ?? best ?? nodes[0];

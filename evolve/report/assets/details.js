@@ -1,4 +1,4 @@
-// One program in full, and the best one's origins.
+// Shows the chosen program in full, and the origins of the best program's lines.
 
 async function showDetails() {
   const node = chosen(), tab = state.tab;

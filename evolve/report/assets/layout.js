@@ -1,11 +1,11 @@
-// Where each program stands in the tree. Most have no children, and those make a sunflower around their parent.
-// The rest stand in a column for each generation, as level with their parents as there is room for.
+// Places each program in the tree. Most have no children, and those form a spiral around their parent.
+// The rest stand in a column for each generation, as nearly level with their parents as space allows.
 
 const SEED = 6.2, GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5)), GAP = 9;
 const orbit = (place) => SEED * Math.sqrt(place + 4);
 const branches = (node) => node.children.length || node.lit || !node.parent;
 
-// The nearest heights to the parents' that keep the order and leave no overlap, by pooling adjacent violators.
+// Finds the heights nearest to the parents' that keep the order with no overlap, by pooling adjacent violators.
 function spread(column) {
   const pools = [];
   let edge = 0;

@@ -1,4 +1,4 @@
-// Scores against iterations, minutes or tokens.
+// Draws the scores against iterations, minutes or tokens.
 
 function ticks(low, high, count) {
   const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
@@ -6,7 +6,7 @@ function ticks(low, high, count) {
   return Array.from({ length: Math.min(Math.floor(high / step) - first + 1, 30) }, (_, index) => (first + index) * step || 0);
 }
 
-// Outliers far below both the start and the bulk would squash the chart, so they rest on its floor.
+// Outliers far below both the start and the bulk would squash the chart, so they are drawn at its bottom edge.
 function scoreRange() {
   const high = scores.at(-1) ?? 1, bulk = Math.min(scores[scores.length >> 2] ?? 0, ancestry[0]?.score ?? high);
   const low = Math.max(scores[0] ?? 0, bulk - 1.5 * (high - bulk));

@@ -9,7 +9,7 @@ function view() {
   return state.view ?? { x: (west + east) / 2, y: (north + south) / 2, scale };
 }
 
-// Choose a program from outside the tree, and bring it into sight.
+// Chooses a program that was picked elsewhere on the page, and brings it into view.
 function visit(id) {
   const { x, y } = byId.get(id);
   change({ id, view: { x, y, scale: Math.max(view().scale, 1.5) } });

@@ -1,4 +1,4 @@
-"""Which programs get children. Selection lives in memory, and is rebuilt by replaying stored results.
+"""Selectors choose the programs that get children. Their state is in memory, and is rebuilt from stored results.
 
 The selectors here only ever compare scores, so they behave alike on negative, tiny and huge ones.
 """

@@ -1,4 +1,4 @@
-"""The interface of a selector, and the measures that ours share."""
+"""The interface of a selector, and the helpers that the built-in selectors share."""
 
 import math
 import random
@@ -14,23 +14,27 @@ T = TypeVar("T")
 
 
 class Sample(NamedTuple):
+    """The programs that a child is made from."""
+
     parent: Program
     inspirations: Sequence[Program] = ()
     island: int | None = None
-    """Comes back with the child, as `draws["island"]`."""
+    """The parent's island. The child carries it as `draws["island"]`."""
 
 
 class ProgramDatabase(ABC):
+    """A selector: it keeps a population of scored programs, and chooses each child's parent and inspirations."""
+
     def __init__(self, settings: SearchSettings) -> None:
         self.settings = settings
 
     @abstractmethod
     def add(self, program: Program) -> None:
-        """Take in a program that has a score. Failed ones never arrive."""
+        """Adds a program that has a score. Failed programs are never added."""
 
     @abstractmethod
     def sample(self, rng: random.Random) -> Sample:
-        """Called only after an `add`."""
+        """Returns the parent and inspirations for the next child. It is called only after an `add`."""
 
 
 def softmax_choice(items: Sequence[T], values: Sequence[float], temperature: float, rng: random.Random) -> T:
@@ -39,7 +43,7 @@ def softmax_choice(items: Sequence[T], values: Sequence[float], temperature: flo
 
 
 def distance(a: Program, b: Program) -> float:
-    """Jaccard's, on character trigrams: 0 for the same text, and 1 for nothing in common."""
+    """Returns the Jaccard distance of character trigrams: 0 for the same text, and 1 for nothing in common."""
     first, second = _trigrams(a.source), _trigrams(b.source)
     shared = len(first & second)
     return 1 - shared / max(len(first) + len(second) - shared, 1)

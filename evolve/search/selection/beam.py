@@ -26,10 +26,15 @@ class Beam(TopK):
         super().add(program)
         self._depths[program.id] = self._depths.get(program.parent_id, -1) + 1
         self.beam = sorted([*self.beam, program], key=lambda member: member.rank)
-        if len(self.beam) <= self.settings.beam_width:
-            return
-        fitness, (kept, *rest) = self._fitness(), self.beam
-        self.beam, nearest = [kept], {member.id: 1.0 for member in rest}
+        if len(self.beam) > self.settings.beam_width:
+            self._prune()
+
+    def _prune(self) -> None:
+        """Keeps the best member, then repeatedly the one that best blends fitness and distance from those kept."""
+        fitness = self._fitness()
+        kept, *rest = self.beam
+        self.beam = [kept]
+        nearest = {member.id: 1.0 for member in rest}
         while len(self.beam) < self.settings.beam_width:
             nearest = {member.id: min(nearest[member.id], distance(member, kept)) for member in rest}
             kept = max(rest, key=lambda member: self._blend(fitness[member.id], [nearest[member.id]]))
@@ -37,7 +42,8 @@ class Beam(TopK):
             self.beam.append(kept)
 
     def choose_parent(self, rng: random.Random) -> Program:
-        strategy, fitness = self.settings.beam_selection_strategy, self._fitness()
+        strategy = self.settings.beam_selection_strategy
+        fitness = self._fitness()
         if strategy == "best":
             return max(self.beam, key=lambda member: fitness[member.id])
         if strategy == "round_robin":
@@ -50,7 +56,7 @@ class Beam(TopK):
         return self._recent[-1]
 
     def _fitness(self) -> dict[int, float]:
-        """The share of the beam that a member equals or beats, less a penalty for its depth below the shallowest."""
+        """Returns the share of the beam that each member equals or beats, discounted by its relative depth."""
         least = min(self._depths[member.id] for member in self.beam)
         return {
             member.id: fmean(member.score >= other.score for other in self.beam)

@@ -1,4 +1,4 @@
-"""No selection at all: the control that evolution must beat."""
+"""The control that evolution must beat: a selector that selects nothing."""
 
 import random
 

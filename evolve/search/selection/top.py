@@ -9,7 +9,7 @@ from evolve.search.selection.base import ProgramDatabase, Sample
 
 
 class TopK(ProgramDatabase):
-    """The best program is the parent and the next ones inspire."""
+    """The best program is the parent, and the next best are the inspirations."""
 
     def __init__(self, settings: SearchSettings) -> None:
         super().__init__(settings)

@@ -121,7 +121,7 @@ def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) ->
 
 
 def _pop_models(values: dict[str, Any]) -> dict[str, Any]:
-    """Removes the keys that name models, and returns each model's weight. A model of weight zero is remaining out."""
+    """Removes the keys that name models, and returns each model's weight. A model of weight zero is left out."""
     entries = values.pop("llm.models", [])
     if not isinstance(entries, list):
         entries = []

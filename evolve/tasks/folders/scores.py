@@ -119,7 +119,7 @@ def _feedback(texts: Mapping[str, str]) -> str:
 
 def _storable(metrics: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the metrics to store: long texts are left out, and NaN and infinity, which JSON lacks, become None."""
-    stored = {}
+    stored: dict[str, Any] = {}
     for name, value in list(metrics.items())[:_MOST_METRICS]:
         if isinstance(value, float) and not math.isfinite(value):
             stored[name[:100]] = None

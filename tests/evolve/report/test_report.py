@@ -69,7 +69,7 @@ def test_failures_that_differ_in_particulars_are_one_cause_and_none_goes_uncount
 
 
 @in_browser
-def test_a_models_run_can_be_explored_and_its_text_stays_text(lab):
+def test_a_models_run_can_be_explored_and_its_text_is_escaped(lab):
     lab.run(rewrite(f"x = 5\ny = {HOSTILE!r}", f"Five. {HOSTILE}"), prompt__repair=False, model__prices={"m": [1, 2]})
     lab.step(rewrite(f"raise ValueError({HOSTILE!r})"), rewrite(f"x = 7\ny = {HOSTILE!r}\nz = 0", "Seven."))
     with opened(lab.path / "report.html") as page:
@@ -139,7 +139,8 @@ def test_a_click_in_the_tree_shows_that_program(tmp_path):
 @in_browser
 def test_an_othello_run_shows_its_stages_its_leaderboard_and_games(tmp_path):
     settings = {"iterations": 0, "workers": 1, "starts": "heuristic", "task.games": 4, "task.final_games": 2}
-    api.run("othello", path := tmp_path / "<b>run", settings=settings | {"task.stages": "random,greedy"})
+    path = tmp_path / "<b>run"
+    api.run("othello", path, settings=settings | {"task.stages": "random,greedy"})
     game = json.loads((path / "games.jsonl").read_text().splitlines()[0])
     moves = parse_moves(game["moves"])
     with opened(path / "report.html") as page:
@@ -158,7 +159,7 @@ def test_an_othello_run_shows_its_stages_its_leaderboard_and_games(tmp_path):
     assert "line 1 is not JSON" in api.report(moved).read_text()
 
 
-def test_the_points_where_stages_fell_are_marked(tmp_path):
+def test_the_points_where_stages_were_passed_are_marked(tmp_path):
     results = [Result("ok", passed, {"stages_passed": int(passed)}) for passed in (0.2, 0.5, 2.1, 3.0)]
     programs = [Program("", "mutation", parent_id=n or None, result=result) for n, result in enumerate(results)]
     with Run.create(tmp_path, load_settings({"task": {"name": "othello", "stages": ["a", "b", "c"]}})) as run:

@@ -28,8 +28,11 @@ def parents(database, count=300):
 
 
 def climb(name, scale=lambda score: score, **settings):
-    """A child is its parent plus noise. Returns the samples, and the best height."""
-    database, rng, heights, samples = filled(name, [made(1, scale(0))], **settings), random.Random(1), {1: 0}, []
+    """Simulates a search in which a child scores its parent's height plus noise. Returns the samples and the best."""
+    database = filled(name, [made(1, scale(0))], **settings)
+    rng = random.Random(1)
+    heights = {1: 0}
+    samples = []
     for number in range(2, 320):
         parent, inspirations, island = database.sample(rng)
         assert parent not in inspirations and len({p.id for p in inspirations}) == len(inspirations) <= 3
@@ -116,9 +119,11 @@ def test_the_bandit_follows_what_pays_and_starves_nothing():
     for paying in "ac":
         draws = []
         for _ in range(600):
-            draws.append(choice := bandit.draw("kind", priors, rng))
+            choice = bandit.draw("kind", priors, rng)
+            draws.append(choice)
             bandit.update({"kind": choice}, rng.random() < (0.3 if choice == paying else 0.02))
         counts = Counter(draws[-300:])
         assert counts[paying] > 150 and len(counts) == 3
-    (fixed := Bandit(learning=False)).update({"kind": "a"}, True)
+    fixed = Bandit(learning=False)
+    fixed.update({"kind": "a"}, True)
     assert fixed.weights("kind", priors) == priors

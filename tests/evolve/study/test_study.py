@@ -33,7 +33,8 @@ def write(tmp_path):
     def write(**changes):
         values = {"task": "my task", "seeds": 1, "settings": {"iterations": 4, "workers": 1}, "arms": {"a": None}}
         text = yaml.safe_dump(values | changes, sort_keys=False)
-        (path := tmp_path / "study.yaml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+        path = tmp_path / "study.yaml"
+        path.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
         return path
 
     return write
@@ -87,9 +88,9 @@ def test_a_study_does_only_what_is_missing_and_never_pools_other_settings(write,
     with pytest.raises(UserError, match="another process"):
         api.study(write(), out)
     os.close(held)
-    for text, complaint in (("{}\n", "results.jsonl, line 1 .* delete that line"), ('{"format": 2}\n', "upgrade")):
+    for text, message in (("{}\n", "results.jsonl, line 1 .* delete that line"), ('{"format": 2}\n', "upgrade")):
         (out / "results.jsonl").write_text(text)
-        with pytest.raises(UserError, match=complaint):
+        with pytest.raises(UserError, match=message):
             api.study(write(), out)
 
 
@@ -105,12 +106,13 @@ def test_the_command_with_a_stand_in_that_takes_its_time(write, tmp_path):
     assert row["stand_in"] and row["candidates"] == 3
     assert 0 == row["curve"][0]["tokens"] < row["curve"][1]["tokens"] < row["tokens"]
     assert {path.stem for path in out.glob("*.png")} == {"final", "seconds", "candidates", "tokens"}
-    assert r"| =\$\\oops\$\| † |" in (text := (out / "table.md").read_text()) and "not a real model" in text
+    text = (out / "table.md").read_text()
+    assert r"| =\$\\oops\$\| † |" in text and "not a real model" in text
     assert next(csv.DictReader((out / "table.csv").read_text().splitlines()))["arm"] == "'=$\\oops$|"
 
 
 @pytest.mark.parametrize(
-    ("changes", "complaint"),
+    ("changes", "message"),
     [
         ({"arm": {}}, r"no setting arm; did you mean arms\?"),
         ({"arms": {}}, "`arms` or a `grid`"),
@@ -129,8 +131,8 @@ def test_the_command_with_a_stand_in_that_takes_its_time(write, tmp_path):
         ({"task": "packing", "grid": {"task.n": [5, 6]}}, "cannot be compared"),
     ],
 )
-def test_a_bad_file_is_refused_before_anything_is_made(write, tmp_path, changes, complaint):
-    with pytest.raises(UserError, match=complaint):
+def test_a_bad_file_is_refused_before_anything_is_made(write, tmp_path, changes, message):
+    with pytest.raises(UserError, match=message):
         api.study(write(**changes), tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
@@ -169,7 +171,7 @@ def test_intervals_are_students_and_differences_are_paired():
     assert none.rating is None and summary.notes == ["Runs left out, because their best program has no rating: 1."]
 
 
-def test_the_table_and_the_pictures_own_up_to_a_stand_in(tmp_path):
+def test_the_table_and_the_pictures_mark_a_stand_in(tmp_path):
     for name in ("slow", "real"):
         summary = summary_of(base=[1, 2, 3], **{name: [5, 6, 7.5]})
         for figure in (plots.final_ratings(summary, summary.arms), plots.progress(summary, summary.arms, "tokens")):
@@ -186,7 +188,8 @@ def test_the_controls_prompts_tell_nothing_of_earlier_children(lab):
     assert {(child.parent_id, child.inspiration_ids) for child in lab.programs[1:]} == {(1, ())}
     with Run(lab.path) as run:
         assert [expense.purpose for expense in run.store.expenses()] == ["child"] * 4
-        assert "attempts" not in (last := run.store.exchanges(5)[0].prompt.user) and "777" not in last
+        last = run.store.exchanges(5)[0].prompt.user
+        assert "attempts" not in last and "777" not in last
 
 
 def test_the_controls_mutants_are_whole_programs():

@@ -1,6 +1,7 @@
-"""The interface of a model, and the retrying that ours share."""
+"""The interface of a model, and the retry logic that the built-in models share."""
 
 import asyncio
+import math
 import os
 import random
 from abc import ABC, abstractmethod
@@ -11,7 +12,7 @@ from evolve.records import Completion, Prompt
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 CHARACTERS_PER_TOKEN = 3
-"""Code runs at three to four, so estimates err on the high side."""
+"""Code has three to four characters per token, so estimates of tokens err on the high side."""
 
 _SHORTEST_SECRET = 8
 _LONGEST_WAIT = 120
@@ -21,8 +22,8 @@ class PromptTooLong(Fault):
     """The model's context cannot hold the prompt. The loop tries a shorter one."""
 
 
-class PassingFault(Exception):
-    """Worth another try, after `wait` seconds if the server named them."""
+class TransientError(Exception):
+    """A temporary failure that is worth retrying, after `wait` seconds if the server asked for that."""
 
     def __init__(self, cause: str, wait: float | None = None) -> None:
         super().__init__(cause)
@@ -30,18 +31,23 @@ class PassingFault(Exception):
 
 
 class LLMInterface(ABC):
+    """A model: anything that answers a prompt with a text."""
+
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        self.name, self.settings = name, settings
+        self.name = name
+        self.settings = settings
 
     @abstractmethod
     async def complete(self, prompt: Prompt) -> Completion:
-        """Raise `Fault` to end the run, resumably. Tokens that are left at 0 are estimated."""
+        """Returns the reply, whose token counts are estimated if left at 0. Raise `Fault` to stop the run resumably."""
 
     async def close(self) -> None:  # noqa: B027 (most have nothing to release)
-        """Called once, when the run ends."""
+        """Releases the model's resources. It is called once, when the run ends."""
 
 
 class Retrying(LLMInterface):
+    """A model that repeats `attempt` with exponential backoff for as long as it raises `TransientError`."""
+
     @abstractmethod
     async def attempt(self, prompt: Prompt) -> Completion: ...
 
@@ -50,8 +56,10 @@ class Retrying(LLMInterface):
         while True:
             try:
                 return await self.attempt(prompt)
-            except PassingFault as fault:
-                wait = min(2**failures, 60) * random.uniform(0.4, 0.6) if fault.wait is None else fault.wait
+            except TransientError as fault:
+                wait = fault.wait
+                if wait is None:
+                    wait = min(2**failures, 60) * random.uniform(0.4, 0.6)
                 failures += 1
                 if wait > _LONGEST_WAIT:
                     raise self.fault(f"asks for a wait of {wait:.0f} s", str(fault)) from None
@@ -64,10 +72,10 @@ class Retrying(LLMInterface):
 
 
 def estimate_tokens(text: str) -> int:
-    return -(-len(text) // CHARACTERS_PER_TOKEN)
+    return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
 
 
 def redact(text: str) -> str:
-    """Without the key. A short one is a local server's placeholder, and could be any word of a program."""
+    """Returns the text without the API key. A short key is left in: it is a placeholder, and could be any word."""
     key = os.environ.get(KEY_VARIABLE, "").strip()
     return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text

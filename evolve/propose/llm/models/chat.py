@@ -1,4 +1,4 @@
-"""OpenAI, or any server that speaks its chat protocol."""
+"""The model behind OpenAI's API, or any server that speaks its chat protocol."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import UserError
-from evolve.propose.llm.models.base import KEY_VARIABLE, PassingFault, PromptTooLong, Retrying
+from evolve.propose.llm.models.base import KEY_VARIABLE, PromptTooLong, Retrying, TransientError
 from evolve.records import Completion, Prompt
 
 _TOO_LONG = re.compile(r"exceed_context_size|context[_ ](length|window|size)|prompt is too long", re.IGNORECASE)
@@ -34,7 +34,7 @@ class _Usage(BaseModel):
 
 
 class _Response(BaseModel):
-    """The client does not check what a 200 holds, and it may be an error, a web page or half a body."""
+    """The body of a completion. We validate it because a 200 may hold an error, a web page or half a body."""
 
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
@@ -42,7 +42,7 @@ class _Response(BaseModel):
 
 class ChatModel(Retrying):
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        import openai  # half a second, which a run with no model should not pay
+        import openai  # importing takes half a second, which a run with no model should not spend
 
         super().__init__(name, settings)
         key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -65,20 +65,23 @@ class ChatModel(Retrying):
             body = await self._client.post("/chat/completions", body=request, cast_to=bytes)
             response = _Response.model_validate_json(body)
         except openai.APIConnectionError as error:
-            raise PassingFault(f"{self._client.base_url}: {error} {error.__cause__ or ''}") from None
+            raise TransientError(f"{self._client.base_url}: {error} {error.__cause__ or ''}") from None
         except ValidationError:
-            raise PassingFault(f"its answer is not a completion: {body.decode(errors='replace')}") from None
+            raise TransientError(f"its answer is not a completion: {body.decode(errors='replace')}") from None
         except openai.APIStatusError as error:
-            status, cause, wait = error.status_code, error.message, error.response.headers.get("retry-after", "")
+            status = error.status_code
+            cause = error.message
             if (status in (408, 409, 429) or status >= 500) and error.code != "insufficient_quota":
-                raise PassingFault(cause, float(wait) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", wait) else None) from None
+                raise TransientError(cause, _seconds(error.response.headers.get("retry-after", ""))) from None
             if status == 413 or _TOO_LONG.search(cause):
                 raise PromptTooLong(self.fault("cannot hold the prompt", cause)) from None
-            if status == 400 and (accepted := _without_refused(options, cause)) != options:
+            accepted = _without_refused(options, cause)
+            if status == 400 and accepted != options:
                 self._options = accepted
                 return await self.attempt(prompt)
             raise self.fault(_REMEDIES.get(status, "refused the request"), cause) from None
-        choice, usage = response.choices[0], response.usage or _Usage()
+        choice = response.choices[0]
+        usage = response.usage or _Usage()
         tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
         return Completion(choice.message.content or "", *tokens, cut_off=choice.finish_reason == "length")
 
@@ -86,8 +89,16 @@ class ChatModel(Retrying):
         await self._client.close()
 
 
+def _seconds(retry_after: str) -> float | None:
+    """Returns the wait that a `Retry-After` header asks for, or None if it is not a number."""
+    return float(retry_after) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after) else None
+
+
 def _without_refused(options: dict[str, Any], refusal: str) -> dict[str, Any]:
-    """Reasoning models take no temperature, and know the limit on tokens by another name."""
+    """Returns the options without the one that the server refused, or with it renamed.
+
+    Reasoning models take no temperature, and call the limit on tokens `max_completion_tokens`.
+    """
     if "temperature" in options and "temperature" in refusal:
         return {key: value for key, value in options.items() if key != "temperature"}
     if "max_completion_tokens" in refusal:

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import UserError
-from evolve.propose.llm.models.base import PassingFault, Retrying
+from evolve.propose.llm.models.base import Retrying, TransientError
 from evolve.records import Completion, Prompt
 
 _CANNOT_RUN = (126, 127)
 
 
 class CommandModel(Retrying):
-    """The command is the user's own shell line. The prompt is never part of it."""
+    """Runs the user's shell command for each prompt. The prompt is never part of the command line."""
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         super().__init__(name, settings)
@@ -29,14 +29,16 @@ class CommandModel(Retrying):
         )
         try:
             async with asyncio.timeout(self.settings.timeout):
-                reply, complaint = await process.communicate(prompt.text.encode(errors="replace"))
+                reply, stderr = await process.communicate(prompt.text.encode(errors="replace"))
         except TimeoutError:
-            raise PassingFault(f"it gave no reply within model.timeout, {self.settings.timeout:g} s") from None
+            raise TransientError(f"it gave no reply within model.timeout, {self.settings.timeout:g} s") from None
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
         if process.returncode:
-            cause = f"it exited with status {process.returncode}: {complaint.decode(errors='replace')[-300:]}"
-            raise self.fault("cannot be run", cause) if process.returncode in _CANNOT_RUN else PassingFault(cause)
+            cause = f"it exited with status {process.returncode}: {stderr.decode(errors='replace')[-300:]}"
+            if process.returncode in _CANNOT_RUN:
+                raise self.fault("cannot be run", cause)
+            raise TransientError(cause)
         return Completion(reply.decode("utf-8-sig", errors="replace"))

@@ -21,7 +21,8 @@ class InboxModel(LLMInterface):
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         super().__init__(name, settings)
-        if not (folder := name.partition(":")[2].strip()):
+        folder = name.partition(":")[2].strip()
+        if not folder:
             raise UserError("--model inbox: needs a folder, as in inbox:prompts")
         self._folder = Path(folder).expanduser()
         self._done = self._folder / "done"
@@ -46,7 +47,7 @@ class InboxModel(LLMInterface):
         return Completion(text)
 
     async def _wait(self, pattern: str) -> Path:
-        """For a reply that holds something and has stopped growing."""
+        """Waits for a reply file that is not empty and has stopped growing, and returns its path."""
         sizes: dict[Path, int] = {}
         while True:
             for path in sorted(self._folder.glob(pattern)):
