@@ -95,7 +95,7 @@ def _costs(name):
             began = time.perf_counter()
             moves = _play(contestant)
             move = (time.perf_counter() - began) / moves
-        with sandbox.spawn(SINGLE_PROCESS) as cell:
+        with sandbox.spawn(SINGLE_PROCESS) as process:
             began = time.perf_counter()
             for _ in range(moves):
                 process.ask(b"", 10**9)
