@@ -1,4 +1,7 @@
-"""The `evolve` commands as functions, and what extensions need. Bad input raises `UserError`; a breakdown, `Fault`."""
+"""The `evolve` commands as functions, and what extensions need.
+
+Bad input raises `UserError`, and a breakdown raises `Fault`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from evolve.config.settings import MUTATION, ModelSettings, SearchSettings, Section
-from evolve.errors import Fault, UserError
+from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, run_concurrently, run_to_completion
 from evolve.execution.executor import Executor
 from evolve.launch.assembly import prepare, read_source, read_starts
 from evolve.launch.configure import configure
-from evolve.launch.start import resume, run
+from evolve.launch.forking import fork
+from evolve.launch.resuming import resume
+from evolve.launch.start import run
 from evolve.loop.discovery import DiscoveryController
+from evolve.propose.base import Child, Proposer
 from evolve.propose.llm.models import LLMInterface, PromptTooLong
 from evolve.propose.llm.prompts import ContextBuilder
 from evolve.propose.plan import Plan
@@ -49,13 +55,14 @@ Parcel = FileBundle
 """The name that this class had in release 1."""
 
 __all__ = [
-    "RUN_AT_ID", "AnyPath", "Caps", "Check", "Completion", "ContextBuilder", "DiscoveryController", "Executor", "Fault",
-    "FileBundle", "Form", "Grammar", "Job", "LLMInterface", "Language", "Measure", "ModelSettings", "Observer",
-    "Parcel", "Picture", "Plan", "Profile", "Program", "ProgramDatabase", "Prompt", "PromptTooLong", "Range", "Result",
-    "Rival", "Run", "RunStatus", "Sample", "Sandbox", "SearchSettings", "Section", "Standing", "Status", "Summary",
-    "Task", "TerminalObserver", "UserError", "asset", "bars", "evaluate", "export", "gather", "is_running", "jsonl",
-    "page", "read_program", "read_text", "recent_runs", "render", "report", "resume", "run", "run_concurrently",
-    "run_to_completion", "save", "status", "study", "taking_turns", "write_atomically",
+    "RUN_AT_ID", "AnyPath", "BudgetSpent", "Caps", "Check", "Child", "Completion", "ContextBuilder",
+    "DiscoveryController", "Executor", "Fault", "FileBundle", "Form", "Grammar", "Job", "LLMInterface", "Language",
+    "Measure", "ModelSettings", "Observer", "Parcel", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
+    "Prompt", "PromptTooLong", "Proposer", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox",
+    "SearchSettings", "Section", "Standing", "Status", "Summary", "Task", "TerminalObserver", "UserError", "asset",
+    "bars", "evaluate", "export", "fork", "gather", "is_running", "jsonl", "page", "read_program", "read_text",
+    "recent_runs", "render", "report", "resume", "run", "run_concurrently", "run_to_completion", "save", "status",
+    "study", "taking_turns", "write_atomically",
 ]  # fmt: skip
 
 
@@ -68,7 +75,8 @@ def report(
     path: AnyPath | None = None, out: AnyPath | None = None, *, watch: bool = False, observer: Observer = SILENT
 ) -> Path:
     """Write the report of a run, or of the latest one, and say where. `watch` keeps it current until the run ends."""
-    if not (path := path or next(iter(recent_runs()), None)):
+    path = path or next(iter(recent_runs()), None)
+    if not path:
         raise UserError(f"there is no run under {RUNS}/; name one, or start one with `evolve run`")
     with Run(Path(path)) as opened:
         target = Path(out or opened.path / REPORT)
@@ -93,15 +101,16 @@ def evaluate(
     observer: Observer = SILENT,
 ) -> Result:
     """Judge a file, `RUN`, `RUN@ID` or one of the task's starting programs, as a run with these settings would."""
-    unasked = {**(settings or {}), "model.names": MUTATION}  # judging calls no model, so none need be offered
-    chosen, loaded = prepare(configure(task, config, unasked, observer.note), ray, observer)
+    flags = {**(settings or {}), "model.names": MUTATION}  # so that the models of a task's config are not suggested
+    chosen, loaded = prepare(configure(task, config, flags, observer.note), ray, observer)
     if holdout and not loaded.holds_out:
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
     source = read_source(str(program), loaded)
 
     async def judge(executor: Executor) -> Result:
         job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)
-        for start in read_starts(chosen, loaded)[:1] if loaded.rivals else ():
+        if loaded.rivals and (starts := read_starts(chosen, loaded)):
+            start = starts[0]
             first = await executor.evaluate(replace(job, source=start.source))
             job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
         return await executor.evaluate(job)
@@ -111,7 +120,7 @@ def evaluate(
 
 
 def export(program: AnyPath) -> str:
-    """The source of `RUN@ID`, or of the best program of `RUN`."""
+    """Returns the source of `RUN@ID`, or of the best program of `RUN`."""
     return read_program(str(program))[1]
 
 

@@ -1,4 +1,4 @@
-"""The ways in which a command, or a reply, can fail. A bad candidate is none of them: it is a `Result`."""
+"""The ways in which a command, or a reply, can fail. A bad candidate is none of them: it gets a `Result`."""
 
 
 class UserError(ValueError):
@@ -10,8 +10,16 @@ class Fault(RuntimeError):
 
 
 class Lost(Fault):
-    """A worker, a node or a container went away in the middle of a job, which is worth doing again."""
+    """A worker, a node or a container went away in the middle of a job. The job is worth doing again."""
 
 
 class Unusable(ValueError):
-    """A model's reply that gives no new program. The message says why, in words fit for the next prompt."""
+    """A model's reply gives no new program. The message says why, in words that the next prompt can quote."""
+
+
+class BudgetSpent(Exception):
+    """A request or a trial evaluation was not started, because a budget of the run is used up."""
+
+    def __init__(self, budget: str) -> None:
+        super().__init__(f"the run's {budget} is spent")
+        self.budget = budget

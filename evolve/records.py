@@ -1,7 +1,9 @@
 """The plain data that moves through the loop."""
 
+import hashlib
+import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["ok", "invalid", "error", "timeout"]
@@ -17,14 +19,14 @@ class Rival(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """One evaluation, whole: any worker can do it from this alone."""
+    """A request to evaluate one program. It holds all that a worker needs to do so."""
 
     task: str
     source: str
     settings: dict[str, Any]
     seed: int
     holdout: bool = False
-    """Measure on cases that selection never sees."""
+    """Whether to measure on the held-out cases, which selection never sees."""
     to_beat: float | None = None
     """The score that would make it the best. Once that is out of reach, a task may stop early and estimate."""
     rivals: tuple[Rival, ...] = ()
@@ -33,17 +35,19 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
-    """A failure is a state: only `ok` has a score, and that score is finite."""
+    """The outcome of an evaluation. Only the status `ok` has a score, and that score is finite."""
 
     status: Status
     score: float | None = None
     metrics: dict[str, Any] = field(default_factory=dict)
     message: str = ""
-    """For people: the result in a line, or the cause of the failure."""
+    """The result in one line, or the cause of the failure, for people to read."""
     feedback: str = ""
-    """For the next prompt."""
+    """What the next prompt is told about the program."""
     attachments: dict[str, Any] = field(default_factory=dict)
     """JSON that only the task understands."""
+    judge: str = ""
+    """The digest of the `Judge` that gave it, which the run fills in. It is empty if no evaluation was needed."""
 
     def __post_init__(self) -> None:
         if (self.status == "ok") != (self.score is not None and math.isfinite(self.score)):
@@ -55,11 +59,28 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Judge:
+    """All that decides a program's score, apart from the program. Results of different judges never compare."""
+
+    task: str
+    """The task's name, or `folder` for a task's folder, which may be moved."""
+    seed: int
+    settings: dict[str, Any]
+    files: dict[str, str]
+    """The SHA-256 of each of the evaluator's files, by name."""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
 class Program:
     """A candidate and where it came from."""
 
     source: str
-    origin: Literal["start", "mutation", "model"]
+    origin: str
+    """`start`, or the kind of proposer that made it, such as `mutation` or `model`."""
     reasoning: str = ""
     """What the model said, or what the mutation changed."""
     parent_id: int | None = None
@@ -67,11 +88,15 @@ class Program:
     draws: dict[str, str] = field(default_factory=dict)
     """The random choices behind it, such as the operator or the model."""
     id: int = 0
-    """Given when it is stored."""
+    """The number that the program gets when it is stored."""
     result: Result | None = None
     """None until it has been evaluated."""
     fingerprint: str = ""
-    """Shared by sources that differ only in comments and layout."""
+    """The same for all sources that mean the same, so that duplicates are found."""
+    attempt: int = 0
+    """The number of the plan that led to it, which seeded that plan's random choices. A start has 0."""
+    results_seen: int = 0
+    """How many results the run had when that plan was made."""
 
     @property
     def scored(self) -> bool:
@@ -85,7 +110,7 @@ class Program:
 
     @property
     def rank(self) -> tuple[float, int]:
-        """Sorts the best first. Of equal scores the shorter program wins, so that dead code is shed."""
+        """A key that sorts the best first. Of equal scores the shorter program wins, so that dead code is shed."""
         return -self.score, len(self.source)
 
 
@@ -107,11 +132,13 @@ class Prompt:
 
     @property
     def text(self) -> str:
-        """For a model that takes one text."""
+        """Both parts joined, for a model that takes a single text."""
         return f"{self.system}\n\n{self.user}\n"
 
 
 class Exchange(NamedTuple):
+    """One request to a model, and its reply."""
+
     model: str
     prompt: Prompt
     completion: Completion
@@ -121,7 +148,7 @@ class Exchange(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """Advice for prompts, written once models had made `after` children."""
+    """A text that a model wrote for later prompts, when models had made `after` children."""
 
     text: str
     after: int
@@ -129,7 +156,7 @@ class Advice(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """Of children: starting programs are not counted."""
+    """A run's numbers of children, and what it has spent. Starting programs are not counted."""
 
     proposed: int
     evaluated: int

@@ -93,3 +93,8 @@ def task_folder(path, evaluator=EVALUATOR, start="x = 1\n", **others):
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_text(textwrap.dedent(text))
     return path
+
+
+def contents(folder):
+    """The bytes of each file in a folder, by name."""
+    return {path.name: path.read_bytes() for path in folder.iterdir()}

@@ -56,9 +56,10 @@ def cli() -> None:
 @click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID, named start or none. Repeatable.")
 @click.option(
     "--model",
+    "--proposer",
     multiple=True,
     metavar="NAME",
-    help="A model's name, command:CMD, inbox:DIR, or mutation, which is the default. Repeatable.",
+    help="A model's name, command:CMD, inbox:DIR, module:Class, or mutation, which is the default. Repeatable.",
 )
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
 @click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
@@ -96,10 +97,36 @@ def resume(folder: str, assignments: tuple[str, ...], ray: str | None, as_json: 
 
 @cli.command()
 @click.argument("folder", metavar="RUN")
+@click.option("--out", "new", metavar="NEW", help="The new run's folder.  [default: runs/TASK-DATE-TIME]")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Keep only the N best programs and their ancestors.")
+@click.option("--seed", type=int, help="Other evaluation cases and random choices.  [default: the old run's]")
+@workers_option
+@sandbox_option
+@ray_option
+@set_option
+@json_option
+def fork(
+    folder: str,
+    new: str | None,
+    seed: int | None,
+    assignments: tuple[str, ...],
+    ray: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Copy a run's programs into a new run, and judge them again if the judge has changed.
+
+    It calls no model, and leaves RUN untouched. To search on, resume the new run.
+    """
+    _watch(partial(api.fork, folder, new, settings=settings_from(assignments, seed=seed), **flags), ray, as_json)
+
+
+@cli.command()
+@click.argument("folder", metavar="RUN")
 @json_option
 def status(folder: str, as_json: bool) -> None:
     """Show how a run stands, also while it goes."""
-    (show_json if as_json else _show_status)(api.status(folder))
+    _show_status(api.status(folder), as_json)
 
 
 @cli.command(name="eval")
@@ -163,7 +190,8 @@ def tasks(as_json: bool) -> None:
     ]
     if as_json:
         show_json(rows)
-    for row in () if as_json else rows:
+        return
+    for row in rows:
         show(f"{row['name']:18}{row['description']}")
 
 
@@ -183,29 +211,35 @@ def examine(as_json: bool) -> None:
 
 
 def _watch(work: Callable[..., RunStatus], ray: str | None, as_json: bool) -> None:
+    """Does the work on a run while showing its progress, and then shows how it ended or how to resume it."""
     observer = TerminalObserver()
     try:
         ended = work(ray=ray, observer=observer)
     except (KeyboardInterrupt, Fault, NoPromptFits):
-        if observer.run:
+        if observer.run and observer.run.path.is_dir():
             unprotected = ["--sandbox", "none"] if observer.run.settings.sandbox == "none" else []
             cluster = ["--ray", ray] if ray else []
             command = shlex.join([_own_name(), "resume", str(observer.run.path), *unprotected, *cluster])
             say(f"\nStopped, with every finished result saved. To go on: {command}")
         raise
     if observer.summary:
-        (err if as_json else out).print(observer.summary)
-    (show_json if as_json else _show_status)(ended)
+        console = err if as_json else out
+        console.print(observer.summary)
+    _show_status(ended, as_json)
 
 
 def _own_name() -> str:
-    """This command as the user can type it: `make` runs it from a virtual environment that is not on the PATH."""
+    """Returns this command as the user can type it. `make` runs it from a folder that is not on the PATH."""
     return "evolve" if shutil.which("evolve") == sys.argv[0] else os.path.relpath(sys.argv[0])
 
 
-def _show_status(ended: RunStatus) -> None:
+def _show_status(ended: RunStatus, as_json: bool) -> None:
+    if as_json:
+        show_json(ended)
+        return
+    trials = f", {ended.trials} trial evaluations" if ended.trials else ""
     tokens = format_spending(ended.tokens, ended.cost)
-    counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{tokens}"
+    counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{trials}{tokens}"
     show(f"{ended.task}: {counts}, in {ended.seconds / 60:.1f} minutes")
     for label, standing in (("start", ended.start), ("best", ended.best)):
         if standing:

@@ -21,15 +21,20 @@ from pydantic import (
 from evolve.errors import UserError
 from evolve.system.files import LARGEST_FILE
 
-FORMAT = 1
+FORMAT = 2
+"""The version of a run's folder: its settings file and its database."""
 MUTATION = "mutation"
-"""As a model's name, it lets mutation share a run with models."""
+"""The name of the default proposer. Among `model.names`, it lets mutation share a run with models."""
 
 _GROUPS = ("search", "prompt", "model", "task")
 
 
 class Section(BaseModel):
-    """A frozen group of settings. A list may be typed as `a,b,c`."""
+    """A frozen group of settings. A list may be typed as `a,b,c`.
+
+    A stored run that lacks a setting gets its default. So a default never changes, and that of a new setting keeps the
+    earlier behaviour. A task gives new runs other values through `Task.defaults`.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
@@ -57,7 +62,7 @@ class SearchSettings(Section):
     bandit: bool = True
     operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
     steps: float | None = Field(None, ge=1, le=100)
-    """The mean number of mutation steps in a child. None given: about one and a half."""
+    """The mean number of mutation steps in a child. If it is not set, that is about one and a half."""
     best_of_n: int = Field(5, ge=1)
     beam_width: int = Field(5, ge=1, le=100)
     beam_selection_strategy: Literal["best", "stochastic", "round_robin", "diversity_weighted"] = "diversity_weighted"
@@ -73,7 +78,7 @@ class SearchSettings(Section):
     patience: int = Field(25, ge=1)
     rotation_patience: int = Field(5, ge=1)
     options: dict[str, Any] = {}
-    """For the user's own classes."""
+    """Free-form settings, which the user's own classes read."""
 
 
 class PromptSettings(Section):
@@ -93,7 +98,7 @@ class PromptSettings(Section):
 
 class ModelSettings(Section):
     names: tuple[str, ...] = ()
-    """None given: children come from mutation, and no request is made."""
+    """The proposers: models, `mutation`, or classes. If none is named, mutation makes every child."""
     weights: dict[str, PositiveFloat] = {}
     base_url: str | None = None
     concurrency: int = Field(4, ge=1, le=1000)
@@ -104,7 +109,7 @@ class ModelSettings(Section):
     timeout: float = Field(600, gt=0)
     retries: int = Field(6, ge=0)
     prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
-    """For a million tokens of prompt, and of reply."""
+    """For each model, the price of a million tokens of prompt, and of a million of reply."""
     token_budget: int | None = Field(None, ge=1)
     cost_budget: float | None = Field(None, gt=0)
 
@@ -117,11 +122,12 @@ class ModelSettings(Section):
 
     @property
     def paid_names(self) -> list[str]:
+        """All names but `mutation`. It is kept for programs written against release 1."""
         return [name for name in self.names if name != MUTATION]
 
 
 class Settings(Section):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     iterations: int | None = Field(None, ge=0)
     minutes: float | None = Field(None, gt=0)
     seed: int = Field(0, ge=0, lt=1 << 32)
@@ -129,7 +135,7 @@ class Settings(Section):
     sandbox: str = "auto"
     starts: tuple[str, ...] = ()
     longest_program: int = Field(60_000, ge=1, le=LARGEST_FILE)
-    """In characters."""
+    """The most characters that a model's program may have."""
     import_path: tuple[str, ...] = ()
     """Folders that hold the modules of the user's own classes."""
     search: SearchSettings = SearchSettings()
@@ -148,7 +154,10 @@ class Settings(Section):
 
 
 def load_settings(*layers: Mapping[str, Any]) -> Settings:
-    """Later layers win. A layer has dotted keys, such as `task.games`, or groups, or both."""
+    """Merges layers of settings, of which later ones win, and checks the result.
+
+    A layer has dotted keys, such as `task.games`, or groups, or both.
+    """
     values: dict[str, Any] = {}
     for key, value in (item for layer in layers for item in dotted(layer).items()):
         *groups, last = key.split(".", 2)
@@ -162,11 +171,13 @@ def load_settings(*layers: Mapping[str, Any]) -> Settings:
 
 
 def dotted(layer: Mapping[str, Any]) -> dict[str, Any]:
-    """With its groups spelled out, as `group.key`."""
+    """Returns the layer with each group replaced by keys of the form `group.key`."""
     flat: dict[str, Any] = {}
     for key, value in layer.items():
-        is_group = key in _GROUPS and isinstance(value, Mapping)
-        flat |= {f"{key}.{inner}": item for inner, item in value.items()} if is_group else {str(key): value}
+        if key in _GROUPS and isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": item for inner, item in value.items()}
+        else:
+            flat[str(key)] = value
     return flat
 
 
@@ -191,7 +202,7 @@ def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S
 
 
 def dump_settings(settings: Settings) -> str:
-    return yaml.safe_dump(settings.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(settings.model_dump(mode="json") | {"format": FORMAT}, sort_keys=False, allow_unicode=True)
 
 
 def _keys(section: type[BaseModel], prefix: str) -> Iterable[str]:

@@ -16,7 +16,7 @@ _RUNNERS_UP = 20
 
 
 class Stagnation(DiscoveryController):
-    """After `patience` children with no new best, every other child sets out from a runner-up, and explores."""
+    """After `patience` children with no new best, half of the next have a runner-up as parent, and explore."""
 
     _stalled = 0
     _runners_up: Sequence[Program] = ()
@@ -24,8 +24,8 @@ class Stagnation(DiscoveryController):
     def observe(self, program: Program, improved: bool) -> None:
         super().observe(program, improved)
         self._stalled = 0 if improved else self._stalled + 1
-        if program.scored and (program.origin == "start" or self.accept(program)):
-            # One of each score, or a plateau would fill the list.
+        if program.id in self.accepted_ids:
+            # Keep one program of each score, or a plateau would fill the list.
             distinct = {other.score: other for other in [program, *self._runners_up]}
             self._runners_up = heapq.nsmallest(_RUNNERS_UP, distinct.values(), key=lambda other: other.rank)
 
@@ -37,17 +37,19 @@ class Stagnation(DiscoveryController):
         draws = {**plan.draws, "controller": "stagnation"}
         if "imperative" in draws and "explore" in self.settings.prompt.imperatives:
             draws["imperative"] = "explore"
+        if draws.get("edit") == "crossover":
+            draws["edit"] = "rewrite"
         return replace(
             plan,
             parent=parent,
             inspirations=[other for other in plan.inspirations if other.id != parent.id],
-            draws=draws | ({"edit": "rewrite"} if draws.get("edit") == "crossover" else {}),
+            draws=draws,
             note=f"The last {self._stalled} attempts found nothing better, so small changes are unlikely to help.",
         )
 
 
 class Rotation(DiscoveryController):
-    """Works on one island while its children beat their parents; after `rotation_patience` that do not, the next."""
+    """Works on one island until `rotation_patience` children in a row fail to beat their parents, then moves on."""
 
     _turns = _misses = 0
 
@@ -75,7 +77,7 @@ CONTROLLERS: dict[str, type[DiscoveryController]] = {"stagnation": Stagnation, "
 
 
 def combine(names: Sequence[str], database: ProgramDatabase) -> type[DiscoveryController]:
-    """One class with all the named behaviours. The first name is the outermost."""
+    """Returns a class that inherits from all the named controllers. The first one's hooks are called first."""
     named = list(dict.fromkeys(load_class(name, DiscoveryController, CONTROLLERS) for name in names))
     bases = [base for base in named if not any(other is not base and issubclass(other, base) for other in named)]
     combined = type("Controller", tuple(bases or [DiscoveryController]), {})

@@ -1,19 +1,20 @@
-"""The loop: sample, prompt, generate, evaluate, add."""
+"""The loop: sample, propose, evaluate, add."""
 
 import asyncio
-import math
 import random
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from evolve.errors import Fault, UserError
+from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, run_concurrently
 from evolve.execution.executor import Executor
+from evolve.loop.evaluation import Evaluator
 from evolve.propose.llm.models import LLMInterface
 from evolve.propose.plan import Plan
-from evolve.propose.proposers import Proposer
-from evolve.records import Job, Program, Result, Rival
+from evolve.propose.proposers import Proposers
+from evolve.records import Program
 from evolve.sandbox import Sandbox
 from evolve.search.history import History
 from evolve.search.selection import ProgramDatabase
@@ -21,16 +22,17 @@ from evolve.storage.run import Run
 from evolve.tasks.base import Task
 from evolve.ui.progress import Observer
 
-_BARREN = 20
-"""After so many parents in a row with no new mutant, there is none to be found."""
-_RESERVE, _RESERVE_FOR_A_LANE = 1 << 20, 1 << 17
+_MOST_EMPTY_ATTEMPTS = 20
+"""A search with no model ends when so many plans in a row have given no new child."""
+_RESERVE_BYTES = 1 << 20
+_RESERVE_BYTES_PER_TASK = 1 << 17
 
 
 class DiscoveryController:
-    """Lanes run the loop side by side. A child is committed before it is evaluated, and its result as it arrives.
+    """Runs the loop in several concurrent tasks. A child is stored before it is evaluated, and its result on arrival.
 
     A subclass overrides `plan`, `accept` and `observe`, and calls `super()` so that it combines with others. On
-    resuming, every stored result passes through `accept` and `observe` again, which rebuilds their state.
+    resuming, all three are called again in their first order, which rebuilds their state and the selector's.
     """
 
     def __init__(
@@ -44,40 +46,50 @@ class DiscoveryController:
     ) -> None:
         self.settings, self.task, self.database = run.settings, task, database
         self.history = History(task.language)
+        self.accepted_ids: set[int] = set()
+        """The programs that were given to the selector, and so may become parents."""
         self._run, self._executor, self._observer = run, executor, observer
-        self._proposer = Proposer(run, task, models, self.history, observer)
-        self._in_flight = self.settings.model.concurrency if models else 0
-        self._slots = asyncio.Semaphore(self._in_flight or executor.workers)
-        self._proposed = self._attempts = run.store.counts().proposed
-        self._judging: dict[str, asyncio.Event] = {}
-        self._accepted = self._barren = 0
+        self._evaluator = Evaluator(run, task, executor, self.history)
+        self._proposers = Proposers(run, task, models, self.history, observer, self._evaluator.judge)
+        self._budget = self._proposers.budget
+        self._request_slots = self.settings.model.concurrency if models else 0
+        self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
+        self._being_evaluated: dict[str, asyncio.Event] = {}
+        self._attempts = self._empty_attempts = 0
+        self._spent_budget = ""
         self._fault: Fault | UserError | None = None
 
     def plan(self, rng: random.Random) -> Plan:
-        """Decide the next child: its parent, its inspirations, and what is asked of whom."""
-        return self._proposer.plan(self.database.sample(rng) if self._accepted else None, rng)
+        """Decides the next child: its parent, its inspirations, its proposer, and what that is asked."""
+        plan = Plan(None)
+        if self.accepted_ids:
+            parent, inspirations, island = self.database.sample(rng)
+            plan = Plan(parent, inspirations, {} if island is None else {"island": str(island)})
+        return self._proposers.add_draws(plan, rng)
 
     def accept(self, program: Program) -> bool:
-        """Whether a child with a score may become a parent. It is stored, and can be the best, either way."""
+        """Decides whether a child with a score may become a parent. It is stored, and can be the best, either way."""
         return True
 
     def observe(self, program: Program, improved: bool) -> None:
-        """Called for every result, failures too. `improved`: it raised the best score."""
+        """Is told of every result, failures too. `improved` says whether it raised the best score."""
 
     async def search(self) -> None:
-        """Until a budget is spent. The time limit cuts evaluations too: they stay stored, for a resumption."""
-        waiting, minutes, cause = self._replay(), self.settings.minutes, "interrupted"
-        self._run.store.reserve.fill(_RESERVE + _RESERVE_FOR_A_LANE * self._lanes())
+        """Runs until a budget is spent. Children whose evaluation the time limit cancels wait for a resumption."""
+        waiting = self._replay()
+        self._run.store.reserve.fill(_RESERVE_BYTES + _RESERVE_BYTES_PER_TASK * self._task_count())
+        cause = "interrupted"
         try:
             async with asyncio.timeout(None) as limit:
                 if Sandbox(self.settings.sandbox).name == "docker":  # judging a start builds images, off the clock
                     await gather(self._evaluate(each) for each in waiting if each.origin == "start")
                     waiting = [each for each in waiting if each.origin != "start"]
-                spent = self._run.seconds
-                limit.reschedule(minutes and asyncio.get_running_loop().time() + minutes * 60 - spent)
+                seconds_spent = self._run.seconds  # reading this starts the clock
+                if self.settings.minutes:
+                    limit.reschedule(asyncio.get_running_loop().time() + self.settings.minutes * 60 - seconds_spent)
                 await gather(map(self._evaluate, waiting))
                 self._require_a_working_start()
-                await run_concurrently(self._lane, self._lanes)
+                await run_concurrently(self._propose_and_evaluate, self._task_count)
             cause = self._stop_cause()
         except TimeoutError:
             if not limit.expired():
@@ -86,111 +98,99 @@ class DiscoveryController:
         finally:
             self._run.store.add_stop(self._run.seconds, cause)
             self._run.store.reserve.release()
-        if trouble := self._trouble:
-            raise trouble
-        if cause == "minutes":
-            self._proposer.requests.account_for_the_cut()
-        elif cause == "barren":
-            self._observer.note("Mutation finds no new child, so the search ends here.")
-        elif cause.endswith("budget"):
-            self._observer.note(f"model.{cause} is spent. To search on, resume with a larger --set model.{cause}=")
+        self._explain_stop(cause)
 
     async def hold_out(self) -> None:
-        """Measure the start and the best on cases that selection never saw."""
-        store, at = self._run.store, self._run.store.seconds()
+        """Measures the start and the best program on cases that selection never saw."""
+        await self._evaluator.hold_out()
 
-        async def measure(program: Program) -> None:
-            store.add_result(program.id, await self._judge(program, holdout=True), at, holdout=True)
+    def _task_count(self) -> int:
+        """Returns the number of concurrent tasks.
 
-        await gather(measure(each) for each in store.start_and_best() if not store.result(each.id, holdout=True))
+        The surplus over the request slots limits how many replies can wait for a worker.
+        """
+        return self._request_slots + max(self._executor.workers, self._request_slots // 2)
 
-    @property
-    def _trouble(self) -> Fault | UserError | None:
-        return self._fault or self._run.store.reserve.trouble
-
-    def _lanes(self) -> int:
-        """A lane holds its child until it is judged, so the spare lanes bound the replies that can pile up."""
-        return self._in_flight + max(self._executor.workers, self._in_flight // 2)
-
-    async def _lane(self) -> None:
-        """After a fault no lane starts anything, and each finishes what it has: those replies are paid for."""
+    async def _propose_and_evaluate(self) -> None:
+        """One concurrent task. After a fault in any of them, the others still finish the children that they have."""
         try:
             while not self._stop_cause():
-                if child := await self._propose():
-                    await self._evaluate(child)
-                    if twin := self._judging.get(child.fingerprint):  # asking again now would get the same once more
-                        await twin.wait()
+                child = await self._propose()
+                if child is None:
+                    continue
+                await self._evaluate(child)
+                if original := self._being_evaluated.get(child.fingerprint):
+                    await original.wait()  # with no new result to go on, the next child would be the same again
         except (Fault, UserError) as error:
             self._fault = self._fault or error
 
     async def _propose(self) -> Program | None:
-        async with self._slots:  # plan only once a slot is free, from the newest results
-            await asyncio.sleep(0)  # a child may need no waiting at all, and the time limit must get its turn
+        async with self._proposing:  # plan only once a slot is free, from the newest results
+            await asyncio.sleep(0)  # a proposer may never wait, and the time limit must get its turn
             if self._stop_cause():
                 return None
-            self._proposed += 1
-            self._attempts += 1
-            rng = random.Random(f"{self.settings.seed} {self._attempts}")
-            child = await self._proposer.propose(self.plan(rng), rng)
-        self._proposed -= child is None
-        self._barren = 0 if child else self._barren + 1
+            self._budget.iterations += 1
+            try:
+                child = await self._proposers.propose(*self._next_plan())
+            except BudgetSpent as spent:
+                self._spent_budget, child = spent.budget, None
+        if child is None:
+            self._budget.iterations -= 1
+            self._empty_attempts += 1
+        else:
+            self._empty_attempts = 0
         return child
 
-    def _stop_cause(self) -> str:
-        if self._trouble:
-            return "fault"
-        if self.settings.iterations is not None and self._proposed >= self.settings.iterations:
-            return "iterations"
-        return "barren" if self._barren >= _BARREN and not self._in_flight else self._proposer.requests.spent_budget
+    def _next_plan(self) -> tuple[Plan, random.Random]:
+        """Makes a plan with random numbers that depend only on the run's seed and the plan's number."""
+        self._attempts += 1
+        rng = random.Random(f"{self.settings.seed} {self._attempts}")
+        plan = self.plan(rng)
+        if not isinstance(plan, Plan):
+            raise UserError(f"a controller's plan() must return a Plan, not {plan!r:.60}")
+        if self._proposers.lacks_draws(plan):  # a controller made this plan itself
+            plan = self._proposers.add_draws(plan, rng)
+        return replace(plan, attempt=self._attempts, results_seen=len(self.history.programs)), rng
 
     async def _evaluate(self, program: Program) -> None:
         if not program.result:
-            self._judging[program.fingerprint] = judged = asyncio.Event()
+            self._being_evaluated[program.fingerprint] = finished = asyncio.Event()
             try:
-                result = await self._judge(program)
+                program = await self._evaluator.evaluate(program)
             finally:
-                judged.set()
-                self._judging.pop(program.fingerprint, None)
-            self._run.store.add_result(program.id, result, self._run.seconds)
-            program = replace(program, result=replace(result, attachments={}))
+                finished.set()
+                self._being_evaluated.pop(program.fingerprint, None)
         improved = self._add(program)
         if self.history.best is program:
             self._run.save_best(program, self.task.language)
         self._observer.finished(program, improved)
 
-    async def _judge(self, program: Program, *, holdout: bool = False) -> Result:
-        settings, best, to_beat = self.settings, self.history.best, None
-        if best and not holdout and program.origin != "start":  # equalling it is enough for a shorter program
-            to_beat = best.score if len(program.source) < len(best.source) else math.nextafter(best.score, math.inf)
-        rivals = self._rivals()
-        job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, holdout, to_beat, rivals)
-        result = await self._executor.evaluate(job)
-        if self._rivals() != rivals and result.score is not None and (not rivals or result.score > rivals[-1].score):
-            return await self._judge(program, holdout=holdout)  # it beat a best that has since been replaced
-        return result
-
-    def _rivals(self) -> tuple[Rival, ...]:
-        champions, count = self.history.champions, self.task.rivals
-        chosen = champions if len(champions) <= count else [*champions[: count > 1], *champions[-max(count - 1, 1) :]]
-        return tuple(Rival(program.id, program.source, program.score) for program in chosen[:count])
-
     def _add(self, program: Program) -> bool:
+        """Tells every part of the run of a result. Returns whether it raised the best score."""
         improved = self.history.add(program)
-        self._proposer.observe(program)
+        self._proposers.observe(program)
         if program.scored and (program.origin == "start" or self.accept(program)):
             self.database.add(program)
-            self._accepted += 1
+            self.accepted_ids.add(program.id)
         self.observe(program, improved)
         return improved
 
     def _replay(self) -> list[Program]:
-        """Rebuild everything in memory from the stored rows. Returns the programs that wait for a result."""
+        """Rebuilds all that is in memory, by repeating the stored plans and results in their first order.
+
+        Returns the programs that wait for a result.
+        """
         stored = self._run.store.programs()
         for program in sorted(stored, key=lambda program: program.id):
             self.history.note_stored(program)
-        for program in stored:
-            if program.result:
-                self._add(program)
+        finished = deque(program for program in stored if program.result)
+        for child in sorted(stored, key=lambda program: program.attempt):
+            while finished and len(self.history.programs) < child.results_seen:
+                self._add(finished.popleft())
+            while self._attempts < child.attempt:  # some plans gave no child
+                self._next_plan()
+        for program in finished:
+            self._add(program)
         if self.history.best:
             self._run.save_best(self.history.best, self.task.language)
         return [program for program in stored if not program.result]
@@ -200,3 +200,23 @@ class DiscoveryController:
         first = self.history.programs.get(1)
         if first and first.origin == "start" and first.result and not self.history.best:
             raise UserError(f"no starting program has a score; mend it, or use --start none: {first.result.message}")
+
+    def _stop_cause(self) -> str:
+        """Returns why no more children should be started, or an empty string."""
+        if self._fault or self._run.trouble:
+            return "fault"
+        if self._budget.out_of_iterations:
+            return "iterations"
+        if self._empty_attempts >= _MOST_EMPTY_ATTEMPTS and not self._request_slots:
+            return "exhausted"
+        return self._spent_budget or self._budget.spent_on_models
+
+    def _explain_stop(self, cause: str) -> None:
+        if trouble := self._fault or self._run.trouble:
+            raise trouble
+        if cause == "minutes":
+            self._proposers.time_is_up()
+        elif cause == "exhausted":
+            self._observer.note(f"The search ends here: its last {_MOST_EMPTY_ATTEMPTS} attempts found no new child.")
+        elif cause.endswith("budget"):
+            self._observer.note(f"model.{cause} is spent. To search on, resume with a larger --set model.{cause}=")

@@ -11,25 +11,38 @@ class Plan:
     """All that decides one child. A controller may change any of it with `dataclasses.replace`."""
 
     parent: Program | None
-    """None until some program has a score."""
+    """The program to change. It is None until some program has a score."""
     inspirations: Sequence[Program] = ()
     draws: Mapping[str, str] = field(default_factory=dict)
-    """`model`, and for a prompt `edit`, `imperative`, `variation` and `advice`. They are stored with the child."""
+    """The random choices, which are stored with the child. Any that a controller leaves out are drawn for it.
+
+    `model` names the proposer. A prompt also has `edit`, `imperative`, `variation` and `advice`.
+    """
     note: str = ""
-    """A word from the controller, which the prompt quotes."""
+    """A sentence from the controller, which the prompt quotes."""
     lineage: Sequence[Program] = ()
     setbacks: Sequence[Program] = ()
     advice: str = ""
+    attempt: int = 0
+    """The plan's number in its run. The loop sets this, and `results_seen`."""
+    results_seen: int = 0
 
     def shorter(self) -> Iterator["Plan"]:
-        """Itself, and then with ever less of what a prompt can do without."""
-        yield (plan := self)
+        """Yields this plan, and then versions of it that give ever shorter prompts."""
+        plan = self
+        yield plan
         while len(plan.inspirations) > 1:
-            yield (plan := replace(plan, inspirations=plan.inspirations[:-1]))
-        yield (plan := replace(plan, lineage=(), setbacks=plan.setbacks[-1:]))
-        draws = {**plan.draws, **({"edit": "rewrite"} if plan.draws.get("edit") == "crossover" else {})}
-        yield (plan := replace(plan, inspirations=(), draws=draws))
+            plan = replace(plan, inspirations=plan.inspirations[:-1])
+            yield plan
+        plan = replace(plan, lineage=(), setbacks=plan.setbacks[-1:])
+        yield plan
+        draws = dict(plan.draws)
+        if draws.get("edit") == "crossover":
+            draws["edit"] = "rewrite"
+        plan = replace(plan, inspirations=(), draws=draws)
+        yield plan
         draws = {kind: choice for kind, choice in draws.items() if kind != "advice"}
-        yield (plan := replace(plan, setbacks=(), advice="", draws=draws))
+        plan = replace(plan, setbacks=(), advice="", draws=draws)
+        yield plan
         if plan.parent and plan.parent.result:
             yield replace(plan, parent=replace(plan.parent, result=replace(plan.parent.result, feedback="")))

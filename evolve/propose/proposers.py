@@ -1,156 +1,109 @@
-"""From a plan to a stored child, by mutation or by asking a model."""
+"""All the proposers of a run: draws one for each plan, asks it, and stores its child."""
 
 import random
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from evolve.config.plugins import load_class
-from evolve.config.settings import MUTATION, Settings
 from evolve.errors import Unusable, UserError
-from evolve.propose.genetic.mutation import OPERATORS, mutate
-from evolve.propose.llm.advice import Adviser
-from evolve.propose.llm.edits.reading import read_child
-from evolve.propose.llm.edits.replies import fenced
+from evolve.propose.base import Child, ProposerContext
+from evolve.propose.budget import Budget
 from evolve.propose.llm.models import LLMInterface
-from evolve.propose.llm.models.stand_in import Scripted, is_stand_in
-from evolve.propose.llm.prompts import ContextBuilder
-from evolve.propose.llm.requests import NoPromptFits, Requests
+from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.plan import Plan
-from evolve.records import Exchange, Program, Prompt, Result
+from evolve.propose.registry import proposer_classes
+from evolve.records import Program, Result
 from evolve.search.bandit import Bandit
 from evolve.search.history import History
-from evolve.search.selection import INDEPENDENT, Sample
+from evolve.source import blocks
 from evolve.storage.run import Run
 from evolve.tasks.base import Task
 from evolve.ui.progress import Observer
 
-_EDITS = {"diff": 0.6, "rewrite": 0.3, "crossover": 0.1}
-_SHORT_PROGRAM = 4000
-_QUOTED = 12_000
-"""How much of a refused reply its repair shows."""
 
-
-def context_builder(task: Task[Any], settings: Settings) -> ContextBuilder:
-    return load_class(settings.prompt.builder, ContextBuilder, {"templates": ContextBuilder})(task, settings)
-
-
-class Proposer:
+class Proposers:
     def __init__(
-        self, run: Run, task: Task[Any], models: Mapping[str, LLMInterface], history: History, observer: Observer
+        self,
+        run: Run,
+        task: Task[Any],
+        models: Mapping[str, LLMInterface],
+        history: History,
+        observer: Observer,
+        evaluate: Callable[[str], Awaitable[Result]],
     ) -> None:
         self._run, self._task, self._history = run, task, history
-        self._settings = settings = run.settings
-        self._context = context_builder(task, settings)
-        self._bandit = Bandit(settings.search.bandit)
-        self._learns = learns = settings.search.name.lower() != INDEPENDENT
-        """Whether a prompt may tell of earlier children."""
-        self._adviser = Adviser(settings.prompt.advice_every * learns, run.store.pages() if learns else (), history)
-        self.requests = Requests(models, settings, run.store.counts(), observer)
+        self._bandit = Bandit(run.settings.search.bandit)
+        self.budget = Budget(run)
+        context = ProposerContext(run, task, history, self._bandit, self.budget, observer, evaluate, self._store)
+        classes = proposer_classes(run.settings.model)
+        self._by_class = {
+            kind: kind(context, models) if issubclass(kind, ModelProposer) else kind(context)
+            for kind in dict.fromkeys(classes.values())
+        }
+        self._by_name = {name: self._by_class[kind] for name, kind in classes.items()}
 
     def observe(self, program: Program) -> None:
         self._bandit.update(program.draws, self._history.beats_parent(program))
-        self._adviser.observe(program)
+        for proposer in self._by_class.values():
+            proposer.observe(program)
 
-    def plan(self, sample: Sample | None, rng: random.Random) -> Plan:
-        """Draw who makes the child, and what they are asked."""
-        parent, inspirations, island = sample or (None, (), None)
-        model, prompt = self._settings.model, self._settings.prompt
-        sources = {name: model.weights.get(name, 1) for name in model.names or [MUTATION] if parent or name != MUTATION}
-        draws = {"model": self._bandit.draw("model", sources, rng)} | (
-            {} if island is None else {"island": str(island)}
-        )
-        if draws["model"] != MUTATION:
-            edits = {
-                str(edit): _EDITS[edit] for edit in prompt.edits if parent and (inspirations or edit != "crossover")
-            }
-            if parent and "rewrite" in edits:  # a long program is dear to write out
-                edits["rewrite"] *= min(_SHORT_PROGRAM / len(parent.source or " "), 1)
-            draws["edit"] = self._bandit.draw("edit", edits or {"rewrite": 1.0}, rng)
-            draws["imperative"] = self._bandit.draw("imperative", dict.fromkeys(prompt.imperatives, 1), rng)
-            draws["variation"] = self._bandit.draw("variation", dict.fromkeys(prompt.variations, 1), rng)
-            draws["advice"] = self._adviser.draw(self._bandit, rng)
-        return Plan(parent, inspirations, draws)
+    def time_is_up(self) -> None:
+        for proposer in self._by_class.values():
+            proposer.time_is_up()
+
+    def add_draws(self, plan: Plan, rng: random.Random) -> Plan:
+        """Returns the plan with the draws that it lacks: first its proposer, and then that proposer's own."""
+        name = plan.draws.get("model") or self._draw_name(plan, rng)
+        if name not in self._by_name:
+            raise UserError(f"a plan names the model {name}, but the run has only {', '.join(self._by_name)}")
+        return replace(plan, draws={"model": name, **self._by_name[name].draw(plan, rng), **plan.draws})
+
+    def lacks_draws(self, plan: Plan) -> bool:
+        proposer = self._by_name.get(plan.draws.get("model", ""))
+        return not proposer or any(kind not in plan.draws for kind in proposer.required_draws)
 
     async def propose(self, plan: Plan, rng: random.Random) -> Program | None:
-        """None if mutation finds nothing new. A child with no usable source already has its result."""
-        if plan.draws["model"] == MUTATION:
-            child = self._mutate(plan, rng)
-            return child and self._store(child)
-        if is_stand_in(plan.draws["model"]):
-            return await self._ask_stand_in(plan, rng)
-        if self._adviser.claim():
-            await self._rewrite_advice(plan.draws["model"])
-        return await self._ask(plan)
+        """Returns the stored child, or None if the proposer found nothing new. A refused child has its result."""
+        name = plan.draws["model"]
+        if self._by_name[name].needs_parent and not plan.parent:
+            raise UserError(f"{name} needs a parent, and no program has a score; give a --start, or name a --model")
+        child = await self._by_name[name].propose(plan, rng)
+        if child is None:
+            return None
+        if not (isinstance(child, Child) and isinstance(child.source, str)):
+            raise UserError(f"{name} must return Child(source) or None from propose(), not {child!r:.60}")
+        return self._store(plan, child)
 
-    def _mutate(self, plan: Plan, rng: random.Random) -> Program | None:
-        assert plan.parent
-        weights = self._bandit.weights("operator", {name: OPERATORS[name] for name in self._settings.search.operators})
-        grammar, language, steps = self._task.vocabulary, self._task.language, self._settings.search.steps
-        child = mutate(plan.parent, plan.inspirations, grammar, rng, self._history, weights, language, steps)
-        return child and replace(child, draws={**plan.draws, **child.draws})
+    def _draw_name(self, plan: Plan, rng: random.Random) -> str:
+        able = [name for name, proposer in self._by_name.items() if plan.parent or not proposer.needs_parent]
+        weights = {name: self._run.settings.model.weights.get(name, 1) for name in able or self._by_name}
+        return self._bandit.draw("model", weights, rng)
 
-    async def _ask_stand_in(self, plan: Plan, rng: random.Random) -> Program:
-        """When mutation finds nothing new it repeats the parent, as a model out of ideas does."""
-        if not plan.parent:
-            raise UserError("a stand-in only mutates, so it needs a starting program; give a --start")
-        child = self._mutate(plan, rng) or replace(plan.parent, reasoning="", draws=dict(plan.draws))
-        script = f"{child.reasoning}\n\n{fenced(child.source, self._task.language.name)}"
-        return await self._ask(replace(plan, draws=child.draws), script)
-
-    def _prompt(self, plan: Plan, script: str) -> Prompt:
-        prompt = self._context.build(plan)
-        return Scripted(prompt.system, prompt.user, script) if script else prompt
-
-    async def _ask(self, plan: Plan, script: str = "") -> Program:
-        plan = replace(
-            plan,
-            inspirations=plan.inspirations[:1] if plan.draws.get("edit") == "crossover" else plan.inspirations,
-            lineage=self._history.lineage(plan.parent) if self._settings.prompt.reasoning else (),
-            setbacks=self._history.setbacks(plan.parent) if self._learns else (),
-            advice=self._adviser.text(plan.draws.get("advice", "")),
+    def _store(self, plan: Plan, child: Child) -> Program:
+        program = Program(
+            child.source,
+            self._by_name[plan.draws["model"]].origin,
+            child.reasoning,
+            plan.parent.id if plan.parent else None,
+            tuple(child.inspiration_ids),
+            {**(child.draws or plan.draws), "model": plan.draws["model"]},
+            fingerprint="" if child.refusal else self._task.language.fingerprint(child.source),
+            attempt=plan.attempt,
+            results_seen=plan.results_seen,
         )
-        options = ((shorter, self._prompt(shorter, script)) for shorter in plan.shorter())
-        plan, first = await self.requests.ask(plan.draws["model"], "child", options)
-        child = self._read(first, plan)
-        if not child.result or script or not self._settings.prompt.repair or self.requests.spent_budget:
-            return self._store(child, first)
-        earlier = self._run.store.add_exchange(first)  # paid for, whatever becomes of the repair
-        replies = (first.completion.text[:_QUOTED], first.completion.text[:500])
-        repairs = ((None, self._context.repair(first.prompt, reply, child.result.message)) for reply in replies)
-        try:
-            _, second = await self.requests.ask(first.model, "repair", repairs)
-        except NoPromptFits:
-            return self._store(child, earlier=earlier)
-        except BaseException:
-            self._store(child, earlier=earlier)
-            raise
-        return self._store(self._read(second, plan), second, earlier)
+        if refusal := child.refusal or self._refusal(program):
+            program = replace(program, result=Result.failure("invalid", refusal))
+        [program] = self._run.store.add([program], self._run.seconds, child.exchange, child.earlier_exchange_id)
+        self._history.note_stored(program)
+        return program
 
-    def _read(self, exchange: Exchange, plan: Plan) -> Program:
-        parent, inspirations = plan.parent, tuple(program.id for program in plan.inspirations)
-        child = Program("", "model", "", parent.id if parent else None, inspirations, dict(plan.draws))
+    def _refusal(self, program: Program) -> str:
+        """Says why a child is not worth evaluating, if it is not."""
+        if original := self._history.duplicate_of(program):
+            which = "its parent" if original == program.parent_id else f"#{original}"
+            return f"it is a duplicate of {which}, comments aside"
         try:
-            reasoning, source = read_child(
-                exchange.completion, parent.source if parent else "", self._task, self._settings.longest_program
-            )
+            blocks.split(program.source)
         except Unusable as error:
-            return replace(child, result=Result.failure("invalid", str(error)))
-        return replace(child, source=source, reasoning=reasoning)
-
-    def _store(self, child: Program, exchange: Exchange | None = None, earlier: int | None = None) -> Program:
-        if not child.result:
-            child = replace(child, fingerprint=self._task.language.fingerprint(child.source))
-            if twin := self._history.twin_of(child):
-                same = "its parent" if twin == child.parent_id else f"#{twin}"
-                child = replace(child, result=Result.failure("invalid", f"it is a duplicate of {same}, comments aside"))
-        [child] = self._run.store.add([child], self._run.seconds, exchange, earlier)
-        self._history.note_stored(child)
-        return child
-
-    async def _rewrite_advice(self, model: str) -> None:
-        with suppress(NoPromptFits):
-            options = ((None, prompt) for prompt in self._adviser.prompts(self._context))
-            _, exchange = await self.requests.ask(model, "advice", options)
-            self._adviser.add(self._run.store.add_page(self._adviser.page_from(exchange.completion.text), exchange))
+            return str(error)
+        return ""

@@ -12,23 +12,24 @@ _RECENT = 8
 
 
 class History:
-    """`source in history` tells whether a program has been seen, comments and layout aside."""
+    """The programs of a run. `source in history` tells whether a source is a duplicate of one of them."""
 
     def __init__(self, language: Language) -> None:
         self.programs: dict[int, Program] = {}
-        """Those with a result, by id, in the order of their results."""
+        """The programs that have a result, by id, in the order of their results."""
         self.best: Program | None = None
         self.champions: list[Program] = []
         """Each program that raised the best score."""
         self._language = language
         self._first_seen: dict[str, int] = {}
         self._latest: deque[Program] = deque(maxlen=_RECENT)
-        self._disappointments: dict[int | None, deque[Program]] = defaultdict(lambda: deque(maxlen=_SETBACKS + 1))
+        self._no_better: dict[int | None, deque[Program]] = defaultdict(lambda: deque(maxlen=_SETBACKS + 1))
 
     def __contains__(self, source: object) -> bool:
         return isinstance(source, str) and self._language.fingerprint(source) in self._first_seen
 
-    def twin_of(self, program: Program) -> int | None:
+    def duplicate_of(self, program: Program) -> int | None:
+        """Returns the id of the first stored program that has the same fingerprint."""
         return self._first_seen.get(program.fingerprint)
 
     def note_stored(self, program: Program) -> None:
@@ -36,27 +37,32 @@ class History:
             self._first_seen.setdefault(program.fingerprint, program.id)
 
     def add(self, program: Program) -> bool:
-        """Returns whether it raises the best score."""
-        self.programs[program.id], previous = program, self.best
+        """Takes in a program that has its result, and returns whether it raises the best score."""
+        self.programs[program.id] = program
         if program.origin == "model":
             self._latest.append(program)
             if program.scored and not self.beats_parent(program):
-                self._disappointments[program.parent_id].append(program)
-        if program.scored and (previous is None or program.rank < previous.rank):
+                self._no_better[program.parent_id].append(program)
+        if not program.scored:
+            return False
+        previous = self.best
+        if previous is None or program.rank < previous.rank:
             self.best = program
-        improved = program.scored and (previous is None or program.score > previous.score)
-        self.champions += [program] * improved
+        improved = previous is None or program.score > previous.score
+        if improved:
+            self.champions.append(program)
         return improved
 
     def parent_of(self, program: Program) -> Program | None:
         return self.programs.get(program.parent_id or 0)
 
     def beats_parent(self, program: Program) -> bool:
+        """Whether it has a higher score than its parent. In a fork, a parent may have failed under the new judge."""
         parent = self.parent_of(program)
-        return program.scored and (parent is None or program.score > parent.score)
+        return program.scored and (parent is None or not parent.scored or program.score > parent.score)
 
     def ancestry(self, program: Program | None, most: float = math.inf) -> list[Program]:
-        """From the oldest ancestor to the program itself."""
+        """Returns the chain of parents, from the oldest ancestor to the program itself."""
         steps: list[Program] = []
         while program and len(steps) < most:
             steps.append(program)
@@ -64,10 +70,10 @@ class History:
         return steps[::-1]
 
     def lineage(self, program: Program | None) -> list[Program]:
-        """The last few steps that led to a program, ending with its own."""
-        return [step for step in self.ancestry(program, _ANCESTORS) if step.origin != "start"]
+        """Returns the last few children in a program's ancestry that have a score, ending with the program."""
+        return [step for step in self.ancestry(program, _ANCESTORS) if step.origin != "start" and step.scored]
 
     def setbacks(self, parent: Program | None) -> list[Program]:
-        """A model's latest children of this parent that did no better, and its latest failures."""
+        """Returns a model's latest children of this parent that did no better, and its latest failures."""
         failures = [program for program in self._latest if not program.scored][-_SETBACKS:]
-        return [*self._disappointments.get(parent.id if parent else None, ()), *failures]
+        return [*self._no_better.get(parent.id if parent else None, ()), *failures]

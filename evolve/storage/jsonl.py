@@ -14,14 +14,15 @@ _LINE_START = '{"format": '
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each line that is not blank, and its place for a message. A last line that a crash cut short is left out."""
+    """Yields each line that is not blank, and its place for messages. A last line that a crash cut is left out."""
     *lines, last = read_text(path, _LARGEST_MB << 20).split("\n")
-    lines += [] if _is_torn(last) else [last]
+    if not _is_torn(last):
+        lines.append(last)
     return ((line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip())
 
 
 def mend(path: Path) -> None:
-    """For the writer, so that the next line starts on its own. A missing file is made."""
+    """Makes the file if it is missing, and ends or removes an unfinished last line."""
     with path.open("a+b") as file:
         file.seek(0)
         last = file.read().rpartition(b"\n")[2]
@@ -32,7 +33,7 @@ def mend(path: Path) -> None:
 
 
 def append(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    """In one write, so that a kill leaves all of them or none. So does a full disk."""
+    """Appends the rows in one write, so that a kill or a full disk leaves all of them or none."""
     size = path.stat().st_size
     try:
         with path.open("ab") as file:

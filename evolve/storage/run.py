@@ -7,14 +7,16 @@ import tarfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
 from evolve.config.reading import read_config
 from evolve.config.settings import Settings, dump_settings, load_settings
-from evolve.errors import UserError
+from evolve.errors import Fault, UserError
 from evolve.records import Program, Result
 from evolve.source.languages import Language
+from evolve.storage.reserve import folder_is_gone
 from evolve.system.bundles import FileBundle, unpack
 from evolve.system.files import read_text, write_atomically
 
@@ -24,11 +26,13 @@ RUNS = Path("runs")
 RUN_AT_ID = re.compile(r"(.+)@#?([0-9]{1,15})")
 
 _LARGEST_COPY_MB = 100
-_GLANCE_SECONDS = 0.2
+_LOCK_RETRY_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
 class Measure:
+    """What `status` shows of a result."""
+
     score: float | None
     metrics: dict[str, Any]
     message: str
@@ -40,7 +44,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Standing(Measure):
-    """A program's result in selection, which flatters it, and on cases that selection never saw."""
+    """A program's result in selection, which tends to be too high, and on the cases that selection never saw."""
 
     id: int
     holdout: Measure | None
@@ -48,7 +52,7 @@ class Standing(Measure):
 
 @dataclass(frozen=True)
 class RunStatus:
-    """The counts are of children. Those proposed but neither evaluated nor failed wait for a resumption."""
+    """How a run stands. Children that were proposed, but neither evaluated nor failed, wait for a resumption."""
 
     run: str
     task: str
@@ -60,10 +64,15 @@ class RunStatus:
     seconds: float
     start: Standing | None
     best: Standing | None
+    trials: int = 0
+    """The trial evaluations that proposers asked for."""
 
 
 class Run:
-    """Any number of readers, and one writer. The settings file is written first, and makes the folder a run."""
+    """An open run. It may have one writer and any number of readers, and a reader never changes the folder.
+
+    The settings file is written first, and is what makes a folder a run.
+    """
 
     def __init__(self, path: Path, *, write: bool = False) -> None:
         from evolve.storage.store import Store  # SQLAlchemy is slow to import, and workers never open a run
@@ -74,12 +83,16 @@ class Run:
         self.settings = load_settings(read_config(path / SETTINGS))
         if "name" not in self.settings.task:
             raise UserError(f"{path / SETTINGS} has lost its task's name; put back task.name")
+        self._require_a_database()
+        if write and not os.access(path, os.W_OK):
+            raise UserError(f"{path} is read-only; to search on, make a new run from it with `evolve fork`")
         self._lock = lock(path) if write else None
         try:
             if write and not (path / DATABASE).exists():  # built aside, so that no reader meets half a schema
-                Store(draft := path / f".{DATABASE}.new").close()
+                draft = path / f".{DATABASE}.new"
+                Store(draft).close()
                 draft.replace(path / DATABASE)
-            self.store = Store(path / DATABASE if (path / DATABASE).exists() else Path(":memory:"))
+            self.store = Store(path / DATABASE, write=write)
         except BaseException:
             self._unlock()
             raise
@@ -107,9 +120,14 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        """For the writer: how long the search has run, counting on from the first time that it asks."""
+        """How long the search has run. The writer's clock goes on from the stored time when this is first read."""
         self._origin = self._origin or time.monotonic() - self.store.seconds()
         return time.monotonic() - self._origin
+
+    @property
+    def trouble(self) -> Fault | None:
+        """Why the writer should start no more work, if there is a reason."""
+        return self.store.reserve.trouble or (None if self.path.is_dir() else folder_is_gone(self.path))
 
     def name_of(self, program_id: int) -> str:
         return f"{self.path.resolve().name}@{program_id}"
@@ -121,9 +139,22 @@ class Run:
     def save_best(self, program: Program, language: Language) -> None:
         self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), program.source)
 
+    def protect_best_file(self) -> Path | None:
+        """Sets the best program's file aside if it holds something that the database does not, and says where."""
+        for path in self.path.glob(f"{BEST}.*"):
+            content = path.read_bytes()
+            if any(program.source.encode() == content for program in self.store.programs()):
+                continue
+            if not self.store.top(1):
+                raise self._lost_database("holds no program with a score")
+            names = (self.path / f"kept-{number}-{path.name}" for number in count(1))
+            return path.rename(next(name for name in names if not name.exists()))
+        return None
+
     def keep_task(self, files: FileBundle) -> None:
-        """A copy of a task's folder, so that the run can be resumed on another machine."""
-        if (files := files.without(self.path.resolve())).size <= _LARGEST_COPY_MB << 20:
+        """Stores a copy of a task's folder, so that the run can be resumed on another machine."""
+        files = files.without(self.path.resolve())
+        if files.size <= _LARGEST_COPY_MB << 20:
             write_atomically(self.path / TASK_COPY, files.pack())
         else:
             (self.path / TASK_COPY).unlink(missing_ok=True)
@@ -141,19 +172,40 @@ class Run:
     def status(self) -> RunStatus:
         start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))
         return RunStatus(
-            str(self.path), self.settings.task_name, *self.store.counts(), self.store.seconds(), start, best
+            str(self.path),
+            self.settings.task_name,
+            *self.store.counts(),
+            self.store.seconds(),
+            start,
+            best,
+            self.store.count_trials(),
         )
 
     def featured(self) -> dict[str, Result]:
-        """The results of the best program and of the start, under labels. They are the held-out ones if both have."""
+        """Returns the results of the best program and of the start by label: held-out ones, if both have those."""
         chosen = [program.id for program in reversed(self.store.start_and_best())]
         holdout = all(self.store.result(key, holdout=True) for key in chosen)
-        where = ", held out" * holdout
+        where = ", held out" if holdout else ""
         return {
             f"{label} #{key}{where}": result
             for label, key in zip(("best", "start"), chosen, strict=False)
             if (result := self.store.result(key, holdout=holdout)) and result.status == "ok"
         }
+
+    def _require_a_database(self) -> None:
+        """Refuses a run whose database was lost. Only one that was killed as it began may have none."""
+        database = self.path / DATABASE
+        if database.exists() and not database.stat().st_size:
+            raise self._lost_database("is empty")
+        has_output = any(self.path.glob(f"{BEST}.*")) or (self.path / REPORT).exists()
+        if has_output and not database.exists():
+            raise self._lost_database("is missing")
+
+    def _lost_database(self, condition: str) -> UserError:
+        return UserError(
+            f"{self.path / DATABASE} {condition}, so the run's history is lost; restore that file from a copy,"
+            " or start a new run from the best program's file with --start"
+        )
 
     def _standing(self, top: list[Program]) -> Standing | None:
         if not (top and (result := top[0].result)):
@@ -170,20 +222,24 @@ class Run:
 
 def is_running(path: Path) -> bool:
     try:
-        os.close(lock(path, fcntl.LOCK_SH))
+        require_no_writer(path)
     except UserError:
         return True
     return False
 
 
+def require_no_writer(path: Path) -> None:
+    os.close(lock(path, fcntl.LOCK_SH))
+
+
 def recent_runs() -> list[Path]:
-    """Those in the default folder or in a folder there, from the one that was last started or resumed."""
+    """Returns the runs in the default folder and one level below, the last one started or resumed first."""
     found = [*RUNS.glob(f"*/{SETTINGS}"), *RUNS.glob(f"*/*/{SETTINGS}")]
     return [path.parent for path in sorted(found, key=lambda path: -path.stat().st_mtime)]
 
 
 def read_program(text: str) -> tuple[str, str]:
-    """The name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
+    """Returns the name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
     path, wanted = Path(text), None
     if not path.exists() and (named := RUN_AT_ID.fullmatch(text)):
         path, wanted = Path(named[1]), int(named[2])
@@ -197,9 +253,13 @@ def read_program(text: str) -> tuple[str, str]:
 
 
 def lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:
-    """A reader holds it for an instant, to see whether there is a writer, so a writer tries twice."""
+    """Locks a folder, and returns the descriptor that holds the lock.
+
+    A reader takes the lock for an instant to see whether there is a writer, so a writer tries twice.
+    """
     descriptor = os.open(path, os.O_RDONLY)
-    for pause in (0, _GLANCE_SECONDS) if kind == fcntl.LOCK_EX else (0,):
+    pauses = [0, _LOCK_RETRY_SECONDS] if kind == fcntl.LOCK_EX else [0]
+    for pause in pauses:
         time.sleep(pause)
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, kind | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""The tables of a run's database. A change here needs a migration in `evolve/migrations/versions`."""
+"""The tables of a run's database. A change here needs a migration in `migrations/versions`."""
 
 import zlib
 from typing import Any
@@ -18,11 +18,13 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0001"
+REVISION = "0002"
+UNRECORDED_JUDGE = "format 1"
+"""What the migration writes as the judge of a result that was stored before judges were."""
 
 
 class Deflated(TypeDecorator[str]):
-    """Text kept as zlib bytes: a prompt quotes several near copies of one program."""
+    """Text that is stored compressed, since a prompt quotes several near copies of one program."""
 
     impl = LargeBinary
     cache_ok = True
@@ -48,6 +50,8 @@ programs = Table(
     Column("draws", JSON, nullable=False),
     Column("fingerprint", Text, nullable=False),
     Column("at", Float, nullable=False),  # seconds into the run, not counting the time between resumptions
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("results_seen", Integer, nullable=False, server_default="0"),
 )
 
 exchanges = Table(
@@ -65,7 +69,7 @@ exchanges = Table(
     Column("cost", Float),
 )
 
-pages = Table(
+advice = Table(
     "pages",
     metadata,
     Column("id", Integer, primary_key=True),
@@ -87,7 +91,29 @@ results = Table(
     Column("feedback", Text, nullable=False),
     Column("attachments", JSON, nullable=False),
     Column("at", Float, nullable=False),
+    Column("judge", Text, nullable=False, server_default=""),
     UniqueConstraint("program_id", "holdout"),
+)
+
+trials = Table(
+    "trials",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("proposer", Text, nullable=False),
+    Column("source", Deflated, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("score", Float),
+    Column("metrics", JSON, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("judge", Text, nullable=False),
+    Column("at", Float, nullable=False),
+)
+
+judges = Table(
+    "judges",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("description", JSON, nullable=False),
 )
 
 stops = Table(

@@ -1,60 +1,64 @@
-"""A run's database. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
+"""What a run's database holds. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
 
-import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
-from evolve.errors import Fault, UserError
-from evolve.records import Advice, Completion, Counts, Exchange, Expense, Program, Prompt, Result
+from evolve.records import Advice, Completion, Counts, Exchange, Expense, Judge, Program, Prompt, Result
+from evolve.storage.database import Database
 from evolve.storage.reserve import Reserve
-from evolve.storage.schema import REVISION, exchanges, pages, programs, results, stops
+from evolve.storage.schema import UNRECORDED_JUDGE, advice, exchanges, judges, programs, results, stops, trials
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_PROGRAM_FIELDS = ("source", "origin", "reasoning", "parent_id", "inspiration_ids", "draws", "fingerprint")
-_RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback")
+_PROGRAM_FIELDS = (
+    "source",
+    "origin",
+    "reasoning",
+    "parent_id",
+    "inspiration_ids",
+    "draws",
+    "fingerprint",
+    "attempt",
+    "results_seen",
+)
+_RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback", "judge")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
 _EXCHANGES = sa.select(exchanges).where(exchanges.c.program_id == sa.bindparam("program_id")).order_by(exchanges.c.id)
 _INSERT = {table: sa.insert(table) for table in (programs, results, exchanges)}
 
 
-def _precious(write: "Callable[Concatenate[Store, P], T]") -> "Callable[Concatenate[Store, P], T]":
-    """A write that is worth the run's reserve of disk space."""
+def _using_reserve(write: "Callable[Concatenate[Store, P], T]") -> "Callable[Concatenate[Store, P], T]":
+    """Marks a write that may use up the run's reserve of disk space, since it stores work that has been done."""
     return lambda store, /, *arguments, **keywords: store.reserve.guard(write)(store, *arguments, **keywords)
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
-        self._path, self.reserve = path, Reserve(path.with_name(".reserve"))
-        self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
-        sa.event.listen(self._engine, "connect", _configure)
-        self._connection: sa.Connection | None = None
-        self._migrate()
+    def __init__(self, path: Path, *, write: bool = True) -> None:
+        self.reserve = Reserve(path.with_name(".reserve"))
+        self._database = Database(path, write=write)
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._engine.dispose()
+        self._database.close()
 
-    @_precious
+    @_using_reserve
     def add(
         self, batch: Sequence[Program], at: float, exchange: Exchange | None = None, earlier: int | None = None
     ) -> list[Program]:
         """Store programs, with any result that they already have, and return them with their ids.
 
-        `exchange`, and the stored one with the id `earlier`, are what was said to get the last of them.
+        `exchange`, and the stored one with the id `earlier`, are the requests that gave the last program.
         """
         stored = []
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             for program in batch:
-                fields = {name: _storable(getattr(program, name)) for name in _PROGRAM_FIELDS}
+                fields = {name: getattr(program, name) for name in _PROGRAM_FIELDS}
                 program_id = connection.execute(_INSERT[programs], fields | {"at": at}).lastrowid
                 if program.result:
                     connection.execute(_INSERT[results], _result_row(program_id, program.result, at, holdout=False))
@@ -65,62 +69,117 @@ class Store:
                 _insert_exchange(connection, exchange, program_id)
         return stored
 
-    @_precious
+    @_using_reserve
     def add_exchange(self, exchange: Exchange) -> int:
-        """One that has no program yet."""
-        with self._transaction() as connection:
+        """Stores an exchange that has no program yet, and returns its id."""
+        with self._database.transaction() as connection:
             return _insert_exchange(connection, exchange)
 
-    @_precious
-    def add_page(self, page: Advice, exchange: Exchange) -> Advice:
-        with self._transaction() as connection:
-            row = {
-                "text": _storable(page.text),
-                "after": page.after,
-                "exchange_id": _insert_exchange(connection, exchange),
-            }
-            return page._replace(id=connection.execute(sa.insert(pages), row).lastrowid)
+    @_using_reserve
+    def add_advice(self, written: Advice, exchange: Exchange) -> Advice:
+        with self._database.transaction() as connection:
+            row = {"text": written.text, "after": written.after, "exchange_id": _insert_exchange(connection, exchange)}
+            return written._replace(id=connection.execute(sa.insert(advice), row).lastrowid)
 
-    def pages(self) -> list[Advice]:
-        return [Advice(*row) for row in self._rows(sa.select(*pages.c[Advice._fields]).order_by(pages.c.id))]
+    def advice(self) -> list[Advice]:
+        return [Advice(*row) for row in self._rows(sa.select(*advice.c[Advice._fields]).order_by(advice.c.id))]
 
-    @_precious
+    @_using_reserve
+    def add_trial(self, proposer: str, source: str, result: Result, at: float) -> None:
+        fields = {name: _storable(value) for name, value in vars(result).items() if name in trials.c}
+        with self._database.transaction() as connection:
+            connection.execute(sa.insert(trials), fields | {"proposer": proposer, "source": source, "at": at})
+
+    def count_trials(self) -> int:
+        return int(self._rows(sa.select(sa.func.count()).select_from(trials))[0][0])
+
+    def judge(self) -> tuple[str, Judge] | None:
+        """Returns the digest and description of the run's judge. A run in format 1 recorded none."""
+        rows = self._rows(sa.select(judges))
+        return (rows[0].digest, Judge(**rows[0].description)) if rows else None
+
+    def set_judge(self, digest: str, judge: Judge) -> None:
+        """Records the run's judge, also as that of the results that were stored in format 1."""
+        with self._database.transaction() as connection:
+            connection.execute(sa.delete(judges))
+            connection.execute(sa.insert(judges), {"digest": digest, "description": asdict(judge)})
+            connection.execute(sa.update(results).where(results.c.judge == UNRECORDED_JUDGE).values(judge=digest))
+
+    def refresh_fingerprints(self, fingerprint: Callable[[str], str]) -> None:
+        """Computes the programs' fingerprints again, for a run that was stored under other rules for duplicates."""
+        with self._database.transaction() as connection:
+            for row in self._rows(sa.select(programs.c.id, programs.c.source).where(programs.c.fingerprint != "")):
+                update = sa.update(programs).where(programs.c.id == row.id)
+                connection.execute(update.values(fingerprint=fingerprint(row.source)))
+
+    def copy_from(self, other: "Store", ids: Collection[int], *, judged_results: bool) -> None:
+        """Copies programs under their ids, with their exchanges, and all advice. The copies count as no spending.
+
+        Without `judged_results`, only the results that needed no evaluation are copied, and the other programs wait.
+        """
+
+        def rows(table: sa.Table) -> list[dict[str, Any]]:
+            return [row._asdict() for row in other._rows(sa.select(table).order_by(table.c.id))]
+
+        free = {"prompt_tokens": 0, "completion_tokens": 0, "cost": None}
+        copies = {
+            programs: [
+                row | {"inspiration_ids": [each for each in row["inspiration_ids"] if each in ids]}
+                for row in rows(programs)
+                if row["id"] in ids
+            ],
+            exchanges: [
+                row | free for row in rows(exchanges) if row["program_id"] in ids or row["purpose"] == "advice"
+            ],
+            advice: rows(advice),
+            results: [
+                row for row in rows(results) if row["program_id"] in ids and (judged_results or not row["judge"])
+            ],
+            stops: rows(stops),
+        }
+        with self._database.transaction() as connection:
+            for table, copied in copies.items():
+                if copied:
+                    connection.execute(sa.insert(table), copied)
+
+    @_using_reserve
     def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             connection.execute(_INSERT[results], _result_row(program_id, result, at, holdout))
 
     def forget_starts_results(self) -> None:
         starts = sa.select(programs.c.id).where(programs.c.origin == "start")
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             connection.execute(sa.delete(results).where(results.c.program_id.in_(starts)))
 
-    @_precious
+    @_using_reserve
     def add_stop(self, at: float, cause: str) -> None:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             connection.execute(sa.insert(stops), {"at": at, "cause": cause})
 
     def programs(self) -> list[Program]:
-        """All of them, in the order in which their results arrived; then those still waiting."""
+        """Returns the programs in the order in which their results arrived, and then those that have none yet."""
         return self._programs(_PROGRAMS.order_by(results.c.id.nulls_last(), programs.c.id))
 
     def program(self, program_id: int) -> Program | None:
         return next(iter(self._programs(_PROGRAMS.where(programs.c.id == program_id))), None)
 
     def top(self, count: int, *, starts_only: bool = False) -> list[Program]:
-        """In the order of `Program.rank`."""
+        """Returns the best programs, in the order of `Program.rank`."""
         query = _PROGRAMS.where(results.c.status == "ok", programs.c.origin == "start" if starts_only else sa.true())
         order = (results.c.score.desc(), sa.func.length(programs.c.source), results.c.id)
         return self._programs(query.order_by(*order).limit(count))
 
     def start_and_best(self) -> list[Program]:
-        """The best starting program and the best of all: one program if they are the same, and none with no score."""
-        return list({p.id: p for only in (True, False) for p in self.top(1, starts_only=only)}.values())
+        """Returns the best starting program and the best of all, or one program if they are the same."""
+        both = self.top(1, starts_only=True) + self.top(1)
+        return list({program.id: program for program in both}.values())
 
     def result(self, program_id: int, *, holdout: bool = False) -> Result | None:
-        """With its attachments, which `Program.result` leaves in the database."""
+        """Returns a program's result with its attachments, which `Program.result` leaves out."""
         query = sa.select(*results.c[(*_RESULT_FIELDS, "attachments")])
         rows = self._rows(query.where(results.c.program_id == program_id, results.c.holdout == holdout))
-        return Result(*rows[0]) if rows else None
+        return Result(**rows[0]._asdict()) if rows else None
 
     def exchanges(self, program_id: int) -> list[Exchange]:
         rows = self._rows(_EXCHANGES, program_id=program_id)
@@ -140,12 +199,12 @@ class Store:
         return [Expense(*row) for row in self._rows(query)]
 
     def times(self) -> dict[int, float]:
-        """For each program with a result, how far into the search that arrived, in seconds."""
+        """Returns the time of each program's result, in seconds since the search began."""
         return dict(self._rows(sa.select(results.c.program_id, results.c.at).where(~results.c.holdout)))
 
     def snapshot(self) -> AbstractContextManager[object]:
-        """Within it, reads all see the same moment of a run that is being written."""
-        return self._transaction()
+        """Returns a context that is one transaction, so that its reads all see the same moment of a live run."""
+        return self._database.transaction()
 
     def counts(self) -> Counts:
         tokens = sa.select(sa.func.total(exchanges.c.prompt_tokens + exchanges.c.completion_tokens)).scalar_subquery()
@@ -159,8 +218,8 @@ class Store:
         return Counts(proposed, scored, finished - scored, int(spent), paid)
 
     def seconds(self) -> float:
-        """How long the search has run."""
-        latest = sa.union_all(*(sa.select(sa.func.max(table.c.at)) for table in (programs, results, stops)))
+        """Returns how long the search has run."""
+        latest = sa.union_all(*(sa.select(sa.func.max(table.c.at)) for table in (programs, results, trials, stops)))
         return max(float(row[0] or 0) for row in self._rows(latest))
 
     def _programs(self, query: sa.Executable) -> list[Program]:
@@ -173,53 +232,23 @@ class Store:
                 tuple(row.inspiration_ids),
                 row.draws,
                 row.id,
-                Result(*row[-len(_RESULT_FIELDS) :]) if row.status else None,
+                Result(row.status, row.score, row.metrics, row.message, row.feedback, judge=row.judge)
+                if row.status
+                else None,
                 row.fingerprint,
+                row.attempt,
+                row.results_seen,
             )
             for row in self._rows(query)
         ]
 
     def _rows(self, query: sa.Executable, **values: Any) -> Sequence[Any]:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             return connection.execute(query, values).all()
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
-        try:
-            self._connection = connection = self._connection or self._engine.connect()
-            if connection.in_transaction():
-                yield connection
-                return
-            with connection.begin():
-                connection.exec_driver_sql("BEGIN")
-                yield connection
-        except sa.exc.DatabaseError as error:
-            raise Fault(f"the database {self._path} failed: {error.orig}") from None
-
-    def _migrate(self) -> None:
-        with self._transaction() as connection:
-            versioned = sa.inspect(connection).has_table("alembic_version")
-            if versioned and connection.scalar(sa.text("SELECT version_num FROM alembic_version")) == REVISION:
-                return
-            from alembic import command, config, util  # slow to import, and rarely needed
-
-            setup = config.Config(attributes={"connection": connection})
-            setup.set_main_option("script_location", "evolve.storage:migrations")
-            try:
-                command.upgrade(setup, "head")
-            except util.CommandError:
-                raise UserError(f"{self._path} was written by a later release; upgrade othello-arena") from None
-
-
-def _configure(connection: sqlite3.Connection, record: Any) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves, so that a migration is atomic too
-    connection.execute("PRAGMA journal_mode = WAL")  # readers never wait for the writer
-    connection.execute("PRAGMA synchronous = NORMAL")  # a power cut may take the last commits, but not the database
-    connection.execute("PRAGMA foreign_keys = ON")
 
 
 def _storable(value: Any) -> Any:
-    """JSON lets a model send half a surrogate pair, which SQLite refuses."""
+    """Replaces any half of a surrogate pair in an evaluator's text, since SQLite refuses those."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 

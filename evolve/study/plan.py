@@ -16,7 +16,8 @@ from evolve.config.settings import Section, Settings, dotted, validate
 from evolve.errors import UserError
 from evolve.launch.assembly import check
 from evolve.launch.configure import anchored
-from evolve.propose.llm.models.stand_in import is_stand_in
+from evolve.propose.registry import model_names
+from evolve.propose.stand_in import is_stand_in
 from evolve.tasks.registry import is_folder, registered
 
 _MOST_ARMS = 64
@@ -77,7 +78,7 @@ class Study:
 
 def identity(settings: Settings) -> dict[str, Any]:
     """What runs must share to be pooled, defaults included. A task's folder may move, and the sandbox change."""
-    values = dotted(settings.model_dump(mode="json", exclude={"seed", "import_path", "sandbox"}))
+    values = dotted(settings.model_dump(mode="json", exclude={"format", "seed", "import_path", "sandbox"}))
     return values | ({"task.name": Path(settings.task_name).name} if is_folder(settings.task_name) else {})
 
 
@@ -135,8 +136,8 @@ def _arm(name: str, task: str, shared: dict[str, Any], own: dict[str, Any], ray:
     if fixed := given.keys() & {"seed", "task.name"}:
         raise UserError(f"{min(fixed)} cannot be set; the file's `task` and `seeds` hold for all arms")
     settings, loaded = check(task, given, ray)
-    if not settings.model.paid_names and any(key.startswith("prompt.") for key in own):
+    if not model_names(settings.model) and any(key.startswith("prompt.") for key in own):
         raise UserError("it varies the prompt, which only a model reads; name one with --model")
-    if all(given.get(key) is None for key in _BUDGETS[: None if settings.model.paid_names else 2]):
+    if all(given.get(key) is None for key in _BUDGETS[: None if model_names(settings.model) else 2]):
         raise UserError("it has no budget; put `iterations` or `minutes` under `settings`")
     return Arm(name, given, settings, loaded.rating_label)

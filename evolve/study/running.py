@@ -9,7 +9,7 @@ from typing import Any
 
 from evolve.errors import UserError
 from evolve.execution.concurrency import run_to_completion
-from evolve.launch import start
+from evolve.launch import resuming, start
 from evolve.storage.run import SETTINGS, Run, lock
 from evolve.study import plots, results, tables
 from evolve.study.curves import measure_curve
@@ -66,7 +66,7 @@ def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:
 
 def _run(task: str, arm: Arm, seed: int, path: Path, ray: str | None, observer: Observer) -> Outcome:
     if (path / SETTINGS).exists():
-        start.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
+        resuming.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
     else:
         start.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
     observer.note("Rating its best programs.")

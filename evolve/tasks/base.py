@@ -1,4 +1,4 @@
-"""What a task brings to the loop, and how tasks are found."""
+"""The interface of a task: what it brings to the loop."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -40,7 +40,9 @@ class Task(ABC, Generic[S]):
     templates: ClassVar[Path | None] = None
     """A folder of Jinja templates that replace the general ones of the same names."""
     defaults: ClassVar[Mapping[str, Any]] = {}
-    """Settings of the run, under dotted keys, that suit this task."""
+    """Settings for a new run of this task, under dotted keys. A stored run keeps the settings that it has."""
+    non_scoring_settings: ClassVar[tuple[str, ...]] = ()
+    """Its settings that have no effect on a score. All others are part of the judge."""
     rivals: ClassVar[int] = 0
     """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
     holds_out: ClassVar[bool] = True
@@ -50,25 +52,25 @@ class Task(ABC, Generic[S]):
     checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
     """What `evolve doctor` should try."""
     elsewhere = False
-    """Set before `prepare`: candidates will run in a container or on a cluster, whose tools are not this machine's."""
+    """Whether candidates will run in a container or on a cluster, with other tools. It is set before `prepare`."""
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
 
     @abstractmethod
     def starts(self) -> Mapping[str, str]:
-        """Starting programs by name. The first is the default."""
+        """Returns the starting programs by name. The first is the default."""
 
     @abstractmethod
     def brief(self) -> str:
-        """What a model is told about the task."""
+        """Returns what a model is told about the task."""
 
     @abstractmethod
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         """Judge a program, in a worker. Raise `Fault` for a failure that is not the program's."""
 
     def prepare(self, say: Callable[[str], None]) -> S:
-        """Check what this machine has, before any work. Returns the settings with nothing left to depend on it."""
+        """Checks the machine before any work. Returns the settings with every `auto` value resolved for it."""
         return self.settings
 
     @property
@@ -77,15 +79,19 @@ class Task(ABC, Generic[S]):
         return False
 
     def files(self) -> FileBundle | None:
-        """For a task that is a folder: what must go with it to another machine."""
+        """Returns the files that must go to another machine with a task that is a folder."""
         return None
 
+    def judge_files(self) -> Mapping[str, Path]:
+        """Returns the files that decide a score, by name. A run refuses to resume once one of them has changed."""
+        return {}
+
     def complete(self, code: str) -> str:
-        """The whole program, given the code in a model's reply."""
+        """Returns the whole program, given the code in a model's reply."""
         return code
 
     async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
-        """Any closing work of a run, and what to show of it."""
+        """Does any closing work of a run, and returns what to show of it."""
         return None
 
     @property
@@ -94,14 +100,15 @@ class Task(ABC, Generic[S]):
         return "held-out score" if self.holds_out else "score"
 
     async def ratings(self, programs: Sequence[Program], run: Run, executor: Executor) -> list[float | None]:
-        """For a study, a figure that compares across runs, where more is better; None for a program that fails.
+        """Rates programs for a study, on a scale that all runs share. More is better, and a failure gets None.
 
         The programs are some of the run's best so far, in order, and the last is its best.
         """
         if not self.holds_out:
             return [program.score for program in programs]
-        settings, starts = run.settings, run.store.top(1, starts_only=True) if self.rivals else []
-        rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # the one that all runs share
+        settings = run.settings
+        starts = run.store.top(1, starts_only=True) if self.rivals else []
+        rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # all runs share this rival
 
         async def held_out(program: Program) -> float | None:
             job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
@@ -111,9 +118,9 @@ class Task(ABC, Generic[S]):
         return await gather(map(held_out, programs))
 
     def milestone(self, before: Result, after: Result) -> str:
-        """A few words for the report's charts, if the new best program did something that the last one did not."""
+        """Returns a few words for the report's charts, if a new best program did what the last one did not."""
         return ""
 
     def pictures(self, run: Run) -> Iterable[Picture]:
-        """The task's own sections of the report, for a run that has a best program."""
+        """Returns the task's own sections of the report, for a run that has a best program."""
         return ()

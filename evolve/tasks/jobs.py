@@ -18,7 +18,7 @@ def executor_for(task: Task[Any], workers: int | None, sandbox: str, ray: str | 
 
 
 def do_job(sandbox: Sandbox, job: Job) -> Result:
-    """What a worker runs."""
+    """Evaluates a job on a worker."""
     require_scratch_space()
     result = _loaded(job.task, json.dumps(job.settings)).evaluate(job, sandbox)
     if result.status != "ok":
@@ -27,7 +27,7 @@ def do_job(sandbox: Sandbox, job: Job) -> Result:
 
 
 def prepare_task(sandbox: Sandbox, name: str, settings: Mapping[str, Any]) -> tuple[Any, list[str]]:
-    """`Task.prepare` on a worker, and what it said."""
+    """Runs `Task.prepare` on a worker. Returns the settings, and the notes for the user."""
     said: list[str] = []
     return load_task(name, settings).prepare(said.append), said
 

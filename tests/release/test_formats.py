@@ -29,7 +29,7 @@ def test_a_run_is_read(copies):
     assert api.export("run") == (copies / "run/best.py").read_text()
     assert "raise ValueError" in api.export("run@3")
     with Run(copies / "run") as run:
-        assert [page.text for page in run.store.pages()] == ["Corners are worth taking."]
+        assert [advice.text for advice in run.store.advice()] == ["Corners are worth taking."]
         assert run.store.exchanges(2)[0].completion.text.startswith("Prefer the rim.")
     assert "run@6 v greedy" in api.report("run").read_text()
 

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from evolve.config.plugins import load_class
 from evolve.config.settings import MUTATION, Settings
 from evolve.errors import UserError
 from evolve.propose.llm.edits.replies import fenced
@@ -26,7 +27,7 @@ class ContextBuilder:
 
     def __init__(self, task: Task[Any], settings: Settings) -> None:
         self.task, self.settings = task, settings
-        folders = [TEMPLATES, *filter(None, [task.templates]), *map(Path, filter(None, [settings.prompt.templates]))]
+        folders = [Path(folder) for folder in (TEMPLATES, task.templates, settings.prompt.templates) if folder]
         sources = {path.name: read_text(path) for folder in folders for path in folder.glob("*.jinja")}
         if settings.prompt.templates and not any(folders[-1].glob("*.jinja")):
             raise UserError(f"prompt.templates must be a folder of .jinja files, and {folders[-1]} has none")
@@ -56,7 +57,7 @@ class ContextBuilder:
         return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **vars(plan)))
 
     def repair(self, prompt: Prompt, reply: str, reason: str) -> Prompt:
-        """It begins as the first prompt did, which a server may have cached."""
+        """Asks for a corrected reply. This prompt begins as the first one did, which a server may have cached."""
         return replace(prompt, user=self.render("repair.jinja", prompt=prompt.user, reply=reply, reason=reason))
 
     def render(self, template: str, **values: Any) -> str:
@@ -64,6 +65,11 @@ class ContextBuilder:
             return self._environment.get_template(template).render(values).strip()
         except (jinja2.TemplateError, TypeError) as error:
             raise UserError(f"the template {template} failed: {error}") from None
+
+
+def context_builder(task: Task[Any], settings: Settings) -> ContextBuilder:
+    """Makes the builder that `prompt.builder` names."""
+    return load_class(settings.prompt.builder, ContextBuilder, {"templates": ContextBuilder})(task, settings)
 
 
 def _gist(text: str, length: int = 400) -> str:

@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `evolve.store` hands it."""
+"""Run by Alembic, inside the transaction that `evolve.storage.database` hands it."""
 
 from alembic import context
 

@@ -18,6 +18,7 @@ from evolve.system.bundles import FileBundle
 from evolve.system.files import read_text
 from evolve.tasks.base import Task
 from evolve.tasks.folders import layout
+from evolve.tasks.folders.judge_files import judge_files
 from evolve.tasks.folders.scores import LONGEST_FEEDBACK, read_failure, read_metrics, reported_failure
 
 _STAGES = ("evaluate_stage1", "evaluate_stage2", "evaluate_stage3")
@@ -61,6 +62,7 @@ class FolderTask(Task[FolderSettings]):
 
     Settings = FolderSettings
     holds_out = False
+    non_scoring_settings = ("brief",)
     find_evaluator = staticmethod(layout.find_evaluator)
 
     def __init__(self, settings: FolderSettings, folder: Path) -> None:
@@ -75,6 +77,9 @@ class FolderTask(Task[FolderSettings]):
 
     def files(self) -> FileBundle:
         return FileBundle({".": self.folder}, self._private)
+
+    def judge_files(self) -> Mapping[str, Path]:
+        return judge_files(self.folder, self._private, self.settings.readable)
 
     def brief(self) -> str:
         return f"{self.settings.brief} An evaluation may take {self.settings.timeout:g} s."

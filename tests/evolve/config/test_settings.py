@@ -50,7 +50,7 @@ def test_mistakes_are_named(assignment, cause):
     ("content", "cause"),
     [
         (b"- a", "must hold settings"),
-        (b"format: 2", "upgrade"),
+        (b"format: 3", "upgrade"),
         (b"\xff\xfea", "UTF-8"),
         (b"task:\n\tgames: 2", "at line 2, column 1"),
     ],

@@ -1,7 +1,7 @@
 import pytest
 
 from evolve import api
-from tests.helpers import rewrite
+from tests.helpers import rewrite, task_folder
 
 
 def scoring(*scores):
@@ -53,7 +53,7 @@ def test_a_mistake_in_the_parts_is_named_and_creates_nothing(lab, settings, caus
 
 def test_a_resumption_cannot_change_the_judge(lab):
     lab.run()
-    with pytest.raises(api.UserError, match="--start"):
+    with pytest.raises(api.UserError, match="evolve fork"):
         api.resume(lab.path, settings={"task.timeout": 1})
 
 
@@ -68,3 +68,36 @@ def test_a_wrong_budget_on_resuming_leaves_the_run_as_it_was(lab):
     with pytest.raises(api.UserError, match="minutes cannot be 0"):
         api.resume(lab.path, minutes=0)
     assert api.status(lab.path).best.id == 1
+
+
+class Bare(api.DiscoveryController):
+    def plan(self, rng):
+        return api.Plan(self.history.best)
+
+
+@pytest.mark.parametrize("name", ["m", "mutation"])
+def test_a_plan_that_names_only_a_parent_gets_its_draws(lab, name):
+    task_folder(lab.task, start="x = 5  # tune 1..9\n")
+    assert lab.run(*scoring(2), model__names=name, search__controller=f"{__name__}:Bare").evaluated == 1
+    assert lab.programs[1].draws["model"] == name
+
+
+class EverySecond(api.DiscoveryController):
+    asked = 0
+
+    def accept(self, program):
+        self.asked += 1
+        return self.asked % 2 == 0
+
+
+def test_stagnation_does_not_ask_accept_a_second_time(lab):
+    lab.run(search__controller=f"stagnation,{__name__}:EverySecond")
+    lab.step(*scoring(2, 3, 4))
+    assert [child.parent_id for child in lab.programs[1:]] == [1, 1, 3]
+
+
+@pytest.mark.parametrize("budget", [{"token_budget": 200}, {"cost_budget": 0.0002, "prices": {"m": [1, 1]}}])
+def test_no_request_starts_once_advice_has_spent_the_budget(lab, budget):
+    lab.run(*scoring(2), prompt__advice_every=1, model=budget)
+    status = api.resume(lab.path, iterations=5)
+    assert (len(lab.model.requests), status.tokens, status.proposed) == (2, 240, 1)

@@ -70,6 +70,7 @@ def clock_rules(clock_ms: int) -> str:
 
 class CascadeTask(Task[A]):
     entry = "ai"
+    non_scoring_settings = ("finalists", "final_games", "ladder_games")
     checks = tuple(partial(check_engine, kind) for kind in ENGINE_KINDS)
     start_file: ClassVar[str]
 

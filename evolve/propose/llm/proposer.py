@@ -1,0 +1,125 @@
+"""Language models as a proposer: builds a prompt, reads the reply, and asks once more if the reply is unusable."""
+
+import random
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from evolve.config.settings import ModelSettings
+from evolve.errors import BudgetSpent, Unusable
+from evolve.propose.base import Child, Proposer, ProposerContext
+from evolve.propose.llm.advice import Adviser
+from evolve.propose.llm.edits.reading import read_child
+from evolve.propose.llm.models import LLMInterface, model_class
+from evolve.propose.llm.prompts import context_builder
+from evolve.propose.llm.requests import NoPromptFits, Requests
+from evolve.propose.plan import Plan
+from evolve.records import Exchange, Program, Prompt
+from evolve.search.selection import INDEPENDENT
+
+_EDIT_WEIGHTS = {"diff": 0.6, "rewrite": 0.3, "crossover": 0.1}
+_SHORT_PROGRAM = 4000
+"""Rewrites of a program with more characters than this are drawn less often, since they cost more tokens."""
+_QUOTED_LENGTHS = (12_000, 500)
+"""How much of a refused reply the request for its repair shows: the first of these that fits."""
+
+
+class ModelProposer(Proposer):
+    """Serves all the models of a run. A plan names its model in `draws["model"]`."""
+
+    origin = "model"
+    needs_parent = False
+    required_draws = ("edit", "imperative", "variation")
+
+    def __init__(self, context: ProposerContext, models: Mapping[str, LLMInterface]) -> None:
+        super().__init__(context)
+        self._builder = context_builder(self.task, self.settings)
+        self._requests = Requests(models, self.settings, context.budget, context.observer)
+        self._tells_of_earlier_children = self.settings.search.name.lower() != INDEPENDENT
+        if self._tells_of_earlier_children:
+            self._adviser = Adviser(self.settings.prompt.advice_every, context.run.store.advice(), self.history)
+        else:
+            self._adviser = Adviser(0, (), self.history)
+
+    @staticmethod
+    def open_model(name: str, settings: ModelSettings) -> LLMInterface:
+        return model_class(name)(name, settings)
+
+    def draw(self, plan: Plan, rng: random.Random) -> Mapping[str, str]:
+        bandit, prompt = self.context.bandit, self.settings.prompt
+        return {
+            "edit": bandit.draw("edit", self._edit_weights(plan), rng),
+            "imperative": bandit.draw("imperative", dict.fromkeys(prompt.imperatives, 1), rng),
+            "variation": bandit.draw("variation", dict.fromkeys(prompt.variations, 1), rng),
+            "advice": self._adviser.draw(bandit, rng),
+        }
+
+    def observe(self, program: Program) -> None:
+        self._adviser.observe(program)
+
+    def time_is_up(self) -> None:
+        self._requests.report_cancelled()
+
+    async def propose(self, plan: Plan, rng: random.Random) -> Child | None:
+        if self._adviser.claim():
+            await self._rewrite_advice(plan.draws["model"])
+        plan, child = await self._ask(plan, self._builder.build)
+        if child.refusal and self.settings.prompt.repair:
+            return await self._repair(plan, child)
+        return child
+
+    def _edit_weights(self, plan: Plan) -> dict[str, float]:
+        if not plan.parent:
+            return {"rewrite": 1.0}
+        weights = {str(edit): _EDIT_WEIGHTS[edit] for edit in self.settings.prompt.edits}
+        if not plan.inspirations:
+            weights.pop("crossover", None)
+        if "rewrite" in weights:
+            weights["rewrite"] *= min(_SHORT_PROGRAM / max(len(plan.parent.source), 1), 1)
+        return weights or {"rewrite": 1.0}
+
+    async def _ask(self, plan: Plan, build: Callable[[Plan], Prompt]) -> tuple[Plan, Child]:
+        """Sends the longest form of the plan's prompt that fits. Returns that form of the plan, and its child."""
+        plan = replace(
+            plan,
+            inspirations=plan.inspirations[:1] if plan.draws.get("edit") == "crossover" else plan.inspirations,
+            lineage=self.history.lineage(plan.parent) if self.settings.prompt.reasoning else (),
+            setbacks=self.history.setbacks(plan.parent) if self._tells_of_earlier_children else (),
+            advice=self._adviser.text(plan.draws.get("advice", "")),
+        )
+        options = ((shorter, build(shorter)) for shorter in plan.shorter())
+        plan, exchange = await self._requests.ask(plan.draws["model"], "child", options)
+        return plan, self._read(exchange, plan)
+
+    async def _repair(self, plan: Plan, refused: Child) -> Child:
+        """Tells the model why its reply was refused. The first reply is stored at once, since it is paid for."""
+        first = refused.exchange
+        assert first
+        first_id = self.context.run.store.add_exchange(first)
+        refused = replace(refused, exchange=None, earlier_exchange_id=first_id)
+        quotations = (first.completion.text[:length] for length in _QUOTED_LENGTHS)
+        options = ((None, self._builder.repair(first.prompt, reply, refused.refusal)) for reply in quotations)
+        try:
+            _, second = await self._requests.ask(first.model, "repair", options)
+        except (NoPromptFits, BudgetSpent):
+            return refused
+        except BaseException:
+            self.context.store(plan, refused)
+            raise
+        return replace(self._read(second, plan), earlier_exchange_id=first_id)
+
+    def _read(self, exchange: Exchange, plan: Plan) -> Child:
+        child = Child("", "", tuple(program.id for program in plan.inspirations), plan.draws, exchange=exchange)
+        parent = plan.parent.source if plan.parent else ""
+        try:
+            reasoning, source = read_child(exchange.completion, parent, self.task, self.settings.longest_program)
+        except Unusable as error:
+            return replace(child, refusal=str(error))
+        return replace(child, source=source, reasoning=reasoning)
+
+    async def _rewrite_advice(self, model: str) -> None:
+        with suppress(NoPromptFits):
+            options = ((None, prompt) for prompt in self._adviser.prompts(self._builder))
+            _, exchange = await self._requests.ask(model, "advice", options)
+            advice = self._adviser.read(exchange.completion.text)
+            self._adviser.add(self.context.run.store.add_advice(advice, exchange))

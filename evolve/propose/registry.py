@@ -1,0 +1,38 @@
+"""Finds the proposer that a name in `model.names` stands for."""
+
+from evolve.config.plugins import is_plugin, load_class, resolve
+from evolve.config.settings import MUTATION, ModelSettings
+from evolve.errors import UserError
+from evolve.propose.base import Proposer
+from evolve.propose.genetic.proposer import MutationProposer
+from evolve.propose.llm.models import LLMInterface
+from evolve.propose.llm.proposer import ModelProposer
+from evolve.propose.stand_in import StandInProposer, is_stand_in
+
+
+def proposer_classes(settings: ModelSettings) -> dict[str, type[Proposer]]:
+    """Returns the class for each name. With no name given, the only proposer is mutation."""
+    return {name: _proposer_class(name) for name in settings.names or [MUTATION]}
+
+
+def model_names(settings: ModelSettings) -> list[str]:
+    """Returns the names that stand for models, which read prompts and spend tokens."""
+    return [name for name, kind in proposer_classes(settings).items() if issubclass(kind, ModelProposer)]
+
+
+def open_models(settings: ModelSettings) -> dict[str, LLMInterface]:
+    classes = proposer_classes(settings).items()
+    return {name: kind.open_model(name, settings) for name, kind in classes if issubclass(kind, ModelProposer)}
+
+
+def _proposer_class(name: str) -> type[Proposer]:
+    if name == MUTATION:
+        return MutationProposer
+    if is_stand_in(name):
+        return StandInProposer
+    if not is_plugin(name):
+        return ModelProposer
+    found = resolve(name)
+    if not (isinstance(found, type) and issubclass(found, Proposer | LLMInterface)):
+        raise UserError(f"{name} must be a subclass of evolve.api.LLMInterface or of evolve.api.Proposer")
+    return load_class(name, Proposer, {}) if issubclass(found, Proposer) else ModelProposer  # type: ignore[type-abstract]
