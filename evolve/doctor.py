@@ -1,4 +1,4 @@
-"""What this machine has, found by trying it."""
+"""`evolve doctor`: finds out what this machine has, by trying it."""
 
 import json
 import os
@@ -30,14 +30,14 @@ def _sandbox() -> Check:
     try:
         with Sandbox() as sandbox, tempfile.NamedTemporaryFile() as private:
             sandbox.check()
-            with sandbox.spawn(Profile("evolve.sandbox.probe:serve")) as cell:
-                escapes = json.loads(cell.ask(private.name.encode(), 10_000_000))
+            with sandbox.spawn(Profile("evolve.sandbox.probe:serve")) as process:
+                escapes = json.loads(process.ask(private.name.encode(), 10_000_000))
     except (Fault, Died, Overtime) as error:
         return Check("sandbox", False, str(error) or "the probe did not answer")
     if escapes:
         return Check("sandbox", False, f"a probe could {' and '.join(escapes)}; do not run untrusted programs here")
-    walls = "Docker" if sandbox.name == "docker" else f"Landlock {landlock.abi()}"
-    return Check("sandbox", True, f"{walls} and seccomp refused a probe files, sockets and signals")
+    mechanism = "Docker" if sandbox.name == "docker" else f"Landlock {landlock.abi()}"
+    return Check("sandbox", True, f"{mechanism} and seccomp refused a probe files, sockets and signals")
 
 
 def _docker() -> Check:
