@@ -1,1 +1,1 @@
-"""Whatever picks a move: built-in `ai()` programs, and adapters for outside engines."""
+"""Everything that picks a move: the built-in `ai()` programs, their search, and adapters for outside engines."""

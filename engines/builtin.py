@@ -1,4 +1,4 @@
-"""Seats one of our own `ai()` programs at the referee's table, in the referee's process."""
+"""Runs one of our own `ai()` programs as a contestant, in the referee's process."""
 
 import time
 
@@ -9,7 +9,7 @@ from othello.types import T_PLAYER_FN
 
 
 class Builtin(Contestant):
-    """A yardstick. Only for code that we wrote: it is neither sandboxed nor stopped."""
+    """A yardstick that calls an `ai()` directly. Use it only for our own code, since it has no sandbox or clock."""
 
     timed = False
 

@@ -1,24 +1,27 @@
-"""Dividing a game's clock among its moves, so that it never runs out."""
+"""Divides a game's clock among its moves, so that it never runs out."""
 
 from typing import NamedTuple
 
 _RELAY_MS = 0.35
-"""Kept back for each move to come: what a move costs with no thinking at all, with room to spare."""
+"""The time reserved for each move to come. It is a generous estimate of what a move costs with no search at all."""
 _RESERVE_MS, _RESERVE_SHARE = 8.0, 0.02
-"""Kept back for good: a search overruns by up to one small endgame, and a virtual machine stalls."""
+"""The time that is never spent, since a search can overrun by one small endgame, and a virtual machine can stall."""
 
 
 class Allowance(NamedTuple):
-    """In seconds."""
+    """The time for one move, in seconds."""
 
     soft: float
-    """No deeper search is begun after this."""
+    """No deeper search is begun after this time."""
     hard: float
-    """The search is cut here."""
+    """The search is stopped at this time."""
 
 
 def allow(left_ms: float, empties: int, share: float, stretch: float) -> Allowance:
-    """Aim at `share` of what can be spent, and let a search run to `stretch` times that, but never to half of it."""
+    """Returns the time for a move, whose soft limit is `share` of the time that can be spent.
+
+    The hard limit is `stretch` times as long. Neither is more than half of the time that can be spent.
+    """
     spendable = max(left_ms * (1 - _RESERVE_SHARE) - _RESERVE_MS - _RELAY_MS * empties / 2, 0) / 1000
     hard = spendable * min(share * stretch, 0.5)
     return Allowance(min(spendable * share, hard), hard)

@@ -1,4 +1,4 @@
-"""Egaroucid for Console, and its ancestor Egaroucid4: the user's own copies."""
+"""Adapters for the user's own copies of Egaroucid for Console and of its ancestor, Egaroucid4."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ CONSOLE = EngineKind(
     ("Egaroucid_for_Console.out", "Egaroucid_for_Console", "egaroucid"),
     "https://www.egaroucid.nyanyan.dev/en/console/",
 )
-FOURTH = EngineKind(
+EGAROUCID4 = EngineKind(
     "Egaroucid4", "EGAROUCID4", ("egaroucid4.out", "egaroucid4"), "https://github.com/alfredclwong/Egaroucid4"
 )
 
@@ -22,13 +22,13 @@ _ANSWER = re.compile(r"[a-h][1-8]|ps|\?\?")
 
 
 class Console(Engine):
-    """It takes seconds and 1.3 GB to start, so all levels share one process."""
+    """Egaroucid for Console. It takes seconds and 1.3 GB to start, so all levels share one process."""
 
-    def __init__(self, binary: Path, patience: float = 600) -> None:
-        super().__init__(CONSOLE.name, [str(binary), "-q", "-nobook", "-t", "1", "-l", "1"], binary.parent, patience)
+    def __init__(self, binary: Path, timeout: float = 600) -> None:
+        super().__init__(CONSOLE.name, [str(binary), "-q", "-nobook", "-t", "1", "-l", "1"], binary.parent, timeout)
 
-    def greet(self, process: EngineProcess, deadline: float) -> None:
-        """It reports a missing weights file only by exiting, so nothing short of a move shows that it works."""
+    def handshake(self, process: EngineProcess, deadline: float) -> None:
+        """Asks for the version and for a move, since the engine reports a missing weights file only by exiting."""
         self._level = 1
         process.send("version", f"setboard {Position.after().text()}", "go")
         while not _ANSWER.fullmatch(line := process.read_line(deadline)):
@@ -43,21 +43,26 @@ class Console(Engine):
         return self.process.read_line(deadline)
 
 
-class Fourth(Engine):
-    """A level is a depth. It solves from twice as many empty squares, or at depth 2 from two: alpha_othello's tiers."""
+class Egaroucid4(Engine):
+    """Egaroucid4, whose level is a search depth.
 
-    farewell = ""
+    As in alpha_othello, it solves the game from twice as many empty squares as the depth, or from as many at depths
+    1 and 2.
+    """
 
-    def __init__(self, binary: Path, patience: float = 600) -> None:
-        super().__init__(FOURTH.name, [str(binary)], binary.parent, patience)
+    quit_command = ""
 
-    def greet(self, process: EngineProcess, deadline: float) -> None:
+    def __init__(self, binary: Path, timeout: float = 600) -> None:
+        super().__init__(EGAROUCID4.name, [str(binary)], binary.parent, timeout)
+
+    def handshake(self, process: EngineProcess, deadline: float) -> None:
         self.ask(Position.after(), 1, deadline)
 
     def ask(self, position: Position, level: int, deadline: float) -> str:
-        cells = position.text()[:64].translate(str.maketrans("XO-", "01."))
-        rows = [cells[first : first + 8] for first in range(0, 64, 8)]
-        self.process.send(*map(str, (position.player.value, level, 2 * level if level > 2 else level)), *rows)
+        squares = position.text()[:64].translate(str.maketrans("XO-", "01."))
+        rows = [squares[first : first + 8] for first in range(0, 64, 8)]
+        solve_from = 2 * level if level > 2 else level
+        self.process.send(str(position.player.value), str(level), str(solve_from), *rows)
         answer = self.process.read_line(deadline)
         found = re.match(r"([0-7]) ([0-7])\b", answer)
         return format_moves([(int(found[1]), int(found[2]))]) if found else answer

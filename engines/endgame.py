@@ -1,7 +1,7 @@
-"""The last dozen moves, exactly, with no evaluation.
+"""Solves the last dozen moves exactly, with no evaluation.
 
-Every function here answers one question: is the final margin of `me`, the side to move, above `alpha`? It returns a
-lower bound that is if it is, and otherwise an upper bound that is not. Margins are in discs.
+Each search here is a null-window test of whether the final margin of `me`, the side to move, is above `alpha`. If so,
+it returns a lower bound above `alpha`, and otherwise an upper bound of at most `alpha`. Margins are in discs.
 """
 
 import numpy as np
@@ -14,8 +14,8 @@ from othello.bitboard import count, flips, legal_moves, lowest
 from othello.features import CORNERS, X_SQUARES, around, odd_quadrants, unsigned
 from othello.simd import kernel
 
-_SORTED, _REMEMBERED = 7, 9
-"""From so many empty squares it pays to sort the moves, and to use the table."""
+_SORT_FROM, _TABLE_FROM = 7, 9
+"""The fewest empty squares at which it pays to sort the moves, and to use the transposition table."""
 _SIGNATURE = types.int64(WORDS, types.uint64, types.uint64, types.int64, types.int64, types.uint64)
 
 _QUADRANT = np.array([0x0F0F0F0F << (square & 4) + (square & 32) for square in range(64)], np.uint64)
@@ -38,7 +38,7 @@ def move_on(square: int) -> int:
 
 @helper
 def take_best(moves: Pointer, start: int, end: int) -> int:
-    """One step of a selection sort: most nodes never ask for a second move."""
+    """Removes and returns the best square of `moves[start:end]`. Most nodes need only one, so there is no full sort."""
     best = start
     for index in range(start + 1, end):
         best = index if moves[index] > moves[best] else best
@@ -49,7 +49,7 @@ def take_best(moves: Pointer, start: int, end: int) -> int:
 
 @helper
 def final_margin(me: int, opp: int) -> int:
-    """The empty squares go to the winner."""
+    """Returns the margin of a finished game for `me`. The empty squares go to the winner."""
     mine, theirs = count(me), count(opp)
     return 64 - 2 * theirs if mine > theirs else 2 * mine - 64 if mine < theirs else 0
 
@@ -62,7 +62,10 @@ def weighted_mobility(me: int, opp: int) -> int:
 
 @helper
 def margin_ceiling(me: int, opp: int, alpha: int) -> int:
-    """What the opponent's stable discs leave. They are counted only if it has enough discs to decide the question."""
+    """Returns an upper bound on the final margin, from the opponent's stable discs.
+
+    They are counted only if the opponent has enough discs to bring the bound well below `alpha`.
+    """
     if 64 - 2 * count(opp) > alpha - 8:
         return 64
     empty = ~(me | opp)
@@ -78,7 +81,7 @@ def margin_ceiling(me: int, opp: int, alpha: int) -> int:
 
 @helper
 def _full(empty: int, step: int, up: int, down: int) -> int:
-    """The squares whose line in one direction has no empty square. `up` and `down` keep a step on the board."""
+    """Returns the squares whose line along `step` is full. The masks `up` and `down` keep a step on the board."""
     for stride in (step, 2 * step, 4 * step):
         empty |= empty << stride & up | empty >> stride & down
         up, down = up & up << stride, down & down >> stride
@@ -87,6 +90,7 @@ def _full(empty: int, step: int, up: int, down: int) -> int:
 
 @helper
 def _last_one(me: int, opp: int, square: int, alpha: int) -> int:
+    """Searches a position whose only empty square is `square`."""
     margin = 2 * count(me) - 63
     turned = count(flips(me, opp, square))
     if turned:
@@ -100,6 +104,7 @@ def _last_one(me: int, opp: int, square: int, alpha: int) -> int:
 
 @helper
 def _either(me: int, opp: int, first: int, second: int, alpha: int) -> int:
+    """Tries each of the last two empty squares for `me`. Returns -INFINITY if neither is legal."""
     best = -INFINITY
     turned = flips(me, opp, first)
     if turned:
@@ -125,7 +130,7 @@ def _last_two(me: int, opp: int, alpha: int) -> int:
 
 @kernel(_SIGNATURE)
 def _by_parity(memory: Pointer, me: int, opp: int, alpha: int, empties: int, odd: int) -> int:
-    """From three empty squares. Moves into the quadrants `odd` come first: the last move of a region is a gain."""
+    """Searches three empty squares or more, trying the quadrants `odd` first, since a region's last move is a gain."""
     memory[NODES] += 1
     moves = legal_moves(me, opp)
     if not moves:
@@ -164,22 +169,28 @@ def _list_fastest_first(moves: Pointer, me: int, opp: int, legal: int, odd: int,
 
 @kernel(_SIGNATURE)
 def _by_mobility(memory: Pointer, me: int, opp: int, alpha: int, empties: int, odd: int) -> int:
-    """The move that leaves the fewest replies comes first."""
+    """Searches three empty squares or more, trying first the move that leaves the fewest replies."""
     ceiling = margin_ceiling(me, opp, alpha)
     if ceiling <= alpha:
         return ceiling
-    if empties < _SORTED:
+    if empties < _SORT_FROM:
         return _by_parity(memory, me, opp, alpha, empties, odd)
     memory[NODES] += 1
-    legal, key, hint = legal_moves(me, opp), key_of(me, opp), NO_MOVE
+    legal = legal_moves(me, opp)
+    key = key_of(me, opp)
+    hint = NO_MOVE
     if not legal:
         return (
             -_by_mobility(memory, opp, me, -alpha - 1, empties, odd) if legal_moves(opp, me) else final_margin(me, opp)
         )
-    if empties >= _REMEMBERED:
+    if empties >= _TABLE_FROM:
         lower, upper, hint = recall(memory, key, empties, EXACT)
-        if lower // DISC > alpha or -(-upper // DISC) <= alpha:
-            return lower // DISC if lower // DISC > alpha else -(-upper // DISC)
+        at_least = lower // DISC
+        at_most = -(-upper // DISC)  # rounded up
+        if at_least > alpha:
+            return at_least
+        if at_most <= alpha:
+            return at_most
     moves, best = move_list(), -INFINITY
     total = _list_fastest_first(moves, me, opp, legal, odd, hint)
     for index in range(total):
@@ -191,15 +202,15 @@ def _by_mobility(memory: Pointer, me: int, opp: int, alpha: int, empties: int, o
         )
         best = max(best, value)
         if best > alpha:
-            if empties >= _REMEMBERED:
+            if empties >= _TABLE_FROM:
                 remember(memory, key, empties, EXACT, best * DISC, INFINITY, square)
             return best
-    if empties >= _REMEMBERED:
+    if empties >= _TABLE_FROM:
         remember(memory, key, empties, EXACT, -INFINITY, best * DISC, NO_MOVE)
     return best
 
 
 @helper
 def bound(memory: Pointer, me: int, opp: int, alpha: int) -> int:
-    """For three empty squares or more."""
+    """Returns a bound on the final margin, as the module's docstring says. It needs three empty squares or more."""
     return _by_mobility(memory, me, opp, alpha, count(~(me | opp)), odd_quadrants(~(me | opp)))

@@ -4,22 +4,24 @@ import numpy as np
 
 from engines.native import Pointer, helper
 
-NODES, NEXT_LOOK, DEADLINE, STOPPED, BEST, AGE, SALT, BUCKETS = range(8)
+NODES, NEXT_CLOCK_CHECK, DEADLINE, STOPPED, BEST, AGE, SALT, BUCKETS = range(8)
 SEARCH, SCORER, WEIGHTS, CONFIDENCE, SPREAD, SPREAD_PER_PLY, SPREAD_PER_DISC, MOBILITY_ORDER = range(8, 16)
 STANDING_PLIES, STANDING, REDUCTION, REDUCTION_BEHIND = range(16, 20)
 HEADER = 24
 
 EXACT = 127
-"""As a confidence, which is otherwise in sixteenths of a standard deviation: nothing is pruned on a guess."""
+"""The confidence at which nothing is pruned on a guess. Lower ones are in sixteenths of a standard deviation."""
 INFINITY = 4095
 NO_MOVE = 64
 
-_BUCKET = 8  # four entries of a key and a word of data: one cache line
-_SCATTER, _STIR = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+# A bucket is one cache line of four entries. An entry is two words: a key, and data with these fields, from the
+# lowest bit: lower bound (13 bits), upper bound (13), best square (7), confidence (7), depth (6) and age.
+_BUCKET = 8
+_MULTIPLIER_1, _MULTIPLIER_2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 
 
 def allocate(megabytes: float) -> np.typing.NDArray[np.int64]:
-    """Aligned to cache lines, and written to now, so that no page fault lands on a clock."""
+    """Returns a new memory, aligned to cache lines. Every page is written now, so that none faults during a game."""
     buckets = 1 << max(int(megabytes * (1 << 20)) // (8 * _BUCKET), 1).bit_length() - 1
     block = np.empty(HEADER + (buckets + 1) * _BUCKET, np.int64)
     block.fill(0)
@@ -30,15 +32,18 @@ def allocate(megabytes: float) -> np.typing.NDArray[np.int64]:
 
 @helper
 def key_of(me: int, opp: int) -> int:
-    mixed = (me ^ me >> 32) * _SCATTER
-    mixed = (mixed ^ mixed >> 29 ^ opp) * _STIR
-    mixed = (mixed ^ mixed >> 32) * _SCATTER
+    mixed = (me ^ me >> 32) * _MULTIPLIER_1
+    mixed = (mixed ^ mixed >> 29 ^ opp) * _MULTIPLIER_2
+    mixed = (mixed ^ mixed >> 32) * _MULTIPLIER_1
     return np.int64(mixed ^ mixed >> 29)  # type: ignore[return-value]
 
 
 @helper
 def recall(memory: Pointer, key: int, depth: int, confidence: int) -> tuple[int, int, int]:
-    """Bounds on a position's value, if it was searched at least so well, and the square of its best move."""
+    """Returns the stored lower bound, upper bound and best square of a position.
+
+    The bounds are infinite unless the position was searched with at least this depth and confidence.
+    """
     bucket = HEADER + (key & memory[BUCKETS] - 1) * _BUCKET
     for slot in range(bucket, bucket + _BUCKET, 2):
         if memory[slot] == key ^ memory[SALT]:
@@ -51,22 +56,27 @@ def recall(memory: Pointer, key: int, depth: int, confidence: int) -> tuple[int,
 
 @helper
 def remember(memory: Pointer, key: int, depth: int, confidence: int, lower: int, upper: int, square: int) -> None:
-    """In place of the position's own entry unless that is better, or else of the oldest and shallowest."""
-    bucket, quality = HEADER + (key & memory[BUCKETS] - 1) * _BUCKET, depth << 7 | confidence
-    victim, key = bucket, key ^ memory[SALT]
+    """Stores a search's result, unless the position already has an entry from a better search.
+
+    A position with no entry replaces the oldest and shallowest one in its bucket.
+    """
+    bucket = HEADER + (key & memory[BUCKETS] - 1) * _BUCKET
+    quality = depth << 7 | confidence
+    victim = bucket
+    key ^= memory[SALT]
     for slot in range(bucket, bucket + _BUCKET, 2):
         data = memory[slot + 1]
         if memory[slot] == key:
-            known, known_lower, known_upper = (
-                data >> 33 & 8191,
-                (data & 8191) - INFINITY,
-                (data >> 13 & 8191) - INFINITY,
-            )
+            known = data >> 33 & 8191
+            known_lower = (data & 8191) - INFINITY
+            known_upper = (data >> 13 & 8191) - INFINITY
             if known > quality:
                 return
             if known == quality and max(lower, known_lower) <= min(upper, known_upper):
                 lower, upper = max(lower, known_lower), min(upper, known_upper)
-            victim, square = slot, data >> 26 & 127 if square == NO_MOVE else square
+            if square == NO_MOVE:
+                square = data >> 26 & 127
+            victim = slot
             break
         if data >> 33 < memory[victim + 1] >> 33:
             victim = slot

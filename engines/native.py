@@ -1,7 +1,7 @@
-"""What a fast recursive search needs and numba lacks: bare pointers, stack arrays, calls by address, and a clock.
+"""Adds to numba what a fast recursive search needs: bare pointers, stack arrays, calls by address, and a clock.
 
 An array argument costs seven words and a reference count at every call, and a pointer one word. Nothing here is
-checked, and all of it exists inside compiled code alone.
+checked, and all of it works only inside compiled code.
 """
 
 import time
@@ -22,7 +22,7 @@ _INT, _WORD = ir.IntType(32), ir.IntType(64)
 
 
 def helper(function: F) -> F:
-    """Compiled only when a cached function that calls it has to be, so it adds nothing to the time of loading."""
+    """Marks a function to be inlined in compiled code. It is compiled only with its callers, so it loads for free."""
     return cast(
         F, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", forceinline=True)(function)
     )
@@ -36,7 +36,7 @@ def _pointer_from_address(kind: Any) -> Any:
 
 
 def stack_array(kind: Any, size: int) -> Any:
-    """A function that gives a pointer to `size` items, not zeroed, in its caller's frame."""
+    """Returns a function that gives a pointer to `size` items, not zeroed, in its caller's frame."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         with builder.goto_entry_block():
@@ -46,7 +46,7 @@ def stack_array(kind: Any, size: int) -> Any:
 
 
 def caller(signature: Any) -> Any:
-    """A function `call(address, (arguments...))` for a `cfunc` of this signature."""
+    """Returns a function `call(address, (arguments...))` that calls a `cfunc` of this signature."""
 
     def emit(context: Any, builder: Any, given: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(

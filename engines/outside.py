@@ -1,4 +1,4 @@
-"""What the adapters for outside engines share: finding the user's binary, and a process that outlives a game."""
+"""The base of the adapters for outside engines: it finds the user's binary, and keeps its process between games."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from othello.types import T_SQUARE
 
 
 class EngineKind(NamedTuple):
-    """Where an engine comes from, and how it is found."""
+    """An outside engine's name, the environment variable and file names that find it, and where to get it."""
 
     name: str
     variable: str
@@ -28,7 +28,7 @@ class EngineKind(NamedTuple):
         return f"get it from {self.home} and set {self.variable} to its path"
 
     def find(self) -> Path | None:
-        """The binary that the variable names, or the one in the folder that it names, or else one on the PATH."""
+        """Returns the binary that the variable names, or the one in the folder that it names, or one on the PATH."""
         setting = os.environ.get(self.variable)
         named = Path(setting).expanduser() if setting else None
         if named and not named.is_dir():
@@ -42,12 +42,15 @@ class EngineKind(NamedTuple):
 
 
 class Engine(ABC):
-    """One process, started on first use and again after any fault."""
+    """An outside engine. Its process starts on first use and after any fault. A move may take `timeout` seconds."""
 
-    farewell = "quit"
+    quit_command = "quit"
 
-    def __init__(self, name: str, command: Sequence[str], folder: Path, patience: float = 600) -> None:
-        self.name, self.command, self.folder, self.patience = name, command, folder, patience
+    def __init__(self, name: str, command: Sequence[str], folder: Path, timeout: float = 600) -> None:
+        self.name = name
+        self.command = command
+        self.folder = folder
+        self.timeout = timeout
         self.version = ""
         self._process: EngineProcess | None = None
 
@@ -55,20 +58,20 @@ class Engine(ABC):
     def process(self) -> EngineProcess:
         if not (self._process and self._process.running):
             self._process = EngineProcess(self.name, self.command, self.folder)
-            self.greet(self._process, time.monotonic() + min(self.patience, 60))
+            self.handshake(self._process, time.monotonic() + min(self.timeout, 60))
         return self._process
 
     @abstractmethod
-    def greet(self, process: EngineProcess, deadline: float) -> None:
-        """See that a new process works, and learn its version."""
+    def handshake(self, process: EngineProcess, deadline: float) -> None:
+        """Checks that a new process works, and sets `version`."""
 
     @abstractmethod
     def ask(self, position: Position, level: int, deadline: float) -> str:
-        """Its move, as in `f5`, or whatever it said instead."""
+        """Returns the engine's move, as in `f5`, or whatever it said instead."""
 
     def move(self, position: Position, level: int) -> T_SQUARE:
         process = self.process
-        answer = self.ask(position, level, time.monotonic() + self.patience)
+        answer = self.ask(position, level, time.monotonic() + self.timeout)
         legal = {format_moves([square]): square for square in position.legal_squares()}
         if answer.lower() not in legal:
             raise process.fault(f"answered {answer[:40]!r}, which is no legal move")
@@ -76,19 +79,20 @@ class Engine(ABC):
 
     def close(self) -> None:
         if self._process:
-            self._process.quit(self.farewell)
+            self._process.quit(self.quit_command)
 
 
 class Level(Contestant):
-    """One level of an engine, which whoever made the engine closes."""
+    """A contestant that plays one level of an engine. Levels may share an engine, so closing one leaves it running."""
 
     timed = False
 
     def __init__(self, engine: Engine, level: int) -> None:
-        self._engine, self._level = engine, level
+        self._engine = engine
+        self._level = level
 
     def start(self, position: Position, seed: int) -> None:
-        assert self._engine.process
+        assert self._engine.process  # reading it starts the process
         self.version = self._engine.version
 
     def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:

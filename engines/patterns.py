@@ -1,8 +1,8 @@
 """The evaluation: a sum of learned weights, one for what stands on each of 50 small groups of squares.
 
-The groups are the turns and mirror images of twelve patterns. Three more weights go by the two sides' mobility, by
-their room to gain it, and by the number of empty squares. Weights are learned at a few knots over the game, and are
-interpolated into a table for each phase of four moves.
+The groups are the rotations and mirror images of twelve patterns. Three more weights depend on the two sides'
+mobility, on their potential mobility, and on the number of empty squares. Weights are learned at a few points of the
+game, the knots, and are interpolated into a table for each phase of four moves.
 """
 
 from functools import cache
@@ -23,7 +23,7 @@ Array = npt.NDArray[Any]
 DISC = 32
 """What one disc of the final margin is worth, in the units of evaluations and searches."""
 GRAIN = 256
-"""The same, in the finer units of weights."""
+"""What one disc is worth in the finer units of weights."""
 KNOTS, PHASES = 7, 15
 SHIPPED = Path(__file__).parent / "data"
 
@@ -51,7 +51,7 @@ _GROUPS = [
     for squares in {frozenset(image): image for image in reversed(images)}.values()
 ]
 _OFFSETS = np.array([start for start, _ in _GROUPS], np.int32)
-_MOBILITY, _ROOM, _EMPTIES, _SIZE = accumulate([_STARTS[-1], 32 * 32, 32 * 32, 64])
+_MOBILITY, _POTENTIAL_MOBILITY, _EMPTIES, _SIZE = accumulate([_STARTS[-1], 32 * 32, 32 * 32, 64])
 _GROUP_COUNT, _LANES = len(_GROUPS), 64
 _HEAD = 8 * 256 * _LANES
 
@@ -62,8 +62,9 @@ _lanes = stack_array(SHORTS, _LANES)
 
 @helper
 def evaluate(weights: Pointer, me: int, opp: int) -> int:
-    """The final margin that `me`, the side to move, can expect."""
-    lanes, empties = _lanes(), count(~(me | opp))
+    """Returns the final margin that `me`, the side to move, can expect."""
+    lanes = _lanes()
+    empties = count(~(me | opp))
     _read_groups(lanes, weights, me, opp)
     phase = _HEAD + min((60 - empties) >> 2, PHASES - 1) * _SIZE
     total = 0
@@ -76,7 +77,7 @@ def evaluate(weights: Pointer, me: int, opp: int) -> int:
 
 @helper
 def list_features(features: Array, weights: Pointer, me: int, opp: int) -> None:
-    """The indices of the weights that `evaluate` adds up."""
+    """Fills `features` with the indices of the weights that `evaluate` adds up."""
     lanes = _lanes()
     _read_groups(lanes, weights, me, opp)
     for group in range(_GROUP_COUNT):
@@ -86,7 +87,10 @@ def list_features(features: Array, weights: Pointer, me: int, opp: int) -> None:
 
 @helper
 def _read_groups(lanes: Pointer, digits: Pointer, me: int, opp: int) -> None:
-    """Each group as a number in base three. A table has what one row adds to all of them, so this is vector code."""
+    """Writes each group's contents to `lanes` as a number in base three.
+
+    `digits` holds what each row of the board adds to every group, so the loop compiles to vector code.
+    """
     for lane in range(_LANES):
         total = 0
         for row in range(8):
@@ -97,17 +101,18 @@ def _read_groups(lanes: Pointer, digits: Pointer, me: int, opp: int) -> None:
 
 @helper
 def _counted(me: int, opp: int) -> tuple[int, int, int]:
+    """Returns the indices of the weights for mobility, potential mobility and the number of empty squares."""
     empty = ~(me | opp)
     return (
         _MOBILITY + 32 * min(count(legal_moves(me, opp)), 31) + min(count(legal_moves(opp, me)), 31),
-        _ROOM + 32 * min(count(empty & around(opp)), 31) + min(count(empty & around(me)), 31),
+        _POTENTIAL_MOBILITY + 32 * min(count(empty & around(opp)), 31) + min(count(empty & around(me)), 31),
         _EMPTIES + count(empty),
     )
 
 
 @cache
 def classes() -> Array:
-    """For each index, the learned weight that it shares with its mirror image."""
+    """Returns the number of the learned weight for each index. Mirror images share one weight."""
     first = np.arange(_SIZE)
     for start, (squares, *others) in zip(_STARTS, _IMAGES, strict=False):
         indices = np.arange(3 ** len(squares)).reshape([3] * len(squares))
@@ -118,7 +123,7 @@ def classes() -> Array:
 
 
 def expand(knots: Array) -> Array:
-    """What `evaluate` reads, from weights of the shape (KNOTS, classes): the table of digits, then the phases."""
+    """Turns weights of the shape (KNOTS, classes) into what `evaluate` reads: the digits, then each phase's table."""
     weights = np.empty(_HEAD + PHASES * _SIZE, np.int16)
     places = np.zeros((64, _LANES), np.int64)
     for lane, (_, squares) in enumerate(_GROUPS):
@@ -133,6 +138,6 @@ def expand(knots: Array) -> Array:
 
 @cache
 def load(path: Path = SHIPPED / "weights.npz") -> Array:
-    """The shipped weights, or a file that `arena train` wrote."""
+    """Returns the shipped weights, or those in a file that `arena train` wrote, ready for `evaluate`."""
     with np.load(path) as file:
         return expand(file["knots"])

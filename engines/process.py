@@ -1,4 +1,4 @@
-"""An outside engine's process, spoken to line by line."""
+"""Runs an outside engine's process, and exchanges lines of text with it."""
 
 import ctypes
 import os
@@ -14,11 +14,11 @@ from pathlib import Path
 from othello.referee import ContestantFault
 
 _PR_SET_PDEATHSIG = 1
-_KEPT = 1 << 16
+_BUFFER_BYTES = 1 << 16
 
 
 class EngineProcess:
-    """Any silence, exit or broken pipe kills the engine and raises `ContestantFault`, quoting its complaint."""
+    """An engine's process. If it exits or misses a deadline, it is killed, and `ContestantFault` quotes its stderr."""
 
     def __init__(self, name: str, command: Sequence[str], folder: Path) -> None:
         self.name = name
@@ -38,7 +38,7 @@ class EngineProcess:
             raise ContestantFault(f"{name} could not be started: {error}") from None
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._input, self._output, self._errors = self._process.stdin, self._process.stdout, self._process.stderr
-        self._heard = {self._output: b"", self._errors: b""}
+        self._buffers = {self._output: b"", self._errors: b""}
         self._open = [self._output, self._errors]
 
     @property
@@ -50,33 +50,41 @@ class EngineProcess:
             self._input.write("".join(f"{line}\n" for line in lines).encode())
 
     def read_line(self, deadline: float) -> str:
-        """The next line of standard output, by `deadline` on the monotonic clock. Standard error is drained."""
-        while b"\n" not in self._heard[self._output]:
+        """Returns the next line of standard output, waiting until `deadline` on the monotonic clock.
+
+        Standard error is read meanwhile, so that the engine never blocks on it.
+        """
+        while b"\n" not in self._buffers[self._output]:
             left = deadline - time.monotonic()
             if left <= 0:
                 raise self.fault("did not answer in time")
             if not self._open:
                 raise self.fault("exited")
             for stream in select.select(self._open, [], [], left)[0]:
-                if chunk := os.read(stream.fileno(), _KEPT):
-                    self._heard[stream] = self._heard[stream][-_KEPT:] + chunk
+                if chunk := os.read(stream.fileno(), _BUFFER_BYTES):
+                    self._buffers[stream] = self._buffers[stream][-_BUFFER_BYTES:] + chunk
                 else:
                     self._open.remove(stream)
-        line, _, self._heard[self._output] = self._heard[self._output].partition(b"\n")
+        line, _, self._buffers[self._output] = self._buffers[self._output].partition(b"\n")
         return line.decode(errors="replace").strip()
 
     def fault(self, what: str) -> ContestantFault:
+        """Kills the process, and returns an exception that says `what` it did and quotes the end of its stderr."""
         self.kill()
-        complaint = " ".join(word for word in self._heard[self._errors].decode(errors="replace").split() if word != ">")
-        return ContestantFault(f"{self.name} {what}" + (f": {complaint[-300:]}" if complaint else ""))
+        words = self._buffers[self._errors].decode(errors="replace").split()
+        errors = " ".join(word for word in words if word != ">")  # without the engine's prompts
+        message = f"{self.name} {what}"
+        return ContestantFault(f"{message}: {errors[-300:]}" if errors else message)
 
     def quit(self, command: str) -> None:
-        """An engine with no such command is just killed."""
-        if self.running:
-            self.send(*filter(None, [command]))
+        """Sends `command` and gives the engine half a second to exit, then kills it. An empty command is not sent."""
+        if not self.running:
+            return
+        if command:
+            self.send(command)
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(0.5 * bool(command))
-            self.kill()
+                self._process.wait(0.5)
+        self.kill()
 
     def kill(self) -> None:
         with suppress(ProcessLookupError):

@@ -21,10 +21,10 @@ from othello.simd import kernel
 SCORER = types.int64(SHORTS, types.uint64, types.uint64)
 
 _NODE = types.int64(WORDS, types.uint64, types.uint64, types.int64, types.int64, types.int64, types.boolean)
-_NODES_BETWEEN_LOOKS = 1500
+_NODES_BETWEEN_CLOCK_CHECKS = 1500
 _ENDGAME = 12
-"""From here down, ordering moves by their evaluation costs more than it saves."""
-_SUREST_GUESS = 64 * DISC - 1
+"""With this many empty squares or fewer, ordering moves by their evaluation costs more than it saves."""
+_LARGEST_ESTIMATE = 64 * DISC - 1
 
 _call_node, _call_scorer = caller(_NODE), caller(SCORER)
 
@@ -39,7 +39,7 @@ def _search(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: in
 def _score(memory: Pointer, me: int, opp: int) -> int:
     memory[mem.NODES] += 1
     value: int = _call_scorer(memory[mem.SCORER], (shorts_at(memory[mem.WEIGHTS]), me, opp))
-    return max(-_SUREST_GUESS, min(value, _SUREST_GUESS)) if me else -64 * DISC
+    return max(-_LARGEST_ESTIMATE, min(value, _LARGEST_ESTIMATE)) if me else -64 * DISC
 
 
 @helper
@@ -55,14 +55,14 @@ def _last_ply(memory: Pointer, me: int, opp: int, legal: int, beta: int) -> int:
 
 @helper
 def _spread(memory: Pointer, me: int, opp: int, plies: int) -> int:
-    """How far a value strays when the search goes so much deeper, in sixteenths."""
+    """Returns how much a value typically changes when the search goes `plies` deeper, in sixteenths of a unit."""
     spread: int = memory[mem.SPREAD] + memory[mem.SPREAD_PER_PLY] * min(plies, 12)
     return spread + int(memory[mem.SPREAD_PER_DISC] * count(me | opp))
 
 
 @helper
 def _standing(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
-    """As `_probcut`, by the position's own score."""
+    """Returns 1 or -1 if the position's own score is far enough above or below `alpha` to prune, and otherwise 0."""
     margin = _spread(memory, me, opp, depth) * (memory[mem.STANDING] + 3 * depth) // 256
     static = _score(memory, me, opp)
     return 1 if static > alpha + margin else -1 if static <= alpha - margin else 0
@@ -70,7 +70,7 @@ def _standing(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int
 
 @helper
 def _reduction(memory: Pointer, theirs: int, mine: int, depth: int, alpha: int, place: int, narrow: bool) -> int:
-    """The plies to spare on a move, by its place in the order and by how far its own score falls short."""
+    """Returns how many plies shallower to search a move, by its place in the order and its own score's shortfall."""
     plies = memory[mem.REDUCTION] / 256 * math.log(depth) * math.log(place) - (0 if narrow else 0.75)
     if memory[mem.REDUCTION_BEHIND]:
         behind = (alpha + _score(memory, theirs, mine)) / max(_spread(memory, theirs, mine, 0), 1)
@@ -80,31 +80,36 @@ def _reduction(memory: Pointer, theirs: int, mine: int, depth: int, alpha: int, 
 
 @helper
 def _probcut(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
-    """1 or -1 if a shallow search puts the deep value far enough above or below `alpha`, and otherwise 0."""
+    """Returns 1 or -1 if a shallow search puts the deep value far enough above or below `alpha`, and otherwise 0."""
     shallow = depth // 5 * 2 + depth % 2
     margin = _spread(memory, me, opp, depth - shallow) * memory[mem.CONFIDENCE] // 256
     static = _score(memory, me, opp)
     high, low = alpha + margin, alpha - margin
-    if static > alpha and high < _SUREST_GUESS and _search(memory, me, opp, shallow, high, high + 1) > high:
+    if static > alpha and high < _LARGEST_ESTIMATE and _search(memory, me, opp, shallow, high, high + 1) > high:
         return 1
-    if static <= alpha and low > -_SUREST_GUESS and _search(memory, me, opp, shallow, low, low + 1) <= low:
+    if static <= alpha and low > -_LARGEST_ESTIMATE and _search(memory, me, opp, shallow, low, low + 1) <= low:
         return -1
     return 0
 
 
 @helper
 def _list_moves(memory: Pointer, moves: Pointer, me: int, opp: int, legal: int, depth: int, alpha: int) -> int:
-    """By a look at each that grows with the depth, less the replies that it leaves. Those count most at the end."""
-    total, to_the_end = 0, depth == count(~(me | opp))
-    look = max((depth - 16) // 2, 0) if to_the_end else max((depth - 6) // 3, 0)
+    """Fills `moves` with the legal moves and their priorities, and returns how many there are.
+
+    A priority is the value of a shallow search, less a cost for each reply that the move leaves. The shallow search
+    deepens with `depth`, and replies cost most in a search to the end of the game.
+    """
+    total = 0
+    to_the_end = depth == count(~(me | opp))
+    shallow = max((depth - 16) // 2, 0) if to_the_end else max((depth - 6) // 3, 0)
     reply = 2 * DISC if to_the_end else memory[mem.MOBILITY_ORDER]
     while legal:
         move = lowest(legal)
         legal ^= move
         theirs, mine = play(me, opp, move)
         priority = -reply * weighted_mobility(theirs, mine)
-        if look:
-            priority -= _search(memory, theirs, mine, look, -INFINITY, min(10 * DISC - alpha, INFINITY))
+        if shallow:
+            priority -= _search(memory, theirs, mine, shallow, -INFINITY, min(10 * DISC - alpha, INFINITY))
         else:
             priority -= _score(memory, theirs, mine)
         moves[total] = priority << 6 | index_of(move)
@@ -114,7 +119,7 @@ def _list_moves(memory: Pointer, moves: Pointer, me: int, opp: int, legal: int, 
 
 @helper
 def _known_refutation(memory: Pointer, me: int, opp: int, legal: int, depth: int, beta: int) -> int:
-    """The value of a move that the table already knows to reach `beta`, or less if there is none."""
+    """Returns the value of a move that the table already knows to reach `beta`, or less if there is none."""
     while legal:
         move = lowest(legal)
         legal ^= move
@@ -129,20 +134,28 @@ def _known_refutation(memory: Pointer, me: int, opp: int, legal: int, depth: int
 def _try_moves(
     memory: Pointer, me: int, opp: int, legal: int, hint: int, depth: int, alpha: int, beta: int, root: bool
 ) -> tuple[int, int]:
-    """The best value, and the square that raised `alpha`. The hint goes first, and often spares the sorting."""
-    moves, best, best_square, tried, total = move_list(), -INFINITY, NO_MOVE, 0, 0
-    place, narrow = 0, beta - alpha == 1
+    """Searches the moves, and returns the best value and the square that last raised `alpha`.
+
+    The table's move, `hint`, goes first. It often causes a cut-off, so the others are listed only when needed.
+    """
+    moves = move_list()
+    best, best_square = -INFINITY, NO_MOVE
+    tried = total = place = 0
+    narrow = beta - alpha == 1
     reducing = memory[mem.REDUCTION] > 0 and 3 <= depth < count(~(me | opp)) and memory[mem.CONFIDENCE] < EXACT
     while best < beta and (legal or tried < total):
         if hint != NO_MOVE and legal & move_on(hint):
-            square, legal = hint, legal ^ move_on(hint)
+            square = hint
+            legal ^= move_on(hint)
         else:
             if legal:
-                total, legal = _list_moves(memory, moves, me, opp, legal, depth, alpha), legal ^ legal
+                total = _list_moves(memory, moves, me, opp, legal, depth, alpha)
+                legal ^= legal  # a zero that stays unsigned
             square = take_best(moves, tried, total)
             tried += 1
         theirs, mine = play(me, opp, move_on(square))
-        place, value = place + 1, alpha + 1
+        place += 1
+        value = alpha + 1
         spared = _reduction(memory, theirs, mine, depth, alpha, place, narrow) if reducing and place > 1 else 0
         if spared:
             value = -_search(memory, theirs, mine, depth - 1 - spared, -alpha - 1, -alpha)
@@ -162,12 +175,13 @@ def _try_moves(
 
 @cfunc(_NODE, cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, root: bool) -> int:
-    """The value for `me`, failing soft. It means nothing once the memory says STOPPED."""
-    empties, narrow = count(~(me | opp)), beta - alpha == 1 and not root
+    """Returns the position's value for `me`, failing soft. The value means nothing once STOPPED is set."""
+    empties = count(~(me | opp))
+    narrow = beta - alpha == 1 and not root
     if depth == 0 and empties:
         return _score(memory, me, opp)
-    if memory[mem.NODES] >= memory[mem.NEXT_LOOK]:
-        memory[mem.NEXT_LOOK] = memory[mem.NODES] + _NODES_BETWEEN_LOOKS
+    if memory[mem.NODES] >= memory[mem.NEXT_CLOCK_CHECK]:
+        memory[mem.NEXT_CLOCK_CHECK] = memory[mem.NODES] + _NODES_BETWEEN_CLOCK_CHECKS
         memory[mem.STOPPED] = thread_time_ns() >= memory[mem.DEADLINE]
     if memory[mem.STOPPED]:
         return 0
@@ -188,7 +202,8 @@ def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, 
     if depth == 1 and empties > 1 and not root:
         return _last_ply(memory, me, opp, legal, beta)
 
-    key, confidence = key_of(me, opp), EXACT if depth == empties <= _ENDGAME else memory[mem.CONFIDENCE]
+    key = key_of(me, opp)
+    confidence = EXACT if depth == empties <= _ENDGAME else memory[mem.CONFIDENCE]
     lower, upper, hint = recall(memory, key, depth, confidence)
     if not root and (lower >= beta or upper <= alpha or lower == upper):
         return lower if lower >= beta else upper
@@ -200,14 +215,16 @@ def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, 
         return beta if verdict > 0 else alpha
     best, square = _try_moves(memory, me, opp, legal, hint, depth, alpha, beta, root)
     if not memory[mem.STOPPED]:
-        lower, upper = best if best > alpha else -INFINITY, best if best < beta else INFINITY
+        lower = best if best > alpha else -INFINITY
+        upper = best if best < beta else INFINITY
         remember(memory, key, depth, confidence, lower, upper, square)
     return best
 
 
 @kernel("int64(int64, uint64, uint64, int64, int64, int64)")
 def search_root(address: int, me: int, opp: int, depth: int, alpha: int, beta: int) -> int:
-    """On the memory at `address`, whose BEST is set whenever a move raises `alpha`."""
-    memory, depth = words_at(address), min(depth, count(~(me | opp)))
+    """Returns the root's value, using the memory at `address`. Its BEST is set whenever a move raises `alpha`."""
+    memory = words_at(address)
+    depth = min(depth, count(~(me | opp)))
     value: int = _call_node(memory[mem.SEARCH], (memory, me, opp, depth, alpha, beta, True))
     return value

@@ -16,48 +16,48 @@ _ANY_BOARD = types.Array(types.boolean, 3, "A", readonly=True)
 
 @kernel("uint64(uint64, uint64)")
 def legal_moves(me: int, opp: int) -> int:
-    """The squares where `me` may play."""
+    """Returns the squares where `me` may play."""
     moves: int = vector_moves(me, opp)
     return moves
 
 
 @kernel("uint64(uint64, uint64, uint64)")
 def flips(me: int, opp: int, move: int) -> int:
-    """The discs that turn when `me` plays on the empty square `move`."""
+    """Returns the discs that turn when `me` plays on the empty square `move`."""
     flipped: int = vector_flips(me, opp, move)
     return flipped
 
 
 @kernel("UniTuple(uint64, 2)(uint64, uint64, uint64)")
 def play(me: int, opp: int, move: int) -> tuple[int, int]:
-    """The position after a legal move, seen by the next player: (their discs, mine)."""
+    """Returns the position after a legal move, seen by the next player: (their discs, mine)."""
     flipped = flips(me, opp, move)
     return opp ^ flipped, me | flipped | move
 
 
 @kernel("int64(uint64)")
 def count(squares: int) -> int:
-    """How many squares the set holds."""
+    """Returns how many squares the set holds."""
     total: int = popcount(squares)
     return total
 
 
 @kernel("uint64(uint64)")
 def lowest(squares: int) -> int:
-    """The first square of the set, row by row, as a set of one."""
+    """Returns the first square of the set, row by row, as a set of one."""
     return squares & -squares
 
 
 @kernel("UniTuple(int64, 2)(uint64)")
 def square_of(move: int) -> tuple[int, int]:
-    """The (row, col) of a set of one."""
+    """Returns the (row, col) of a set of one."""
     index = count(~(move | -move))
     return index >> 3, index & 7
 
 
 @kernel(types.UniTuple(types.uint64, 2)(_ANY_BOARD, types.int64))
 def pack(board: T_BOARD, colour: int) -> tuple[int, int]:
-    """(me, opp) from an (8, 8, 2) bool board, where `colour` is `player.value`."""
+    """Returns (me, opp) from an (8, 8, 2) bool board, where `colour` is `player.value`."""
     me = opp = np.uint64(0)
     for index in range(64):
         me |= np.uint64(board[index >> 3, index & 7, colour]) << np.uint64(index)
@@ -67,7 +67,7 @@ def pack(board: T_BOARD, colour: int) -> tuple[int, int]:
 
 @kernel("void(boolean[:, :, ::1], uint64, uint64)")
 def unpack(board: T_BOARD, black: int, white: int) -> None:
-    """Write both sets onto an (8, 8, 2) bool board."""
+    """Writes both sets onto an (8, 8, 2) bool board."""
     for index in range(64):
         board[index >> 3, index & 7, 0] = (black >> index) & 1
         board[index >> 3, index & 7, 1] = (white >> index) & 1
@@ -75,7 +75,7 @@ def unpack(board: T_BOARD, black: int, white: int) -> None:
 
 @kernel("int64(uint64, uint64, int64)")
 def perft(me: int, opp: int, depth: int) -> int:
-    """The leaves of the game tree at `depth`, a pass being one ply and a finished game one leaf."""
+    """Counts the leaves of the game tree at `depth`, a pass being one ply and a finished game one leaf."""
     if depth == 0:
         return 1
     moves = legal_moves(me, opp)

@@ -1,4 +1,7 @@
-"""Regions and features of the 8x8 board, as sets in the form of `othello.bitboard`. None says what is good."""
+"""Regions and features of the 8x8 board, as sets in the form of `othello.bitboard`.
+
+They describe a position without judging it: what each is worth is left to the program.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from othello.simd import kernel
 
 
 def unsigned(bits: int) -> int:
-    """A constant that numba sees as unsigned."""
+    """Returns `bits` as a constant that numba sees as unsigned."""
     return np.uint64(bits)  # type: ignore[return-value]
 
 
@@ -27,7 +30,7 @@ _QUADRANTS = tuple(unsigned(0x0F0F0F0F << shift) for shift in (0, 4, 32, 36))
 
 @kernel("uint64(uint64)")
 def around(squares: int) -> int:
-    """Every square that touches one of `squares`."""
+    """Returns every square that touches one of `squares`."""
     beside = (squares & ~_H_FILE) << 1 | (squares & ~_A_FILE) >> 1
     rows = beside | squares
     return beside | rows << 8 | rows >> 8
@@ -35,7 +38,7 @@ def around(squares: int) -> int:
 
 @kernel("uint64(uint64)")
 def stable(discs: int) -> int:
-    """Discs of one colour that can never turn, grown from its corners. A lower bound: full lines are not used."""
+    """Returns discs of one colour that can never turn, grown from its corners. It misses those held by full lines."""
     safe = discs & CORNERS
     known = safe ^ safe
     while safe != known:
@@ -48,7 +51,7 @@ def stable(discs: int) -> int:
 
 @kernel("uint64(uint64)")
 def odd_quadrants(empty: int) -> int:
-    """The 4x4 quadrants that have an odd number of empty squares."""
+    """Returns the 4x4 quadrants that have an odd number of empty squares."""
     odd = empty ^ empty
     for quadrant in _QUADRANTS:
         if count(empty & quadrant) & 1:

@@ -24,7 +24,7 @@ _TRIES = 200
 def openings(
     count: int, seed: int | str, *, size: int = 8, plies: int = PLIES, fresh: bool = True
 ) -> tuple[Opening, ...]:
-    """`count` random move lists from the half for measurement (`fresh`) or for selection.
+    """Returns `count` random move lists, from the half for measurement if `fresh`, or else the half for selection.
 
     No two reach the same position or its mirror image, until a small board runs out of positions. An opening
     fills at most a quarter of the board.
@@ -37,7 +37,8 @@ def openings(
         position = random_position(rng, plies, size)
         key = fingerprint(position)
         if position.legal and key[0] % 2 == fresh and key not in found:
-            found[key], misses = position.moves, 0
+            found[key] = position.moves
+            misses = 0
         else:
             misses += 1
     if count and not found:
@@ -47,7 +48,7 @@ def openings(
 
 
 def random_position(rng: random.Random, plies: int, size: int) -> Position:
-    """The position after `plies` random moves, or where the game ended before that."""
+    """Returns the position after `plies` random moves, or where the game ended before that."""
     position = Position.after(size=size)
     while position.legal and len(position.moves) < plies:
         position = position.play(rng.choice(position.legal_squares()))
@@ -55,12 +56,12 @@ def random_position(rng: random.Random, plies: int, size: int) -> Position:
 
 
 def fingerprint(position: Position) -> bytes:
-    """The same for a position and its seven mirror images."""
+    """Returns a hash that is the same for a position and its seven mirror images."""
     images = position.board().ravel()[_symmetries(position.rules.size)]
     return hashlib.sha256(min(map(bytes, images))).digest()
 
 
 @cache
 def _symmetries(size: int) -> npt.NDArray[np.intp]:
-    cells = np.arange(size * size * 2).reshape(size, size, 2)
-    return np.array([np.rot90(side, turns).ravel() for side in (cells, cells[::-1]) for turns in range(4)])
+    indices = np.arange(size * size * 2).reshape(size, size, 2)
+    return np.array([np.rot90(side, turns).ravel() for side in (indices, indices[::-1]) for turns in range(4)])

@@ -13,7 +13,7 @@ class IllegalMove(ValueError):
 
 
 class Position(NamedTuple):
-    """Forced passes are made on the way in, so `player` can move unless the game is over."""
+    """A position and the moves that led to it. `play` makes forced passes, so `player` can move until the game ends."""
 
     rules: Rules
     me: int
@@ -24,8 +24,9 @@ class Position(NamedTuple):
 
     @classmethod
     def after(cls, moves: Iterable[T_SQUARE] = (), size: int = 8) -> "Position":
-        """The standard start, with `moves` played."""
-        rules, mid = rules_for(size), size // 2
+        """Returns the position after playing `moves` from the standard start."""
+        rules = rules_for(size)
+        mid = size // 2
         black = rules.bits[mid, mid - 1] | rules.bits[mid - 1, mid]
         white = rules.bits[mid - 1, mid - 1] | rules.bits[mid, mid]
         position = cls(rules, black, white, Player.BLACK, rules.legal_moves(black, white), ())
@@ -34,6 +35,7 @@ class Position(NamedTuple):
         return position
 
     def play(self, square: T_SQUARE) -> "Position":
+        """Returns the position after a move, or raises `IllegalMove`."""
         rules, me, opp, player, legal, moves = self
         move = rules.bits.get(square, 0) & legal
         if not move:
@@ -47,7 +49,7 @@ class Position(NamedTuple):
 
     @property
     def discs(self) -> tuple[int, int]:
-        """Black's set of squares, and White's."""
+        """Returns Black's set of squares, and White's."""
         return (self.opp, self.me) if self.player._value_ else (self.me, self.opp)
 
     @property
@@ -56,7 +58,7 @@ class Position(NamedTuple):
 
     @property
     def final_margin(self) -> int:
-        """Black's, once the game is over."""
+        """Returns Black's margin in a finished game."""
         return self.rules.final_margin(*self.discs)
 
     def legal_squares(self) -> list[T_SQUARE]:
@@ -66,12 +68,18 @@ class Position(NamedTuple):
         return self.rules.board(*self.discs)
 
     def text(self) -> str:
-        """The squares row by row as X (black), O and -, then a space and the side to move."""
+        """Returns the squares row by row as X (black), O and -, then a space and the side to move."""
         black, white = self.discs
-        cells = ["X" if black & bit else "O" if white & bit else "-" for bit in self.rules.bits.values()]
-        return f"{''.join(cells)} {'XO'[self.player.value]}"
+        squares = ["X" if black & bit else "O" if white & bit else "-" for bit in self.rules.bits.values()]
+        return f"{''.join(squares)} {'XO'[self.player.value]}"
 
     def diagram(self) -> str:
-        size, cells = self.rules.size, self.text()
-        rows = [f"{row + 1:<{len(str(size))}} {' '.join(cells[size * row : size * row + size])}" for row in range(size)]
-        return "\n".join([" " * len(str(size)) + "".join(f" {chr(ord('a') + col)}" for col in range(size)), *rows])
+        """Returns the board as lines of text, with its columns' letters and its rows' numbers."""
+        size = self.rules.size
+        squares = self.text()
+        width = len(str(size))
+        letters = " ".join(chr(ord("a") + col) for col in range(size))
+        lines = [f"{'':{width}} {letters}"]
+        for row in range(size):
+            lines.append(f"{row + 1:<{width}} {' '.join(squares[size * row : size * (row + 1)])}")
+        return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""What an `ai()` program can count on: names present without an import, and seeded random generators."""
+"""Loads an `ai()` program, with the names that it may use without an import, and seeds its random generators."""
 
 import __future__
 
@@ -23,11 +23,14 @@ _PRESENT = {
 
 
 class NotAProgram(ValueError):
-    """Source that does not parse, or defines no `ai`."""
+    """The source does not parse, or defines no `ai`."""
 
 
 def load(path: Path) -> types.T_PLAYER_FN:
-    """Run a program's file in this process, unprotected. Annotations are not evaluated, so they may name anything."""
+    """Runs a program's file in this process, with no protection, and returns its `ai`.
+
+    Annotations are not evaluated, so they may name anything.
+    """
     try:
         code = compile(path.read_bytes(), path, "exec", __future__.annotations.compiler_flag)
     except (SyntaxError, ValueError) as error:
@@ -42,7 +45,7 @@ def load(path: Path) -> types.T_PLAYER_FN:
 
 
 def as_square(answer: Any, size: int) -> types.T_SQUARE:
-    """Any pair of integers on the board will do: a tuple, a list or an array."""
+    """Returns an answer of `ai()` as a square. It may be a tuple, a list or an array of two integers on the board."""
     try:
         row, col = map(operator.index, answer)
     except (TypeError, ValueError):

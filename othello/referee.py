@@ -19,7 +19,7 @@ class ContestantFault(Exception):
 
 
 class Answer(NamedTuple):
-    """`square` is None when the contestant gave none, and `detail` then says why."""
+    """A contestant's move and the time that it took. If it gave no move, `square` is None and `detail` says why."""
 
     square: T_SQUARE | None
     micros: int
@@ -27,13 +27,13 @@ class Answer(NamedTuple):
 
 
 class Contestant(ABC):
-    """One side of a game. It is trusted code that measures its own time; a program it speaks for need not be."""
+    """One side of a game. It is trusted code that measures its own time, though a program that it runs need not be."""
 
     timed = True
-    """False for a yardstick, whose fixed level decides its strength: it never loses on time."""
+    """Whether it can lose on time. A yardstick cannot, since only its fixed level should decide its strength."""
 
     version = ""
-    """Tells apart contestants that share a name. Known once a game has started."""
+    """A string that tells apart contestants with the same name. It is set by the time that a game has started."""
 
     @abstractmethod
     def start(self, position: Position, seed: int) -> None:
@@ -58,7 +58,7 @@ class Outcome:
 
     @property
     def margin(self) -> int:
-        """Black's discs less White's, with the empty squares going to the winner. A forfeit gives away the board."""
+        """Returns Black's discs less White's, the empty squares going to the winner. A forfeit loses every square."""
         if not self.position.legal:
             return self.position.final_margin
         return self.position.rules.size**2 * (1 if self.winner is Player.BLACK else -1)
@@ -74,12 +74,15 @@ def play_game(
     seed: int = 0,
 ) -> Outcome:
     """Play from `opening` to the end. After an illegal answer a side is asked again, on the same clock."""
-    position, sides = Position.after(opening, size), (black, white)
+    position = Position.after(opening, size)
+    sides = (black, white)
     for colour, side in enumerate(sides):
-        # Hashed, so that one side's seed tells it nothing of the other's.
+        # The seed is hashed, so that one side's seed tells it nothing of the other's.
         side.start(position, int.from_bytes(hashlib.sha256(f"{seed} {colour} {opening}".encode()).digest()[:4]))
     budget = clock_ms * 1000
-    left, illegal, details = [budget, budget], [0, 0], ["", ""]
+    left = [budget, budget]
+    illegal = [0, 0]
+    details = ["", ""]
 
     def ended(winner: Player | None, reason: Reason) -> Outcome:
         return Outcome(position, winner, reason, (budget - left[0], budget - left[1]), (details[0], details[1]))
@@ -102,5 +105,8 @@ def play_game(
         if illegal[colour] == ILLEGAL_LIMIT:
             return ended(~position.player, Reason.ILLEGAL_LIMIT)
 
-    winner = Player(margin < 0) if (margin := position.final_margin) else None
+    margin = position.final_margin
+    winner = None
+    if margin:
+        winner = Player.BLACK if margin > 0 else Player.WHITE
     return ended(winner, Reason.TWO_PASSES if position.empties else Reason.NONE_EMPTY)

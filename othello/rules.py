@@ -12,7 +12,7 @@ SIZES = range(4, 17)
 
 
 class Rules:
-    """The plain path: shift and fill on Python's unbounded integers."""
+    """The rules for one board size, computed by shifts on Python's unbounded integers."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -43,12 +43,12 @@ class Rules:
         return flipped
 
     def play(self, me: int, opp: int, move: int) -> tuple[int, int]:
-        """The position after a legal move, seen by the next player."""
+        """Returns the position after a legal move, seen by the next player."""
         flipped = self.flips(me, opp, move)
         return opp ^ flipped, me | flipped | move
 
     def pack(self, board: T_BOARD, colour: int) -> tuple[int, int]:
-        """The discs of `colour`, and the other side's."""
+        """Returns the discs of `colour`, and the other side's."""
         planes = np.packbits(board.reshape(-1, 2).T, axis=1, bitorder="little")
         me, opp = (int.from_bytes(planes[side].tobytes(), "little") for side in (colour, 1 - colour))
         return me, opp
@@ -69,18 +69,21 @@ class Rules:
         return sum(self.perft(*self.play(me, opp, self.bits[square]), depth - 1) for square in self.squares(moves))
 
     def final_margin(self, me: int, opp: int) -> int:
-        """Of a finished game: the empty squares go to the winner."""
+        """Returns the margin of a finished game for `me`. The empty squares go to the winner."""
         lead = me.bit_count() - opp.bit_count()
-        return lead + (self.full ^ me ^ opp).bit_count() * ((lead > 0) - (lead < 0))
+        if lead == 0:
+            return 0
+        empties = (self.full ^ me ^ opp).bit_count()
+        return lead + empties if lead > 0 else lead - empties
 
     def board(self, black: int, white: int) -> T_BOARD:
-        """A new array, which its receiver may write on."""
+        """Returns the board as a new array, which the caller may change."""
         board = np.empty((self.size, self.size, 2), np.bool_)
         self._unpack(board, black, white)
         return board
 
     def squares(self, bits: int) -> list[T_SQUARE]:
-        """The members of a set, row by row."""
+        """Returns the squares of a set, row by row."""
         found, squares = [], self._squares
         while bits:
             index = bits.bit_length() - 1
@@ -91,17 +94,17 @@ class Rules:
 
 
 def _direct(kernel: Any) -> Any:
-    """Its one compiled form, which takes half as long to call, since nothing looks at the arguments' types."""
+    """Returns a kernel's only compiled form. Calling it skips the dispatch on types, and so takes half as long."""
     return staticmethod(kernel.get_overload(*kernel.signatures))
 
 
 class _CompiledRules(Rules):
-    """The 8x8 path."""
+    """The rules for 8x8, computed by the compiled kernels of `othello.bitboard`."""
 
     legal_moves = _direct(bitboard.legal_moves)
     flips = _direct(bitboard.flips)
     play = _direct(bitboard.play)
-    _unpack = _direct(bitboard.unpack)  # only ever on an array of `board`'s making
+    _unpack = _direct(bitboard.unpack)  # safe, since it only gets the arrays that `board` makes
     pack = staticmethod(bitboard.pack)
     perft = staticmethod(bitboard.perft)
 

@@ -1,7 +1,7 @@
 """Move generation as LLVM vector code: each of four 64-bit lanes follows one line through a square.
 
 LLVM lowers `<4 x i64>` to whatever the processor has, so the same code runs without AVX2, only slower.
-These intrinsics exist inside compiled code alone; `othello.bitboard` wraps them for everyone else.
+These intrinsics work only inside compiled code; `othello.bitboard` wraps them for everyone else.
 """
 
 from collections.abc import Callable
@@ -36,7 +36,7 @@ def kernel(signature: Any) -> Callable[[F], F]:
 
 
 def _words(count: int, emit: Callable[..., Any], returns: Any = types.uint64) -> Any:
-    """The signature and code generator of an intrinsic over `count` unsigned words."""
+    """Returns the signature and code generator of an intrinsic over `count` unsigned words."""
     return returns(*[types.uint64] * count), lambda context, builder, signature, args: emit(builder, *args)
 
 
@@ -51,7 +51,7 @@ def _merge(b: Any, lanes: Any) -> Any:
 
 
 def _runs(b: Any, shift: Any, origin: Any, opp: Any) -> Any:
-    """The unbroken runs of `opp` that start next to `origin`: up to six discs, reached as 1 + 1 + 2 + 2."""
+    """Emits the unbroken runs of `opp` that start next to `origin`: up to six discs, reached as 1 + 1 + 2 + 2."""
     pairs = b.and_(opp, shift(opp, _STEP))
     run = b.and_(opp, shift(origin, _STEP))
     for over, step in ((opp, _STEP), (pairs, _DOUBLE_STEP), (pairs, _DOUBLE_STEP)):

@@ -13,18 +13,18 @@ _RULES_BY_SHAPE = {(size, size, 2): rules_for(size) for size in SIZES}
 
 
 def get_legal_squares(board: T_BOARD, player: Player) -> list[T_SQUARE]:
-    """The squares where `player` may play, row by row."""
+    """Returns the squares where `player` may play, row by row."""
     rules, (me, opp) = _read(board, player)
     return rules.squares(rules.legal_moves(me, opp))
 
 
 def is_legal_square(board: T_BOARD, player: Player, square: T_SQUARE) -> bool:
-    """Whether `player` may play on `square`."""
+    """Returns whether `player` may play on `square`."""
     return bool(get_flips(board, player, square))
 
 
 def get_flips(board: T_BOARD, player: Player, square: T_SQUARE) -> list[T_SQUARE]:
-    """The discs that would turn; empty for an illegal or occupied square."""
+    """Returns the discs that a move on `square` would turn. The list is empty for an illegal or occupied square."""
     rules, (me, opp) = _read(board, player)
     row, col = square
     move = rules.bits.get((row, col), 0) & ~(me | opp)
@@ -32,14 +32,14 @@ def get_flips(board: T_BOARD, player: Player, square: T_SQUARE) -> list[T_SQUARE
 
 
 def is_empty(board: T_BOARD, square: T_SQUARE) -> bool:
-    """Whether `square` holds no disc."""
+    """Returns whether `square` holds no disc."""
     row, col = square
     discs = board[row][col]
     return not (discs[0] or discs[1])
 
 
 def get_size(board: T_BOARD) -> int:
-    """N, for a board of N by N."""
+    """Returns N for a board of N by N squares."""
     return len(board)
 
 
@@ -56,7 +56,7 @@ def _read(board: T_BOARD, player: Player) -> tuple[Rules, tuple[int, int]]:
 
 @lru_cache(maxsize=1 << 14)
 def _by_direction(rules: Rules, move: int, flipped: int) -> tuple[T_SQUARE, ...]:
-    """Flips in the order that programs for alfredclwong/othello see: by direction, then outwards."""
+    """Returns the flips in the order that alfredclwong/othello gives them: by direction, then outwards."""
     [(row, col)] = rules.squares(move)
 
     def direction_then_distance(square: T_SQUARE) -> tuple[int, int, int]:

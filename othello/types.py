@@ -19,7 +19,7 @@ class Player(Enum):
 
 
 OPPONENTS = (Player.WHITE, Player.BLACK)
-"""By `Player.value`."""
+"""Each player's opponent, indexed by `Player.value`."""
 
 
 class Reason(Enum):

@@ -1,4 +1,4 @@
-"""Stand-ins for Egaroucid4, and for a GTP engine that wants its passes. `faults` in the folder scripts mishaps."""
+"""Stand-ins for Egaroucid4 and for a GTP engine that requires passes. A file `faults` lists how each move fails."""
 
 import sys
 import time
@@ -15,7 +15,7 @@ def egaroucid4():
             continue
         note(" ".join(words[1:3]))
         print("noise " * 2000, file=sys.stderr, flush=True)
-        discs = {divmod(at, 8): int(cell) for at, cell in enumerate("".join(words[3:])) if cell != "."}
+        discs = {divmod(at, 8): int(symbol) for at, symbol in enumerate("".join(words[3:])) if symbol != "."}
         print(misbehave() or "{} {} 0.5".format(*reference.legal(discs, int(words[0]), 8)[0]), flush=True)
 
 

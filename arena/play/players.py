@@ -19,7 +19,12 @@ from evolve.sandbox import Caps, Sandbox
 from othello.referee import Contestant
 
 BASELINES = ("random", "greedy", "heuristic")
-ENGINE_KINDS = {"egaroucid": egaroucid.CONSOLE, "egaroucid4": egaroucid.FOURTH, "edax": gtp.EDAX, "grhino": gtp.GRHINO}
+ENGINE_KINDS = {
+    "egaroucid": egaroucid.CONSOLE,
+    "egaroucid4": egaroucid.EGAROUCID4,
+    "edax": gtp.EDAX,
+    "grhino": gtp.GRHINO,
+}
 MASTER_TASK = "othello-master"
 
 _DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5}
@@ -121,7 +126,7 @@ def open_engine(kind: str, level: int, command: str = "") -> Engine:
         return gtp.grhino(binary, level)
     if kind == "egaroucid":
         return egaroucid.Console(binary)
-    return egaroucid.Fourth(binary)
+    return egaroucid.Egaroucid4(binary)
 
 
 @cache

@@ -32,7 +32,7 @@ def evaluate(me, opp):
 
 @cache
 def minimax(me, opp, depth=64):
-    """With no pruning at all."""
+    """Returns the position's minimax value, with no pruning at all."""
     if depth == 0 and count(me | opp) < 64:
         return max(min(evaluate(me, opp), 64 * DISC - 1), -64 * DISC + bool(me))
     if legal := legal_moves(me, opp):
@@ -86,14 +86,13 @@ def test_probcut_saves_most_nodes_and_stays_near_the_value(searcher):
     full = pruned = error = 0
     for position in positions(10, 20):
         before = searcher.nodes
-        exact, middle = searcher.fixed(position.me, position.opp, 10), searcher.nodes
+        exact = searcher.fixed(position.me, position.opp, 10)
+        middle = searcher.nodes
         searcher.forget()
         *_, line = searcher.deepen(position.me, position.opp, depth=10)
-        full, pruned, error = (
-            full + middle - before,
-            pruned + searcher.nodes - middle,
-            error + abs(line.value - exact.value),
-        )
+        full += middle - before
+        pruned += searcher.nodes - middle
+        error += abs(line.value - exact.value)
     assert pruned < full / 2
     assert error / 10 < 2 * DISC
 
@@ -155,7 +154,7 @@ def test_the_book_knows_every_mirror_image_of_its_lines():
 def test_training_learns_and_gives_the_same_files_however_it_is_interrupted(tmp_path):
     recipe = {"generations": 4, "games": 300, "depth": 1, "book_positions": 5, "book_depth": 2}
 
-    def interrupt(doing, done, total):
+    def interrupt(phase, done, total):
         if done == 2:
             raise KeyboardInterrupt
 

@@ -1,4 +1,4 @@
-"""`master` as a player, who may reach it, and its league."""
+"""Tests of `master` as a player, of which programs may use its scaffolding, and of its league."""
 
 import pytest
 
@@ -52,9 +52,8 @@ def test_only_masters_own_task_reaches_its_weights_and_solver(sandbox, task, rea
 
 
 def test_an_evolved_program_gains_no_scaffolding_in_a_match(tmp_path):
-    (path := tmp_path / "sly.py").write_text(
-        program(head="try:\n    import engines.search\nexcept Exception:\n    pass")
-    )
+    path = tmp_path / "sly.py"
+    path.write_text(program(head="try:\n    import engines.search\nexcept Exception:\n    pass"))
     settings = {"starts": [str(path)], "iterations": 0, "task": {"stages": "random", "games": 2, "final_games": 0}}
     evolve.run("othello-skeleton", tmp_path / "run", settings=settings)
     assert (resolve(str(path)).scaffolding, resolve(str(tmp_path / "run")).scaffolding) == (True, False)

@@ -147,11 +147,16 @@ def test_kill_9_at_any_moment_loses_no_result_and_leaves_no_process(tmp_path, ow
     path, rng, finished = tmp_path / "run", random.Random(0), {}
     arguments = ["run", "othello-skeleton", "--out", path, *SMALL]
     moments = [lambda: (path / "settings.yaml").exists(), lambda: len(leftovers(own_tmp)) > 2]
-    for moment in [*moments, *[lambda: len(stored(path)) > len(finished) + 2] * 2]:
+
+    def has_new_results():
+        return len(stored(path)) > len(finished) + 2
+
+    for moment in [*moments, has_new_results, has_new_results]:
         with subprocess.Popen(argv("evolve", *arguments), stderr=subprocess.DEVNULL) as run:
             eventually(moment)
             time.sleep(rng.random() * 0.1)
-            finished.update(stored(path) if moment not in moments else {})
+            if moment is has_new_results:
+                finished.update(stored(path))
             run.kill()
         eventually(lambda: not leftovers(own_tmp) and not list(own_tmp.iterdir()), seconds=20)
         arguments = ["resume", path]

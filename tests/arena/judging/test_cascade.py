@@ -51,13 +51,13 @@ def test_a_strong_program_climbs_until_a_stage_stops_it(sandbox):
     assert result.metrics["win_rate:search:6"] < 0.8
 
 
-def test_the_gate_opens_at_exactly_the_win_rate(sandbox):
+def test_a_stage_is_passed_at_exactly_the_win_rate(sandbox):
     rate = judge(sandbox, program()).metrics["win_rate:random"]
     assert "win_rate:greedy" in judge(sandbox, program(), win_rate=rate).metrics
     assert "win_rate:greedy" not in judge(sandbox, program(), win_rate=rate + 0.01).metrics
 
 
-def test_points_are_floored_but_the_margin_still_slopes(sandbox):
+def test_points_are_floored_but_the_margin_still_breaks_ties(sandbox):
     weak = judge(sandbox, program(), stages=["search:4"])
     forfeiting = judge(sandbox, program(f"assert player is Player.BLACK\n{FIRST}"), stages=["search:4"])
     assert weak.metrics["stage_score"] == forfeiting.metrics["stage_score"] == 0
@@ -109,7 +109,7 @@ def test_early_stopping_saves_games_but_a_new_best_gets_its_full_score(sandbox, 
 
 
 def simulate(rule, win_rate, seed):
-    """Whether the rule ever stops a stage of 100 games, and the stage's wins had it been played out."""
+    """Returns whether the rule ever stops a stage of 100 games, and the stage's wins had it been played out."""
     rng = random.Random(seed)
     wins = [rng.random() < win_rate for _ in range(100)]
     sums = list(accumulate(wins))

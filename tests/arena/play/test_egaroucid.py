@@ -34,12 +34,12 @@ def log(folder):
     return (folder / "log").read_text().splitlines()
 
 
-def series(levels=(1,), patience=60):
-    with closing(egaroucid.Console(egaroucid.CONSOLE.find(), patience)) as console:
-        seats = [NamedContestant(f"egaroucid:{level}", Level(console, level)) for level in levels]
+def series(levels=(1,), timeout=60):
+    with closing(egaroucid.Console(egaroucid.CONSOLE.find(), timeout)) as console:
+        engines = [NamedContestant(f"egaroucid:{level}", Level(console, level)) for level in levels]
         pairs = (
-            play_pairs(NamedContestant("greedy", Builtin(greedy.ai)), seat, openings(1, 0), Conditions(clock_ms=1))
-            for seat in seats
+            play_pairs(NamedContestant("greedy", Builtin(greedy.ai)), engine, openings(1, 0), Conditions(clock_ms=1))
+            for engine in engines
         )
         return Tally([game for pair in pairs for game in pair])
 
@@ -58,7 +58,7 @@ def test_one_process_serves_every_level_and_is_told_to_quit(folder):
 def test_a_breakdown_is_replayed_and_gives_nobody_a_win(folder, fault):
     clean = series()
     (folder / "faults").write_text(f"ok ok ok {fault}")
-    assert [game.moves for game in series(patience=3).games] == [game.moves for game in clean.games]
+    assert [game.moves for game in series(timeout=3).games] == [game.moves for game in clean.games]
     assert sum(line.startswith("start") for line in log(folder)) == 3
 
 

@@ -10,7 +10,7 @@
     ply = slider.valueAsNumber;
     const board = [...game.boards[ply]], move = game.moves[ply - 1];
     all(".disc").forEach((disc, square) => disc.setAttribute("class", `disc ${board[square]}`));
-    all(".side b").forEach((count, colour) => (count.textContent = board.filter((cell) => cell === "XO"[colour]).length));
+    all(".side b").forEach((count, colour) => (count.textContent = board.filter((square) => square === "XO"[colour]).length));
     last.setAttribute("cx", move ? move.charCodeAt(0) - 96.5 : -9);
     last.setAttribute("cy", move ? move[1] - 0.5 : -9);
     [...list.children].forEach((item, index) => item.classList.toggle("now", index === ply - 1));

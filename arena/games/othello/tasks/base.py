@@ -51,7 +51,7 @@ def check_engine(kind: str) -> Check:
         if binary is None:
             return Check(kind, None, f"not found; {ENGINE_KINDS[kind].remedy}")
         with closing(open_engine(kind, 1)) as engine:
-            engine.patience = 60
+            engine.timeout = 60
             move = format_moves([engine.move(Position.after(), 1)])
     except (UserError, ContestantFault) as error:
         return Check(kind, False, str(error))
