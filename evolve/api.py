@@ -45,7 +45,7 @@ from evolve.storage.run import (
 from evolve.study.running import conduct
 from evolve.study.summary import Summary
 from evolve.system.bundles import FileBundle
-from evolve.system.files import AnyPath, read_text, save, write_atomically
+from evolve.system.files import AnyPath, expand_home, read_text, save, write_atomically
 from evolve.system.machine import taking_turns
 from evolve.tasks.base import Check, Task
 from evolve.tasks.jobs import executor_for
@@ -60,9 +60,9 @@ __all__ = [
     "Measure", "ModelSettings", "Observer", "Parcel", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
     "Prompt", "PromptTooLong", "Proposer", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox",
     "SearchSettings", "Section", "Standing", "Status", "Summary", "Task", "TerminalObserver", "UserError", "asset",
-    "bars", "evaluate", "export", "fork", "gather", "is_running", "jsonl", "page", "read_program", "read_text",
-    "recent_runs", "render", "report", "resume", "run", "run_concurrently", "run_to_completion", "save", "status",
-    "study", "taking_turns", "write_atomically",
+    "bars", "evaluate", "expand_home", "export", "fork", "gather", "is_running", "jsonl", "page", "read_program",
+    "read_text", "recent_runs", "render", "report", "resume", "run", "run_concurrently", "run_to_completion", "save",
+    "status", "study", "taking_turns", "write_atomically",
 ]  # fmt: skip
 
 

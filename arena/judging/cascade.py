@@ -47,6 +47,8 @@ class CascadeSettings(Section):
     forfeits: int = Field(3, ge=1)
     """A candidate fails if it forfeits this many games in a row, starting with its first."""
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
+    patient_warm_up: bool = True
+    """Whether one warm-up call may think for all of `load_seconds`, as in release 1. New runs turn it off."""
     memory_mb: int = Field(Caps.memory_mb, ge=64)
 
     def opponent(self, stage: str) -> Entrant:
@@ -111,7 +113,14 @@ class Stage:
 def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> SandboxedProgram:
     """Returns `source` as a contestant under the cascade's limits. It is not loaded yet."""
     caps = Caps(memory_mb=settings.memory_mb)
-    return SandboxedProgram(source, sandbox, settings.clock_ms, load_seconds=settings.load_seconds, caps=caps)
+    return SandboxedProgram(
+        source,
+        sandbox,
+        settings.clock_ms,
+        load_seconds=settings.load_seconds,
+        patient_warm_up=settings.patient_warm_up,
+        caps=caps,
+    )
 
 
 def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:

@@ -39,6 +39,8 @@ class LeagueSettings(Section):
     holdout_games: int = Field(400, ge=2, le=100_000, multiple_of=2)
     opening_plies: int = Field(PLIES, ge=4, le=16)
     load_seconds: float = Field(LOAD_SECONDS, gt=0)
+    patient_warm_up: bool = True
+    """Whether one warm-up call may think for all of `load_seconds`, as in release 1. New runs turn it off."""
 
     @field_validator("sprt")
     @classmethod
@@ -118,7 +120,12 @@ class League:
         """Returns `source` as a contestant, which is closed when the judging ends."""
         settings = self._settings
         program = SandboxedProgram(
-            source, self._sandbox, settings.clock_ms, load_seconds=settings.load_seconds, scaffolding=True
+            source,
+            self._sandbox,
+            settings.clock_ms,
+            load_seconds=settings.load_seconds,
+            patient_warm_up=settings.patient_warm_up,
+            scaffolding=True,
         )
         return self._stack.enter_context(closing(program))
 

@@ -14,7 +14,7 @@ from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
 from engines import egaroucid, gtp
 from engines.builtin import Builtin
 from engines.outside import Engine, EngineKind, Level
-from evolve.api import Run, UserError, read_program
+from evolve.api import Run, UserError, expand_home, read_program
 from evolve.sandbox import Caps, Sandbox
 from othello.referee import Contestant
 
@@ -51,6 +51,7 @@ class Entrant:
     """Whether a program may use `engines`, with its weights and its solver."""
     load_seconds: float = LOAD_SECONDS
     memory_mb: int = Caps.memory_mb
+    patient_warm_up: bool = False
 
 
 def resolve(text: str, size: int = 8) -> Entrant:
@@ -94,6 +95,7 @@ def make_contestant(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contes
             load_seconds=entrant.load_seconds,
             caps=Caps(memory_mb=entrant.memory_mb),
             scaffolding=entrant.scaffolding,
+            patient_warm_up=entrant.patient_warm_up,
         )
     if entrant.kind == "gtp" or entrant.kind in ENGINE_KINDS:
         # Edax and GRhino take their level as a command-line flag, so each level needs a process of its own.
@@ -142,7 +144,7 @@ def _split_command(command: str) -> list[str]:
         words = shlex.split(command)
     except ValueError as error:
         raise UserError(f"gtp:{command} is not a command: {error}") from None
-    program = shutil.which(Path(words[0]).expanduser()) if words else None
+    program = shutil.which(expand_home(words[0])) if words else None
     if not program:
         raise UserError(f"gtp:{command} needs a program that can be run, as in 'gtp:/usr/games/gtp-rhino -l 2'")
     return [str(program), *words[1:]]
@@ -151,6 +153,7 @@ def _split_command(command: str) -> list[str]:
 def as_judged(name: str, source: str, run: Run) -> Entrant:
     """Returns a run's program as an entrant with the same limits and scaffolding that it had in that run."""
     limits = {key: value for key, value in run.settings.task.items() if key in ("load_seconds", "memory_mb")}
+    limits["patient_warm_up"] = run.settings.task.get("patient_warm_up", True)  # release 1 stored no such setting
     return Entrant(name, source=source, scaffolding=run.settings.task_name == MASTER_TASK, **limits)
 
 

@@ -50,8 +50,13 @@ class SandboxedProgram(Contestant):
         load_seconds: float = LOAD_SECONDS,
         caps: Caps | None = None,
         scaffolding: bool = False,
+        patient_warm_up: bool = False,
     ) -> None:
-        """Without `scaffolding`, the program cannot reach the package `engines`, with its weights and its solver."""
+        """Without `scaffolding`, the program cannot reach the package `engines`, with its weights and its solver.
+
+        With `patient_warm_up`, a warm-up call may think for all of `load_seconds`.
+        """
+        self._patient_warm_up = patient_warm_up
         self._source = source.encode(errors="replace")
         self._sandbox = sandbox
         self._clock_ms = clock_ms
@@ -152,7 +157,7 @@ class SandboxedProgram(Contestant):
         Compiling and filling tables do not count as thinking. A program that fakes either is still held to `limit`.
         """
         shown = min(self._clock_ms, CLOCK_MS) * 1000
-        patience = (self._clock_ms + _WARM_UP_GRACE_MS) * 1000
+        patience = limit if self._patient_warm_up else (self._clock_ms + _WARM_UP_GRACE_MS) * 1000
         request = _request(position, (shown, shown), runner.WARM_UP)
         while True:
             try:

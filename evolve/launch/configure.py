@@ -10,7 +10,7 @@ from evolve.config.settings import SearchSettings, Settings, dotted, load_settin
 from evolve.errors import UserError
 from evolve.propose.llm.models import is_local
 from evolve.sandbox import Sandbox
-from evolve.system.files import AnyPath
+from evolve.system.files import AnyPath, expand_home
 from evolve.tasks.folders import layout, peers
 from evolve.tasks.registry import is_folder, task_class
 
@@ -83,7 +83,7 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
     """Returns the settings with their paths made absolute, so that the run resumes from any working folder."""
     pinned: dict[str, Any] = {}
     if settings.prompt.templates:
-        pinned["prompt.templates"] = str(Path(settings.prompt.templates).expanduser().resolve())
+        pinned["prompt.templates"] = str(expand_home(settings.prompt.templates).resolve())
     named = (settings.search.name, *settings.search.controller, settings.prompt.builder, *settings.model.names)
     if any(":" in name for name in named):
         folders = (*settings.import_path, str(config.parent if config else "."), ".")

@@ -18,6 +18,7 @@ from evolve.launch.assembly import check
 from evolve.launch.configure import anchored
 from evolve.propose.registry import model_names
 from evolve.propose.stand_in import is_stand_in
+from evolve.system.files import expand_home
 from evolve.tasks.registry import is_folder, registered
 
 _MOST_ARMS = 64
@@ -94,7 +95,7 @@ def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -
     count = (len(file.arms) or 1) * math.prod(map(len, file.grid.values()))
     if count > _MOST_ARMS:
         raise UserError(f"{path} has {min(count, 10**9):,} arms or more, and the limit is {_MOST_ARMS}; split it")
-    beside = path.parent.resolve() / Path(file.task).expanduser()
+    beside = path.parent.resolve() / expand_home(file.task)
     if file.task not in registered() and not beside.is_dir():
         raise UserError(f"in {path}, the task must be a folder, which {beside} is not, or one of `evolve tasks`")
     task = file.task if file.task in registered() else str(beside)

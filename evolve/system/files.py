@@ -10,6 +10,14 @@ AnyPath = str | os.PathLike[str]
 LARGEST_FILE = 1 << 20
 
 
+def expand_home(path: AnyPath) -> Path:
+    """Returns the path with a leading `~` replaced by the home folder."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise UserError(f"there is no home folder for the ~ in {path}; give the whole path") from None
+
+
 def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
     """Returns the text of a UTF-8 file, which may have a byte-order mark and any line ends."""
     try:

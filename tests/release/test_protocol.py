@@ -2,14 +2,16 @@
 
 import json
 import shutil
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from arena import api as arena
 from evolve import api
-from tests.helpers import rewrite
+from tests.helpers import FIRST, program, rewrite
 from tests.mock_model import MockModel
 from tests.release.support import RELEASE_1
 
@@ -153,3 +155,15 @@ def test_a_stored_program_still_counts_as_a_duplicate(folder_run, model):
     [child] = recorder.children
     assert child.result.status == "invalid"
     assert "duplicate" in child.result.message
+
+
+def test_a_stored_run_still_allows_a_slow_first_call(tmp_path):
+    """New runs stop a warm-up call that thinks for much longer than the clock, and release 1 did not."""
+    run = shutil.copytree(RELEASE_1 / "run", tmp_path / "run")
+    slow = program(f"if not calls: calls.append(time.sleep(1.5))\n{FIRST}", "import time\ncalls = []")
+    with closing(sqlite3.connect(run / "run.db", isolation_level=None)) as database:
+        database.execute("UPDATE programs SET source = ? WHERE id = 2", [slow])
+        database.execute("DELETE FROM results WHERE program_id = 2")
+    api.resume(run, iterations=0, workers=1)
+    assert api.status(run).failed == 2
+    assert not arena.match(f"{run}@2", "random", games=2, clock_ms=100, workers=1).details

@@ -15,7 +15,7 @@ from evolve.records import Job, Result
 from evolve.sandbox import Caps, Died, Overtime, Profile, Sandbox, SandboxedProcess
 from evolve.source.languages import Language
 from evolve.system.bundles import FileBundle
-from evolve.system.files import read_text
+from evolve.system.files import expand_home, read_text
 from evolve.tasks.base import Task
 from evolve.tasks.folders import layout
 from evolve.tasks.folders.judge_files import judge_files
@@ -89,7 +89,7 @@ class FolderTask(Task[FolderSettings]):
         if thresholds is None:
             for_openevolve = "openevolve" in read_text(self._evaluator)
             thresholds = OPENEVOLVE_THRESHOLDS if for_openevolve else _SKYDISCOVER_THRESHOLDS
-        readable = tuple(str(Path(path).expanduser().resolve()) for path in self.settings.readable)
+        readable = tuple(str(expand_home(path).resolve()) for path in self.settings.readable)
         pinned = {"thresholds": thresholds, "extension": self.language.extension, "readable": readable}
         return self.settings.model_copy(update=pinned)
 

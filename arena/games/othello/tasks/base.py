@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from importlib.resources import files
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
 from rich.console import RenderableType
@@ -70,6 +70,7 @@ def clock_rules(clock_ms: int) -> str:
 
 class CascadeTask(Task[A]):
     entry = "ai"
+    defaults: ClassVar[Mapping[str, Any]] = {"task.patient_warm_up": False}
     non_scoring_settings = ("finalists", "final_games", "ladder_games")
     checks = tuple(partial(check_engine, kind) for kind in ENGINE_KINDS)
     start_file: ClassVar[str]

@@ -40,7 +40,7 @@ class MasterTask(Task[LeagueSettings]):
     entry = "ai"
     rivals = 4
     minutes = 60
-    defaults: ClassVar[Mapping[str, Any]] = {"longest_program": _LONGEST}
+    defaults: ClassVar[Mapping[str, Any]] = {"longest_program": _LONGEST, "task.patient_warm_up": False}
 
     def starts(self) -> Mapping[str, str]:
         return {"default": master_source()}

@@ -52,6 +52,7 @@ class SkeletonTask(CascadeTask[SkeletonSettings]):
     templates = Path(__file__).parent / "skeleton_templates"
     defaults = MappingProxyType(
         {
+            **CascadeTask.defaults,
             "prompt.edits": "rewrite",
             "prompt.imperatives": "tweak",
             "prompt.variations": "programs",

@@ -8,7 +8,7 @@ from evolve.config.settings import ModelSettings
 from evolve.errors import UserError
 from evolve.propose.llm.models.base import LLMInterface
 from evolve.records import Completion, Prompt
-from evolve.system.files import read_text, write_atomically
+from evolve.system.files import expand_home, read_text, write_atomically
 
 _POLL_SECONDS = 0.25
 
@@ -24,7 +24,7 @@ class InboxModel(LLMInterface):
         folder = name.partition(":")[2].strip()
         if not folder:
             raise UserError("--model inbox: needs a folder, as in inbox:prompts")
-        self._folder = Path(folder).expanduser()
+        self._folder = expand_home(folder)
         self._done = self._folder / "done"
         try:
             self._done.mkdir(parents=True, exist_ok=True)
