@@ -1,4 +1,4 @@
-"""Squares and move lists as text: `f5`, `f5d6c3`. We write no passes, though people do."""
+"""Writes and reads squares and move lists, such as `f5d6c3`. Passes are never written, but typed ones are read."""
 
 import re
 import unicodedata
@@ -16,6 +16,7 @@ _TYPED = re.compile(
 
 
 def format_moves(moves: Iterable[T_SQUARE]) -> str:
+    """Returns the squares' names with nothing between them, as in `f5d6c3`."""
     return "".join(starmap(_name, moves))
 
 
@@ -25,21 +26,25 @@ def _name(row: int, col: int) -> str:
 
 
 def parse_moves(text: str) -> tuple[T_SQUARE, ...]:
-    """The squares of a move list in either case, spaced or not. Whether they are legal is not checked."""
+    """Returns the squares of a move list, in either case and spaced or not. Their legality is not checked."""
     if rest := _SQUARE.sub(" ", text).split():
         raise ValueError(f"{rest[0][:20]!r} is not a square such as f5")
     return tuple((int(row) - 1, ord(col.lower()) - ord("a")) for col, row in _SQUARE.findall(text))
 
 
 def parse_typed(text: str) -> list[T_SQUARE | None]:
-    """A move list as people type it, with any numbering and punctuation, and None for each written pass.
+    """Returns the squares of a move list typed with any numbering and punctuation, and None for each written pass.
 
     Whether the squares are legal, or even on the board, is not checked.
     """
-    text = unicodedata.normalize("NFKC", text).lower()
-    moves, at, number = list[T_SQUARE | None](), 0, 0
+    # Normalising the whole text at once takes quadratic time on a long run of combining accents.
+    text = "".join(unicodedata.normalize("NFKC", character) for character in text).lower()
+    moves: list[T_SQUARE | None] = []
+    at = 0
+    number = 0  # the last move number that the text gave
     while at < len(text):
-        if not (token := _TYPED.match(text, at)):
+        token = _TYPED.match(text, at)
+        if not token:
             played = sum(move is not None for move in moves)
             raise ValueError(f"move {played + 1}, {text[at:].split()[0][:20]!r}, is not a square such as f5")
         if token["passing"]:

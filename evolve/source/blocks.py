@@ -1,29 +1,36 @@
 """EVOLVE-BLOCK markers: where a program has them, only the lines between them may change."""
 
-import re
 from itertools import zip_longest
 
 from evolve.errors import Unusable
+from evolve.source.comments import BLOCK_MARKER
 from evolve.source.languages import Language
 
-_MARKER = re.compile(r"[^\w\n]*EVOLVE-BLOCK-(START|END)\b")
+
+def marker_of(line: str) -> str:
+    """Returns `START` or `END` if the line is a marker, and otherwise an empty string."""
+    marker = BLOCK_MARKER.match(line) if "EVOLVE-BLOCK" in line else None
+    return marker[1] if marker else ""
 
 
 def split(source: str) -> list[list[str]]:
-    """Fixed lines at the even indices, markers included, and the blocks' lines at the odd."""
+    """Returns the source's lines in parts: fixed lines, markers included, at even indices, and blocks at odd ones."""
     parts: list[list[str]] = [[]]
+    expected = "START"
     for number, line in enumerate(source.split("\n"), 1):
-        marker = _MARKER.match(line) if "EVOLVE-BLOCK" in line else None
+        marker = marker_of(line)
         if not marker:
             parts[-1].append(line)
-        elif (marker[1] == "START") != len(parts) % 2:
-            raise Unusable(f"the EVOLVE-BLOCK-{marker[1]} at line {number} is out of turn; markers come in pairs")
-        elif marker[1] == "START":
+        elif marker != expected:
+            raise Unusable(f"the EVOLVE-BLOCK-{marker} at line {number} is out of turn; markers come in pairs")
+        elif marker == "START":
             parts[-1].append(line)
             parts.append([])
+            expected = "END"
         else:
             parts.append([line])
-    if len(parts) % 2 == 0:
+            expected = "START"
+    if expected == "END":
         raise Unusable("an EVOLVE-BLOCK-START has no EVOLVE-BLOCK-END")
     return parts
 
@@ -33,16 +40,16 @@ def has_blocks(source: str) -> bool:
 
 
 def free_lines(source: str) -> list[bool]:
-    """For each line, whether it may change."""
+    """Returns, for each line of the source, whether it may change."""
     parts = split(source)
     return [index % 2 == 1 or len(parts) == 1 for index, part in enumerate(parts) for _ in part]
 
 
 def enforce(parent: str, child: str, language: Language) -> str:
-    """The parent's fixed lines around the child's blocks. The child may leave those lines out, but not change them."""
+    """Returns the child's blocks inside the parent's fixed lines, which the child may leave out but not change."""
     old = split(parent)
     if len(old) == 1:  # markers that a model makes up must not bind its descendants
-        return "\n".join(line for line in child.split("\n") if not _MARKER.match(line))
+        return "\n".join(line for line in child.split("\n") if not marker_of(line))
     new = split(child)
     if len(new) == 1 and len(old) == 3:
         new = _find_block(old, new[0])
@@ -50,24 +57,34 @@ def enforce(parent: str, child: str, language: Language) -> str:
         raise Unusable(
             f"it must keep the program's {len(old) // 2} pairs of EVOLVE-BLOCK markers, and the code outside"
         )
-    spliced = "\n".join(line for index, part in enumerate(old) for line in (new[index] if index % 2 else part))
-    before, after = ([_code(part) for part in parts[::2]] for parts in (old, new))
-    if before == after or not any(after) or language.fingerprint(spliced) == language.fingerprint(child):
+    parts = list(old)
+    parts[1::2] = new[1::2]
+    spliced = "\n".join(line for part in parts for line in part)
+    fixed_before = [_content(part) for part in old[::2]]
+    fixed_after = [_content(part) for part in new[::2]]
+    if not any(fixed_after):
         return spliced
-    pairs = (pair for both in zip(before, after, strict=True) for pair in zip_longest(*both))
-    was, now = next(pair for pair in pairs if pair[0] != pair[1])
-    raise Unusable(f"it changes code outside the EVOLVE-BLOCK markers, at `{(was or now).strip()[:200]}`")
+    for before, after in zip(fixed_before, fixed_after, strict=True):
+        if before == after:
+            continue
+        if language.canonical(spliced) == language.canonical(child):
+            break
+        changed = next(was or now for was, now in zip_longest(before, after) if was != now)
+        raise Unusable(f"it changes code outside the EVOLVE-BLOCK markers, at `{changed.strip()[:200]}`")
+    return spliced
 
 
-def _code(lines: list[str]) -> list[str]:
-    return [line.rstrip() for line in lines if line.strip() and not _MARKER.match(line)]
+def _content(lines: list[str]) -> list[str]:
+    """Returns the lines that are neither blank nor markers, without trailing space."""
+    return [line.rstrip() for line in lines if line.strip() and not marker_of(line)]
 
 
 def _find_block(old: list[list[str]], lines: list[str]) -> list[list[str]]:
-    """A rewrite that dropped the markers and kept what is around them."""
-    head, tail = _code(old[0]), _code(old[2])
-    filled = [-1, *(index for index, line in enumerate(lines) if line.strip()), len(lines)]
-    if len(filled) - 2 < len(head) + len(tail):
+    """Splits a rewrite that dropped the one pair of markers, by counting the fixed lines that it should have kept."""
+    head, tail = _content(old[0]), _content(old[2])
+    filled = [index for index, line in enumerate(lines) if line.strip()]
+    if len(filled) < len(head) + len(tail):
         return [lines]
-    start, end = filled[len(head)] + 1, filled[-len(tail) - 1]
+    start = filled[len(head) - 1] + 1 if head else 0
+    end = filled[-len(tail)] if tail else len(lines)
     return [lines[:start], lines[start:end], lines[end:]]

@@ -1,22 +1,32 @@
-"""What the loop needs to know of a program's language: its syntax, its numbers, and when two sources are one."""
+"""What the loop needs to know of a program's language: its syntax, its numbers, and when two sources are the same."""
 
-import ast
 import hashlib
-import warnings
+import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pygments.token import Comment, Number, String
+from pygments.token import Number
+
+from evolve.source.canonical import canonical_code, placed_marks, python_directives, read_python
+from evolve.source.numbers import UNSIGNED
+from evolve.source.syntax import KNOWN, PROSE, Syntax, guess
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_DIRECTIVES = (Comment.Preproc, Comment.PreprocFile)
+_PROSE_NAMES = ("text", "markdown", "restructuredtext", "org")
+_NUMBER = re.compile(
+    r"(?:(?<![\w.$'])|(?<=\.\.)(?!\.))"  # not the end of a name or of `pair.0`; `0..9` holds two numbers
+    rf"{UNSIGNED}(?!\w|\.\d|(?<=\.)\.)"
+)
+_PREPROCESSOR_LINE = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Language:
+    """The language of a task's programs, known by their file extension."""
+
     extension: str = ".py"
 
     @property
@@ -24,70 +34,65 @@ class Language:
         return self.extension == ".py"
 
     @property
+    def is_prose(self) -> bool:
+        """Whether programs are text, such as prompts. An extension that no lexer knows counts as text."""
+        return self.name in _PROSE_NAMES
+
+    @property
     def name(self) -> str:
-        """As it is written after a code fence."""
+        """The language's name, as it is written after a code fence."""
         return "python" if self.is_python else str(self._lexer.aliases[0])
 
+    @cached_property
+    def syntax(self) -> Syntax:
+        """How the language writes comments and strings."""
+        if self.is_prose:
+            return PROSE
+        return KNOWN.get(self.name) or guess(self._lexer)
+
     def syntax_error(self, source: str) -> str:
-        """Empty if it parses. Only Python is checked here; a compiler has the last word on the rest."""
-        return _read_python(source)[1] if self.is_python else ""
+        """Returns why the source does not parse, or an empty string. Only Python is checked; compilers do the rest."""
+        return read_python(source)[1] if self.is_python else ""
+
+    def canonical(self, source: str) -> str:
+        """Returns a text that two sources share if they differ only in comments and layout that cannot change a run."""
+        if self.is_python:
+            return read_python(source)[0] + python_directives(source)
+        return canonical_code(source, self.syntax)
 
     def fingerprint(self, source: str) -> str:
-        """The same for sources that differ only in comments and layout."""
-        if self.is_python:
-            essence = _read_python(source)[0]
-        else:
-            essence = "\0".join(
-                text if kind in String else " ".join(text.split())
-                for kind, text in self._lexer.get_tokens(source)
-                if kind in String or kind in _DIRECTIVES or (text.strip() and kind not in Comment)
-            )
-        return hashlib.sha256(essence.encode(errors="replace")).hexdigest()[:24]
+        """Returns a digest that two sources share if they run alike and offer the same marks to mutation."""
+        text = self.canonical(source) + placed_marks(source, self.syntax)
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
     def numbers(self, source: str) -> list[tuple[int, str]]:
-        """The offset and text of each numeric literal."""
-        return [(at, text) for at, kind, text in self._lexer.get_tokens_unprocessed(source) if kind in Number]
+        """Returns the offset and text of each numeric literal outside comments, strings and preprocessor lines."""
+        if not self._has_numbers:
+            return []
+        code = "".join(text if kind == "code" else " " * len(text) for kind, text in self.syntax.pieces(source))
+        if self.syntax.preprocessor:
+            code = _PREPROCESSOR_LINE.sub(lambda line: " " * len(line[0]), code)
+        return [(found.start(), found[0]) for found in _NUMBER.finditer(code)]
+
+    @cached_property
+    def _has_numbers(self) -> bool:
+        """Whether the language has numeric literals at all, which prose and markup do not."""
+        return self.syntax.complete or any(kind in Number for kind, _ in self._lexer.get_tokens("x = 12 ;\n"))
 
     @cached_property
     def _lexer(self) -> "Lexer":
         from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 
         found = find_lexer_class_for_filename("program.R" if self.extension == ".r" else f"program{self.extension}")
-        return found() if found else get_lexer_by_name("text")
+        return found() if found and found.aliases else get_lexer_by_name("text")
 
 
 PYTHON = Language()
 
 
 def extension_for(language: str) -> str | None:
+    """Returns the usual file extension of the language with this name, or None if the name is unknown."""
     from pygments.lexers import get_all_lexers
 
     patterns = next((patterns for _, aliases, patterns, _ in get_all_lexers() if language.lower() in aliases), ())
     return str(patterns[0]).removeprefix("*") if patterns else None
-
-
-@lru_cache(maxsize=8)
-def _read_python(source: str) -> tuple[str, str]:
-    """Its syntax tree as text, and why it has none."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _flatten(ast.parse(source)), ""
-    except SyntaxError as error:
-        return source, f"{error.msg}, at line {error.lineno}: {(error.text or '').strip()[:200]}"
-    except (ValueError, RecursionError, MemoryError) as error:
-        return source, str(error) or "it is nested too deeply"
-
-
-def _flatten(tree: ast.AST) -> str:
-    """What `ast.dump` says, level by level, in a third of its time."""
-    words, queue = [], list[object]([tree])
-    for item in queue:
-        if isinstance(item, ast.AST):
-            words.append(type(item).__name__)
-            queue += map(vars(item).get, item._fields)
-        elif type(item) is list:
-            words.append(f"[{len(item)}")
-            queue += item
-        else:
-            words.append(repr(item))
-    return " ".join(words)

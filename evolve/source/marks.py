@@ -1,4 +1,4 @@
-"""The parts of a source file that mutation may change: marked constants, and the terms between two markers.
+"""Finds the parts of a source that mutation may change: marked constants, and the terms between two markers.
 
 DEPTH = 2  # tune 1..4: plies searched
 
@@ -6,28 +6,38 @@ DEPTH = 2  # tune 1..4: plies searched
 score += 12 * count(me & CORNERS)  # 12 for each disc on a corner
 # TERMS-END
 
-A source with neither offers its plain numbers instead. Nothing outside its EVOLVE-BLOCKs is offered.
+In a source that has neither, the plain numbers may change instead. Nothing outside its EVOLVE-BLOCKs may.
 """
 
+import math
 import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
+from typing import NamedTuple
 
 from evolve.source.blocks import free_lines
-from evolve.source.grammar import NUMBER, Grammar, Range, Tree
+from evolve.source.comments import TERMS_MARKER, TUNE_MARK, written_bounds
+from evolve.source.grammar import Grammar, Range, Tree
 from evolve.source.languages import PYTHON, Language
+from evolve.source.numbers import SIGNED, Numeral, read_numeral
 
-_N = NUMBER.pattern
-_BOUND = r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
-_CONSTANT = re.compile(
-    rf"\b(?P<name>\w+)\s*(?::\s*\w+\s*)?=\s*(?P<value>{_N})[\s,;]*(?:#|//)\s*tune\s+(?P<low>{_BOUND})\s*\.\.\s*(?P<high>{_BOUND})"
+_ASSIGNMENT = re.compile(
+    r"\b(?P<name>[^\W\d]\w*+)"
+    r"""(?:["'\]]{0,2}\s*+(?::\s*+[\w.\[\]<>]++\s*+)?(?::?=|:|<-)\s*+|\{|(?P<spaced>\s++))"""
+    rf"(?P<value>{SIGNED})\Z"
 )
-_MARKER = re.compile(r"(?P<indent>\s*)(?P<comment>#|//)\s*TERMS-(?P<edge>START|END)\b")
-_LONGEST_LINE = 400
+_LONGEST_ASSIGNMENT = 300
+_MOST_TERMS_READ = 100
+"""Later terms are left alone, because crossover compares every term of one parent with every term of the other."""
 
 
 @dataclass
 class Constant:
+    """A number in the source that mutation may change. `line` counts from 0, and `span` is its columns."""
+
     name: str
     value: str
     range: Range
@@ -35,38 +45,39 @@ class Constant:
     span: tuple[int, int]
 
 
+class _TermsEnd(NamedTuple):
+    """The TERMS-END marker, whose indentation and comment sign the terms take."""
+
+    line: int
+    indent: str
+    comment: str
+
+
+class _UnreadableMark(ValueError):
+    """A `tune` comment that mutation cannot follow. The message says why."""
+
+
 class Genome:
-    """Change `constants` and `terms`, then read `source`. Lines that the grammar cannot derive stay as they are."""
+    """The changeable parts of a source. Change `constants` and `terms`, then read `source`.
+
+    Lines that the grammar cannot derive stay as they are.
+    """
 
     def __init__(self, source: str, grammar: Grammar | None, language: Language = PYTHON) -> None:
         self._lines = source.split("\n")
-        self._terms_end: tuple[int, str, str] | None = None
+        self._language = language
+        self._terms_end: _TermsEnd | None = None
         self._term_lines: set[int] = set()
         self.constants: list[Constant] = []
         self.terms: list[Tree] = []
-        comment, free = "", free_lines(source)
-        for index, line in enumerate(line[:_LONGEST_LINE] for line in self._lines):
-            if not free[index]:
-                continue
-            marker = _MARKER.match(line)
-            if found := _CONSTANT.search(line):
-                whole = all(text.lstrip("-").isdigit() for text in found.group("value", "low", "high"))
-                bounds = sorted(int(text) if whole else float(text) for text in found.group("low", "high"))
-                self.constants.append(
-                    Constant(found["name"], found["value"], Range(bounds[0], bounds[1]), index, found.span("value"))
-                )
-            elif grammar is None or self._terms_end:
-                continue
-            elif marker and marker["edge"] == "START":
-                comment = marker["comment"]
-            elif marker and comment:
-                self._terms_end = index, marker["indent"], comment
-            elif comment and (term := grammar.parse(line.partition(f" {comment}")[0].strip())):
-                self.terms.append(term)
-                self._term_lines.add(index)
-        if not self._terms_end:
-            self.terms, self._term_lines = [], set()
-            self.constants = self.constants or [replace(number) for number in _plain_numbers(source, language)]
+        self.problems: list[str] = []
+        """A message for each mark that could not be read."""
+        free = [index for index, is_free in enumerate(free_lines(source)) if is_free]
+        self._read_constants(free)
+        if grammar:
+            self._read_terms(free, grammar)
+        if not self.constants and not self.takes_terms:
+            self.constants = [replace(number) for number in _plain_numbers(source, language)]
 
     @property
     def takes_terms(self) -> bool:
@@ -74,25 +85,125 @@ class Genome:
 
     @property
     def source(self) -> str:
+        """The source with the present constants and terms."""
         lines = list(self._lines)
-        for constant in reversed(self.constants):  # so that the spans still to come on a line stay true
-            line, (start, end) = lines[constant.line], constant.span
-            lines[constant.line] = line[:start] + constant.value + line[end:]
+        by_line = defaultdict(list)
+        for constant in self.constants:
+            by_line[constant.line].append(constant)
+        for index, constants in by_line.items():
+            lines[index] = _with_values(lines[index], constants)
         if self._terms_end:
             index, indent, comment = self._terms_end
             lines[index:index] = [f"{indent}{term.code}  {comment} {term.words}" for term in self.terms]
             lines = [line for index, line in enumerate(lines) if index not in self._term_lines]
         return "\n".join(lines)
 
+    def _read_constants(self, free: list[int]) -> None:
+        for index in free:
+            line = self._lines[index]
+            mark = TUNE_MARK.search(line) if "tune" in line else None
+            if not mark:
+                continue
+            try:
+                self.constants.append(_marked_constant(mark, index))
+            except _UnreadableMark as error:
+                if index not in self._quoted_marks:
+                    self.problems.append(f"the tune mark on line {index + 1} {error}")
+
+    @cached_property
+    def _quoted_marks(self) -> set[int]:
+        """The lines on which a string, such as a docstring, only mentions a mark."""
+        lines = self._language.syntax.lines("\n".join(self._lines))
+        return {
+            index
+            for index, pieces in enumerate(lines)
+            if any(kind == "string" and "tune" in text for kind, text in pieces)
+        }
+
+    def _read_terms(self, free: list[int], grammar: Grammar) -> None:
+        marked = {constant.line for constant in self.constants}
+        terms: dict[int, Tree] = {}
+        comment = ""  # the START marker's comment sign, once that marker has been seen
+        for index in free:
+            line = self._lines[index]
+            if marker := TERMS_MARKER.match(line):
+                if marker["edge"] == "START":
+                    comment = marker["comment"]
+                elif comment:
+                    self._terms_end = _TermsEnd(index, marker["indent"], comment)
+                    self.terms, self._term_lines = list(terms.values()), set(terms)
+                    return
+            elif comment and index not in marked and len(terms) < _MOST_TERMS_READ:
+                code = line.partition(f" {comment}")[0].strip()
+                if term := grammar.parse(code):
+                    terms[index] = term
+        if comment:
+            self.problems.append("the TERMS-START marker has no TERMS-END")
+
+
+def _with_values(line: str, constants: list[Constant]) -> str:
+    parts, end = [], 0
+    for constant in constants:
+        parts += [line[end : constant.span[0]], constant.value]
+        end = constant.span[1]
+    return "".join(parts) + line[end:]
+
+
+def _marked_constant(mark: re.Match[str], index: int) -> Constant:
+    """Returns the constant that is assigned just before a `tune` mark."""
+    code = mark.string[: mark.start()].rstrip(" \t,;)]}")
+    found = _ASSIGNMENT.search(code, max(len(code) - _LONGEST_ASSIGNMENT, 0))
+    numeral = read_numeral(found["value"]) if found else None
+    if not found or not numeral or (found["spaced"] and not code.lstrip().startswith("#define")):
+        raise _UnreadableMark("must follow NAME = NUMBER, as in `DEPTH = 2  # tune 1..9`")
+    return Constant(found["name"], found["value"], _marked_range(mark, numeral), index, found.span("value"))
+
+
+def _marked_range(mark: re.Match[str], numeral: Numeral) -> Range:
+    """Returns the range that a mark gives, in the type of the marked number."""
+    bounds = written_bounds(mark)
+    first = read_numeral(bounds["low"]) if bounds else None
+    second = read_numeral(bounds["high"]) if bounds else None
+    if not (bounds and first and second):
+        raise _UnreadableMark("must give two finite numbers as LOW..HIGH, as in `# tune 1..9`")
+    low, high = sorted([first.value, second.value])
+    if "..." in bounds[0] and not numeral.is_integer:  # `0...5` is 0 to .5 if the value is there, else 0. to 5
+        fraction = read_numeral(f".{bounds['high']}")
+        if bounds["low"].endswith(".") and fraction and first.value <= numeral.value <= fraction.value:
+            low, high = first.value, fraction.value
+    has_decimals = re.search(r"(?<!\.)\.\d", f"{bounds['low']} {bounds['high']}") or low % 1 or high % 1
+    if not numeral.is_integer or (has_decimals and not numeral.must_stay_integer):
+        return Range(float(low), float(high))
+    least, greatest = numeral.limits
+    low, high = max(math.ceil(low), least), min(math.floor(high), greatest)
+    if low > high:
+        raise _UnreadableMark("gives a range that holds no value of the number's type")
+    return Range(low, high)
+
 
 @lru_cache(maxsize=32)
 def _plain_numbers(source: str, language: Language) -> list[Constant]:
-    """Each may go from a quarter to four times its value. Whole numbers below 3 are seldom quantities, and stay."""
-    constants, free = list[Constant](), free_lines(source)
-    for at, text in language.numbers(source):
-        line, column = source.count("\n", 0, at), at - source.rfind("\n", 0, at) - 1
-        if free[line] and NUMBER.fullmatch(text) and (3 if text.isdigit() else 1e-100) <= (value := float(text)) < 1e15:
-            span = Range(max(int(value) // 4, 3), int(value) * 4) if text.isdigit() else Range(value / 4, value * 4)
-            name = f"number {sum(other.line == line for other in constants) + 1} of line {line + 1}"
+    """Returns the numbers of an unmarked source that are worth tuning."""
+    constants, free = [], free_lines(source)
+    line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+    found_on_line = Counter[int]()
+    for offset, text in language.numbers(source):
+        line = bisect_right(line_starts, offset) - 1
+        if free[line] and (span := _plain_range(text)):
+            found_on_line[line] += 1
+            name, column = f"number {found_on_line[line]} of line {line + 1}", offset - line_starts[line]
             constants.append(Constant(name, text, span, line, (column, column + len(text))))
     return constants
+
+
+def _plain_range(text: str) -> Range | None:
+    """Returns the range from a quarter to four times a number, or None if the number is unlikely to be a quantity."""
+    numeral = read_numeral(text)
+    if not numeral or not 1e-100 <= numeral.value < 1e15:
+        return None
+    if not numeral.is_integer:
+        return Range(numeral.value / 4, numeral.value * 4)
+    greatest = numeral.limits[1]
+    if not 3 <= numeral.value <= greatest or re.match(r"0\d", text):  # 0755 is octal in some languages only
+        return None
+    return Range(max(numeral.value // 4, 3), min(numeral.value * 4, greatest))

@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from evolve.errors import Unusable
 from evolve.propose.llm.edits import diffs
+from evolve.propose.llm.edits.reading import read_child
+from evolve.records import Completion
 from evolve.source import blocks
-from evolve.source.languages import PYTHON, Language
-from evolve.source.marks import Genome
+from evolve.source.languages import PYTHON
+from tests.evolve.propose.bare_task import task_in
 from tests.helpers import diff
 
-CPP = Language(".cpp")
 SOURCE = """\
 LIMIT = 20  # the most
 def f(items):
@@ -70,7 +71,7 @@ def test_blocks_apply_in_order_and_may_delete_dedent_or_leave_out_a_comment():
         (diff("total", "x"), "does not match"),
         (diff("the most", "x"), "does not match"),
         (diff("for item in items:\nif item:\ntotal += 1", "a\nb"), "not nested"),
-        (diff("", "x"), "empty"),
+        (diff("", ""), "empty"),
         (diff("return total", "x") + "<<<<<<< SEARCH\ndef g():\n=======\ndef", "block 2 is cut off"),
         ("<<<<<<< SEARCH\na\n" + diff("return total", "x"), "block 1 is cut off"),
         ("<<<<<<< SEARCH\nreturn total\n>>>>>>> REPLACE", "one `=======`"),
@@ -130,32 +131,100 @@ def test_markers_that_a_model_makes_up_are_dropped():
     assert not blocks.has_blocks(blocks.enforce("x = 1\n", MARKED, PYTHON))
 
 
+def child_of(parent, reply, extension=".py"):
+    return read_child(Completion(reply), parent, task_in(extension), 60_000).code
+
+
+SUM = "def f(a, b):\n    total = a + b\n    # scale it\n    total *= 2\n    return total\n"
+
+
 @pytest.mark.parametrize(
-    ("language", "first", "second", "same"),
+    ("search", "replaced"),
     [
-        (PYTHON, "x = f(1, 'a')", '# note\n\nx = f(\n    1,\n    "a",\n)  # more\r\n', True),
-        (PYTHON, "x = '# a'", "x = '# b'", False),
-        (PYTHON, "if a:\n    b\n    c", "if a:\n    b\nc", False),
-        (PYTHON, "x = 1", "x = 1.0", False),
-        (CPP, "int main(){return 0;}", "/* a */ int main() {\n  return 0;  // b\n}", True),
-        (CPP, 'puts("a b");', 'puts("a  b");', False),
-        (CPP, 'puts("//a");', 'puts("//b");', False),
-        (CPP, "#define N 1\n", "#define N 2\n", False),
-        (CPP, "#include <map>\n", "#include <set>\n", False),
+        ("    total = a+b", "    total = a + b\n"),
+        ("total  =\ta + b", "    total = a + b\n"),
+        ("    total = a + b  # add them", "    total = a + b\n"),
+        ("    # first the sum\n    total = a + b", "    total = a + b\n"),
+        ("    total = a + b\n    total *= 2", "    total = a + b\n    # scale it\n    total *= 2\n"),
+        ("    total=a+b\n    # double it\n    total*=2", "    total = a + b\n    # scale it\n    total *= 2\n"),
+        ("    # scale it\n    total *= 2  # twice", "    # scale it\n    total *= 2\n"),
     ],
 )
-def test_only_comments_and_layout_are_set_aside(language, first, second, same):
-    assert (language.fingerprint(first) == language.fingerprint(second)) == same
+def test_a_block_may_differ_in_inner_spaces_and_comments(search, replaced):
+    assert child_of(SUM, diff(search, "    total = 7")) == SUM.replace(replaced, "    total = 7\n")
 
 
-def test_plain_numbers_are_tuned_only_inside_blocks_and_outside_text():
-    source = MARKED.replace("x = 10", "x = [10, 0.5, 1, 'a 30', x40]  # 50")
-    genome = Genome(source, None)
-    assert [constant.value for constant in genome.constants] == ["10", "0.5"]
-    genome.constants[0].value, genome.constants[1].value = "1234", "0.25"
-    assert genome.source == source.replace("10, 0.5", "1234, 0.25")
+@pytest.mark.parametrize(
+    ("extension", "parent", "search", "child"),
+    [
+        (".cpp", "/* a\n b */\nf(1, 2); /* c */\n// d\ng();\n", "f(1,2);\ng();  // e", "/* a\n b */\nnew\n"),
+        (".lua", "f(1)\n-- note\ng(2)\n", "f( 1 )\ng(2)", "new\n"),
+        (".py", "x = a + b\nx = a+b\n", "x = a+b", "x = a + b\nnew\n"),
+        (".py", "x = a + b\nx = a+b  # c\n", "x = a+b", "x = a + b\nnew  # c\n"),
+        (".py", "x = 1  # a\nx = 1  # b\n", "x=1  # b", "x = 1  # a\nnew\n"),
+    ],
+)
+def test_the_strictest_comparison_that_matches_decides(extension, parent, search, child):
+    assert child_of(parent, diff(search, "new"), extension) == child
 
 
-def test_a_fraction_between_whole_bounds_stays_a_fraction():
-    fraction, whole = Genome("a = 0.35  # tune 0..1\nb = 3  # tune 0..9", None).constants
-    assert (type(fraction.range.high), type(whole.range.high)) == (float, int)
+@pytest.mark.parametrize(
+    ("extension", "parent", "search", "cause"),
+    [
+        (".py", "x = a + b\nx = a+ b\n", "x = a+b", "ambiguous: it matches at lines 1, 2"),
+        (".py", "x = 1  # a\nx = 1  # b\n", "x = 1  # c", "ambiguous"),
+        (".py", "x = 'a + b'\n", "x = 'a+b'", "does not match"),
+        (".py", "x = 'a # b'\n", "x = 'a # c'", "does not match"),
+        (".py", "x = not a\n", "x = nota", "does not match"),
+        (".py", "x = a // 2\n", "x = a", "does not match"),
+        (".py", "x = 1\n", "# only a comment", "does not match"),
+        (".cpp", "x = a - -b;\n", "x = a--b;", "does not match"),
+        (".cpp", "a();\n#pragma once\nb();\n", "a();\nb();", "does not match"),
+        (".md", "One\n# Title\nTwo\n", "One\nTwo", "does not match"),
+        (".py", "a = 1\n# TERMS-START\nb = 2\n# TERMS-END\n", "a = 1\nb = 2", "leaves out `# TERMS-START`"),
+        (".py", MARKED, "import os\nx = 10", "leaves out `# EVOLVE-BLOCK-START`"),
+        (".py", "a = 1  # tune 1..9\nb = 2\n", "a = 1\nb = 2", "leaves out `# tune 1..9`"),
+    ],
+)
+def test_a_loose_match_neither_guesses_nor_loses_a_marker(extension, parent, search, cause):
+    with pytest.raises(Unusable, match=cause):
+        child_of(parent, diff(search, "new"), extension)
+
+
+@pytest.mark.parametrize(
+    ("search", "replace", "child"),
+    [
+        ("a = 1\nb = 2", "b = 3\na = 4", "b = 3\na = 4  # tune 1..9\n"),
+        ("a = 1", "a = 4\nc = 5", "a = 4  # tune 1..9\nc = 5\nb = 2\n"),
+        ("a = 1", "a = 4  # more", "a = 4  # tune 1..9  # more\nb = 2\n"),
+        ("a = 1", "a = 4  # tune 2..5", "a = 4  # tune 2..5\nb = 2\n"),
+        ("a=1 # tune 1..9", "a = 4", "a = 4\nb = 2\n"),
+    ],
+)
+def test_a_mark_that_the_search_left_out_stays_with_its_constant(search, replace, child):
+    assert child_of("a = 1  # tune 1..9\nb = 2\n", diff(search, replace)) == child
+
+
+@pytest.mark.parametrize(
+    ("parent", "child"),
+    [
+        ("x = 1\n", "x = 1\ny = 2\n"),
+        (MARKED, MARKED.replace("x = 10", "x = 10\ny = 2")),
+        (MARKED + MARKED, MARKED + MARKED.replace("x = 10", "x = 10\ny = 2")),
+    ],
+)
+def test_an_empty_search_appends_to_the_last_block(parent, child):
+    assert child_of(parent, "<<<<<<< SEARCH\n=======\ny = 2\n>>>>>>> REPLACE") == child
+
+
+def test_too_many_blocks_and_a_runaway_indentation_are_refused():
+    with pytest.raises(Unusable, match="more than 500 blocks"):
+        child_of("x = 1\n", diff("x = 1", "x = 1") * 501)
+    with pytest.raises(Unusable, match="indented so far"):
+        child_of(" " * 5000 + "a\n", diff("a", "b\n" * 5000), ".txt")
+
+
+@given(st.lists(st.sampled_from(["", " ", "\t", "  "]), min_size=5, max_size=5), st.sampled_from(["", " # why"]))
+def test_any_spacing_of_a_line_finds_it(gaps, comment):
+    search = "".join(gap + token for gap, token in zip(gaps, ["total", "=", "a", "+", "b"], strict=True)) + comment
+    assert child_of(SUM, diff(search, gaps[0] + "total = 7")) == SUM.replace("a + b", "7")

@@ -1,1 +1,1 @@
-"""Turning replies into programs: diffs, rewrites, and the blocks that confine both."""
+"""Turns a model's reply, which holds either SEARCH/REPLACE blocks or a whole program, into a child's source."""
