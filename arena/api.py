@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.play.matches import MatchResult, Record, play_match, round_robin
+from arena.play.openings import choose_openings
 from arena.play.players import Entrant, resolve
 from arena.play.records import RUN_GAMES, Game, GameFile, read_games
 from arena.play.series import Conditions
@@ -17,7 +18,8 @@ from arena.rating.leaderboard import Results, Row, rate
 from arena.stats.sprt import Sprt
 from arena.viewer.launch import play, replay, watch
 from evolve.api import AnyPath, Executor, Run, UserError, is_running, run_to_completion, save
-from othello.openings import PLIES, Opening, openings
+from evolve.ui import say
+from othello.openings import PLIES, Opening
 from othello.position import Position
 from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from othello.rules import SIZES
@@ -56,6 +58,7 @@ def match(
     *,
     games: int | None = None,
     sprt: tuple[float, float] | None = None,
+    openings: AnyPath = "random",
     opening_plies: int = PLIES,
     clock_ms: int = CLOCK_MS,
     size: int = 8,
@@ -69,13 +72,14 @@ def match(
     """Play varied openings, each with both colours. Games are appended to `out` as they finish.
 
     `sprt` is two Elo differences: the match ends once it can tell which of them is A's, or after `games`.
+    `openings` is "random", "balanced", or a file with one move string on each line.
     """
     if sprt and not -_LARGEST_ELO <= sprt[0] < sprt[1] <= _LARGEST_ELO:
         raise UserError(f"--sprt takes a lower Elo and then a higher, within {_LARGEST_ELO} of 0, as in --sprt 0 20")
     _require("the opening's length", opening_plies, range(3, 17))
     conditions = Conditions(size, clock_ms, seed)
     test = Sprt(*sprt) if sprt else None
-    lines = _openings(default_games(sprt) if games is None else games, conditions, opening_plies)
+    lines = _openings(default_games(sprt) if games is None else games, conditions, openings, opening_plies)
     first, second = _entrants([a, b], size)
     with _executor([first, second], workers, sandbox, ray) as executor:
         return run_to_completion(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
@@ -89,6 +93,7 @@ def tournament(
     players: Sequence[AnyPath],
     *,
     games: int = 40,
+    openings: AnyPath = "random",
     clock_ms: int = CLOCK_MS,
     size: int = 8,
     seed: int = 0,
@@ -100,7 +105,7 @@ def tournament(
 ) -> list[Row]:
     """Play a round robin with `games` games for each pairing, and return its leaderboard."""
     conditions = Conditions(size, clock_ms, seed)
-    lines = _openings(games, conditions)
+    lines = _openings(games, conditions, openings)
     entrants = _entrants(players, size)
     played: list[Game] = []
     if len(entrants) < 2:
@@ -176,13 +181,20 @@ def _require(what: str, value: int, allowed: range) -> None:
         raise UserError(f"{what} must be from {allowed[0]} to {allowed[-1]:,}, not {value}")
 
 
-def _openings(games: int, conditions: Conditions, plies: int = PLIES) -> Sequence[Opening]:
+def _openings(games: int, conditions: Conditions, kind: AnyPath, plies: int = PLIES) -> Sequence[Opening]:
     _require("the board's size", conditions.size, SIZES)
     _require("the clock, in milliseconds,", conditions.clock_ms, range(1, LONGEST_CLOCK_MS + 1))
     _require("the number of games", games, range(2, _MOST_GAMES + 1))
     if games % 2:
         raise UserError(f"each opening is played with both colours, so the number of games must be even, not {games}")
-    return openings(games // 2, conditions.seed, size=conditions.size, plies=plies)
+    lines = choose_openings(kind, games // 2, conditions.seed, size=conditions.size, plies=plies)
+    distinct = len(set(lines))
+    if kind != "random" and distinct < len(lines):
+        say(
+            f"The {games} games have only {distinct} distinct openings, so some are played again."
+            " Repeated games make a result look surer than it is."
+        )
+    return lines
 
 
 def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:

@@ -34,6 +34,12 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
             click.option("--seed", default=0, help="Fixes the openings and the players' random numbers."),
             click.option("--size", default=8, help="The board's side, from 4 to 16."),
             click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="Each side's time for a game."),
+            click.option(
+                "--openings",
+                default="random",
+                metavar="random|balanced|FILE",
+                help="Where the games start. A file has one move string on each line.",
+            ),
             click.option("--games", default=games, type=int, help="Games for each pairing, two for each opening."),
         ):
             command = option(command)

@@ -6,12 +6,12 @@ from contextlib import closing
 from os import PathLike
 from typing import Literal
 
+from arena.play.move_strings import read_moves
 from arena.play.players import resolve
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
 from arena.viewer.roster import default_player
 from arena.viewer.sources import stored_games
-from arena.viewer.transcripts import read_moves
 from arena.viewer.view import GameView
 from evolve.api import Fault, UserError
 from evolve.sandbox import Sandbox

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from arena.play.move_strings import read_moves
 from arena.play.records import RUN_GAMES, Game, read_games
 from arena.viewer.game import Ending, LiveGame, Record
-from arena.viewer.transcripts import read_moves, read_transcripts
+from arena.viewer.transcripts import read_transcripts
 from evolve.api import RUN_AT_ID, Run, UserError, read_text
 from othello.referee import CLOCK_MS
 from othello.types import Player, Reason

@@ -8,6 +8,7 @@ from pathlib import Path
 import pygame
 import pytest
 
+from arena.play.move_strings import read_moves
 from arena.play.players import Entrant, resolve
 from arena.play.records import Game, GameFile, Side
 from arena.viewer import canvas, roster, view
@@ -15,7 +16,6 @@ from arena.viewer.layout import SMALLEST, Layout
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
 from arena.viewer.sources import stored_games
-from arena.viewer.transcripts import read_moves
 from arena.viewer.window import Window
 from evolve.config.settings import load_settings
 from evolve.records import Program, Result

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import api
+from arena.play.move_strings import read_moves
 from arena.play.records import read_games
 from arena.viewer import launch
 from arena.viewer.game import LiveGame
 from arena.viewer.sources import stored_games
-from arena.viewer.transcripts import read_moves, save
+from arena.viewer.transcripts import save
 from evolve.errors import UserError
 from othello.notation import format_moves, parse_moves, parse_typed
 from othello.openings import random_position
