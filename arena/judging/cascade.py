@@ -155,7 +155,8 @@ def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
                 reached = _play_in_full(stages)
         except _Forfeited as forfeited:
             return program.forfeit(forfeited.tally.games)
-        result = _result(reached, settings)
+        program.close()  # what it printed is known only now
+        result = _result(reached, settings, program)
         loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
         return replace(result, feedback=f"{loading}\n{result.feedback}")
 
@@ -211,7 +212,7 @@ def _score(reached: list[Stage], settings: CascadeSettings) -> float:
     return rank(sum(stage.passed for stage in reached), last.points, fmean(last.tally.margins), settings.games)
 
 
-def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
+def _result(reached: list[Stage], settings: CascadeSettings, program: SandboxedProgram) -> Result:
     last = reached[-1].tally
     passed = sum(stage.passed for stage in reached)
     sides = [side for stage in reached for side in stage.tally.sides]
@@ -237,6 +238,8 @@ def _result(reached: list[Stage], settings: CascadeSettings) -> Result:
         _score(reached, settings),
         metrics,
         message=f"passed {passed} of {len(settings.stages)} stages: {records} ({notes})",
-        feedback=feedback.describe([(stage.opponent, stage.tally) for stage in reached], settings.clock_ms),
+        feedback=feedback.describe(
+            [(stage.opponent, stage.tally) for stage in reached], settings.clock_ms, program=program
+        ),
         attachments=last.extremes | provisional.attachment(stage.tally for stage in reached),
     )

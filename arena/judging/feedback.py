@@ -3,20 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from arena.play.records import Game
+from arena.judging.phases import PHASES, phase_of
+from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Tally
-from engines.programs import search
-from othello.notation import format_moves, parse_moves
-from othello.position import Position
-from othello.types import T_SQUARE, Player
-
-_DEPTH = 5
-_DECIDED = 100
-"""Search values are clipped to this, so that the move which loses a game counts for more than the final margin."""
 
 
-def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
-    """Returns lines that give the losses by opponent and reason, the time used, and the first illegal or late move."""
+def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int, *, program: SandboxedProgram | None = None) -> str:
+    """Returns lines that give the losses by opponent and reason, the time used, and the first illegal or late move.
+
+    `program` is the candidate, which must have been closed. It adds the time by phase, and what the candidate printed.
+    """
     lines = []
     for opponent, tally in stages:
         lost = Counter(game.reason for game, margin in zip(tally.games, tally.margins, strict=True) if margin < 0)
@@ -27,56 +23,29 @@ def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
     lines.append(
         f"Time used in a game: {sum(times) / len(times):.1f} ms on average, {max(times):.1f} at most, of {clock_ms}."
     )
+    if program and program.micros_by_empties.total():
+        lines.append(_describe_time(program.micros_by_empties))
     faults = [side.detail for side in sides if side.detail]
     if faults:
         lines.append(f"A fault: {faults[0]}")
-    return "\n".join(lines)
-
-
-def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int) -> str:
-    """Returns the lines of `usage`, followed by an analysis of the heaviest loss at the last stage."""
-    lines = [usage(stages, clock_ms)]
-    opponent, tally = stages[-1]
-    played_out = [index for index, game in enumerate(tally.games) if not game.forfeited_by(index % 2)]
-    worst = min(played_out, key=lambda index: tally.margins[index], default=None)
-    if worst is not None and tally.margins[worst] < 0:
-        lines.append(_describe_loss(tally.games[worst], worst % 2, opponent))
-    return "\n".join(lines)
-
-
-def worst_move(game: Game, colour: int) -> tuple[Position, T_SQUARE, T_SQUARE] | None:
-    """Returns the position where a short search finds `colour`'s worst move, that move, and the best move there."""
-    moves = parse_moves(game.moves)
-    opening_length = len(parse_moves(game.opening))
-    position = Position.after(moves[:opening_length])
-    worst = None
-    largest_loss = 0
-    for move in moves[opening_length:]:
-        if position.player.value == colour:
-            played_value = _value(position.play(move), position.player, -_DECIDED)
-            for other in position.legal_squares():
-                loss = _value(position.play(other), position.player, played_value + largest_loss) - played_value
-                if loss > largest_loss:
-                    worst = (position, move, other)
-                    largest_loss = loss
-        position = position.play(move)
-    return worst
-
-
-def _value(after: Position, mover: Player, floor: int) -> int:
-    """Returns the value of `after` for `mover`, or `floor` if that is higher. The floor saves most of the search."""
-    sign = 1 if after.player is mover else -1
-    alpha, beta = sorted((sign * floor, sign * _DECIDED))
-    value = sign * search.search(after.me, after.opp, _DEPTH - 1, alpha, beta)[0]
-    return min(max(value, floor), _DECIDED)
-
-
-def _describe_loss(game: Game, colour: int, opponent: str) -> str:
-    text = f"It lost this game to {opponent} by {-game.margin_for(colour)} discs, as {'XO'[colour]}: {game.moves}"
-    if found := worst_move(game, colour):
-        position, move, best = found
-        text += (
-            f"\nIts worst move, by a {_DEPTH}-ply search, was move {len(position.moves) + 1}:"
-            f" {format_moves([move])} in place of {format_moves([best])}, here.\n{position.diagram()}"
+    if program:
+        lines.append(
+            program.describe_output()
+            or "It printed nothing. What it prints in its last game, such as the depth that it reaches, is shown here."
         )
-    return text
+    return "\n".join(lines)
+
+
+def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int, *, program: SandboxedProgram | None = None) -> str:
+    """Returns the lines of `usage`, followed by an analysis of the games of the last stage."""
+    from arena.judging.mistakes import describe_mistakes  # it loads the compiled search, which few commands need
+
+    return "\n".join([usage(stages, clock_ms, program=program), *describe_mistakes(*stages[-1])])
+
+
+def _describe_time(micros_by_empties: Counter[int]) -> str:
+    spent = dict.fromkeys(PHASES, 0)
+    for empties, micros in micros_by_empties.items():
+        spent[phase_of(empties)] += micros
+    total = micros_by_empties.total()
+    return f"Of that time: {', '.join(f'{micros / total:.0%} in {phase}' for phase, micros in spent.items())}."

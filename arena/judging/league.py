@@ -175,7 +175,9 @@ class League:
         if verdict:
             message = f"{verdict}: {message}"
         attachments = tally.extremes | provisional.attachment(record for _, record in records)
-        return Result("ok", score, metrics, message, feedback.usage(records, clock_ms), attachments)
+        self._candidate.close()  # what it printed is known only now
+        usage = feedback.usage(records, clock_ms, program=self._candidate)
+        return Result("ok", score, metrics, message, usage, attachments)
 
 
 def _score_below(champion: Rival, rating: trueskill.Rating) -> float:

@@ -2,6 +2,9 @@
 
 import hashlib
 import random
+import re
+import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,6 +14,7 @@ from arena.runner import program as runner
 from arena.runner.compile_notices import COMPILING, THINKING
 from evolve.api import Result, Status
 from evolve.sandbox import Caps, Died, NeedsRestart, Overtime, Profile, Sandbox, SandboxedProcess
+from evolve.ui import harmless
 from othello.openings import random_position
 from othello.position import Position
 from othello.referee import CLOCK_MS, Answer, Contestant
@@ -20,6 +24,10 @@ LOAD_SECONDS = 15.0
 _WARM_UP_GRACE_MS = 1000
 """How much longer than a whole game's clock one warm-up call may think."""
 _LONGEST_DETAIL = 2000
+_OUTPUT_SHOWN = 800
+_CRASH_REPORT = "Fatal Python error: "
+"""The start of what `faulthandler` prints when a signal such as SIGSEGV ends the process."""
+_CRASH_FRAME = re.compile(r'/program\.py", line (\d{1,7}) in (\S{1,80})')
 _BARE = Profile(
     "arena.runner.program:serve",
     "arena.runner.numba_warmup:warm_up",
@@ -70,21 +78,26 @@ class SandboxedProgram(Contestant):
         self.last_failure: Status = "invalid"
         """The status that its last answer earns if the referee refuses it."""
         self.load_seconds = 0.0
+        self.micros_by_empties = Counter[int]()
+        """The time that its moves took in all its games, by the number of empty squares."""
         self._death = ""
+        self._last_process: SandboxedProcess | None = None
 
     def load(self, size: int = 8) -> None:
         """Load and warm up, unless that is done or has failed."""
         if self._process or self.load_failure:
             return
         process = self._sandbox.spawn(self._profile)
+        self._last_process = process
         try:
             self.load_failure = self._load_into(process, size)
         except Overtime:
             self.load_failure = Result.failure("timeout", self._too_slow_to_load)
         except Died as death:
-            self.load_failure = Result.failure("error", process.describe_death(death))
+            self.load_failure = Result.failure("error", self._describe_death(process, death))
         if self.load_failure:
             process.close()
+            self.load_failure = self._with_output(self.load_failure)
         else:
             self._process = process
             self.load_seconds = process.used / 1e6
@@ -113,12 +126,14 @@ class SandboxedProgram(Contestant):
             return self.choose(position, micros_left)
         except Overtime:
             self._process = None
+            self.micros_by_empties[position.empties] += process.used - before
             return Answer(None, process.used - before)
         except Died as death:
             self._process = None
-            self._death = process.describe_death(death)
+            self._death = self._describe_death(process, death)
             self.last_failure = "error"
             return Answer(None, 0, self._death)
+        self.micros_by_empties[position.empties] += process.used - before
         if len(reply) == 2:
             self.last_failure = "invalid"
             return Answer((reply[0], reply[1]), process.used - before)
@@ -126,16 +141,46 @@ class SandboxedProgram(Contestant):
         return Answer(None, process.used - before, detail)
 
     def forfeit(self, games: Sequence[Game]) -> Result:
-        """Returns the result of a candidate that forfeited all of `games`, which were its first."""
+        """Returns the result of a candidate that forfeited all of `games`, which were its first, and closes it."""
         last = games[-1]
         detail = last.side((len(games) - 1) % 2).detail
         status = "timeout" if last.reason == "time_limit" else self.last_failure
-        return Result.failure(status, f"forfeited its first {len(games)} games ({last.reason}): {detail}")
+        self.close()
+        message = f"forfeited its first {len(games)} games ({last.reason}): {detail}"
+        return self._with_output(Result.failure(status, message))
 
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
             process.close()
+
+    def describe_output(self) -> str:
+        """Returns the end of what it printed since its last game began, under a heading, or else an empty string.
+
+        That is known only once it is closed.
+        """
+        output = self._last_process.output if self._last_process else ""
+        printed = harmless(output.partition(_CRASH_REPORT)[0].strip())
+        if not printed:
+            return ""
+        if len(printed) > _OUTPUT_SHOWN:
+            printed = f"…{printed[-_OUTPUT_SHOWN:]}"
+        return f"The end of what it printed:\n{textwrap.indent(printed, '    ')}"
+
+    def _with_output(self, failure: Result) -> Result:
+        return replace(failure, feedback=self.describe_output())
+
+    def _describe_death(self, process: SandboxedProcess, death: Died) -> str:
+        """Returns the cause of death and, after a crash, the line of the program that was running."""
+        _, crashed, report = process.output.partition(_CRASH_REPORT)
+        if not crashed:
+            return process.describe_death(death)
+        frame = _CRASH_FRAME.search(report)
+        lines = self._source.splitlines()
+        if not frame or not 1 <= int(frame[1]) <= len(lines):
+            return str(death)
+        code = lines[int(frame[1]) - 1].decode().strip()[:200]
+        return f"{death}\n  line {frame[1]}, in {frame[2]}: {code}"
 
     @property
     def _too_slow_to_load(self) -> str:

@@ -5,11 +5,11 @@ board's bytes; the reply is two bytes, row and column, or a failure. A failure i
 During a warm-up call, the notices of `compile_notices` may come before the reply.
 """
 
+import faulthandler
 import gc
 import random
 import struct
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ _PLAYERS = tuple(Player)
 def serve(channel: Channel) -> None:
     path = Path(_FILE).absolute()
     path.write_bytes(channel.receive())
+    faulthandler.enable(all_threads=False)  # a crash in compiled code then prints the line that called it
     program.seed_generators(0)
     _seed_new_generators()
     thresholds = gc.get_threshold()
@@ -46,6 +47,7 @@ def serve(channel: Channel) -> None:
         return channel.send(_failure("error", describe(error, _FILE)))
     gc.freeze()
     gc.set_threshold(*thresholds)
+    _flush_output()
     channel.send(b"")
 
     while True:
@@ -69,15 +71,24 @@ def _answer(ai: T_PLAYER_FN, board: T_BOARD, player: Player, clock: T_CLOCK, siz
     except BaseException as error:  # noqa: BLE001
         return _failure("error", describe(error, _FILE))
     try:
-        return bytes(program.as_square(answer, size))
+        square = program.as_square(answer, size)
     except ValueError as error:
         return _failure("invalid", str(error))
+    _flush_output()
+    return bytes(square)
 
 
 def _failure(status: str, detail: str) -> bytes:
-    with suppress(OSError, ValueError):
-        sys.stdout.flush()
+    _flush_output()
     return f"{status} {detail}".encode(errors="replace")
+
+
+def _flush_output() -> None:
+    """Write out what the program has printed, since its process is killed and never gets to do so."""
+    try:  # noqa: SIM105 (this is on the program's clock, and `suppress` is slower)
+        sys.stdout.flush()
+    except (AttributeError, OSError, ValueError):  # the program may have closed or replaced it
+        pass
 
 
 def _seed_new_generators() -> None:

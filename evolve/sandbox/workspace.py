@@ -1,6 +1,7 @@
 """A candidate's workspace: its scratch folder, the file that takes its output, and the rules that confine it there."""
 
 import os
+import re
 import stat
 import tempfile
 from contextlib import suppress
@@ -12,6 +13,9 @@ from evolve.sandbox.profile import Profile
 
 _CLOSE_ON_EXEC = 1
 _OUTPUT_KEPT = 2000
+_OUTPUT_READ = 16_000
+_MODULE_LIST = re.compile(rb"\nExtension modules: [^\n]*\n\Z")
+"""The last line of Python's report of a crash. It is long enough to crowd out the traceback before it."""
 _MOST_COPIED, _LARGEST_COPIED = 100, 1 << 17
 
 
@@ -29,8 +33,9 @@ class Workspace:
         self._write_mirror()
 
     def end_of_output(self) -> str:
-        start = max(os.fstat(self.output).st_size - _OUTPUT_KEPT, 0)
-        return os.pread(self.output, _OUTPUT_KEPT, start).decode(errors="replace")
+        start = max(os.fstat(self.output).st_size - _OUTPUT_READ, 0)
+        end = _MODULE_LIST.sub(b"", os.pread(self.output, _OUTPUT_READ, start))
+        return end[-_OUTPUT_KEPT:].decode(errors="replace")
 
     def reset(self) -> None:
         """Remove all that a candidate left. Nothing may still be writing."""

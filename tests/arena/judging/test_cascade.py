@@ -132,9 +132,10 @@ def test_feedback_shows_losses_time_and_a_lost_games_worst_move(sandbox):
     result = judge(sandbox, program(), stages=["search:4"])
     assert re.search(r"Losses to search:4: .*\d+ by none_empty", result.feedback)
     assert "ms on average" in result.feedback
-    moves, number, played, better = re.search(
-        r": (\w+)\n.* move (\d+): (\w+) in place of (\w+)", result.feedback
+    forced, rest, number, played, better = re.search(
+        r": \[(\w{16})\](\w+)\n.*\n.* move (\d+): (\w+) in place of (\w+)", result.feedback
     ).groups()
+    moves = forced + rest
     before = Position.after(parse_moves(moves)[: int(number) - 1])
     assert parse_moves(played) == (parse_moves(moves)[int(number) - 1],) == (before.legal_squares()[0],)
     assert parse_moves(better)[0] in before.legal_squares()[1:]
