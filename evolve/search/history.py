@@ -3,12 +3,15 @@
 import math
 from collections import defaultdict, deque
 
+from evolve.intervals import score_interval
 from evolve.records import Program
 from evolve.source.languages import Language
 
 _ANCESTORS = 3
 _SETBACKS = 2
 _RECENT = 8
+_FAR_BEHIND = 1 / 3
+"""A program is far weaker than another if it trails by more than this share of what the run has gained."""
 
 
 class History:
@@ -60,6 +63,17 @@ class History:
         """Whether it has a higher score than its parent. In a fork, a parent may have failed under the new judge."""
         parent = self.parent_of(program)
         return program.scored and (parent is None or not parent.scored or program.score > parent.score)
+
+    def far_weaker(self, program: Program, than: Program) -> bool:
+        """Returns whether a program is far behind another, even at the top of its score's interval.
+
+        The measure is the run's gain since its first score, so the rule suits any scale of scores.
+        """
+        if not (self.champions and program.result and program.scored and than.scored):
+            return False
+        gain = self.champions[-1].score - self.champions[0].score
+        _, highest = score_interval(program.result.metrics) or (program.score, program.score)
+        return than.score - highest > _FAR_BEHIND * gain
 
     def ancestry(self, program: Program | None, most: float = math.inf) -> list[Program]:
         """Returns the chain of parents, from the oldest ancestor to the program itself."""

@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from evolve.config.plugins import load_class
 from evolve.config.settings import MUTATION, Settings
 from evolve.errors import UserError
+from evolve.intervals import score_interval
 from evolve.propose.llm.edits.replies import fenced
 from evolve.propose.plan import Plan
 from evolve.records import Program, Prompt
@@ -36,7 +37,8 @@ class ContextBuilder:
         )
         self._environment.filters |= {
             "fenced": lambda code, language=task.language.name: fenced(code, language),
-            "score": lambda program: f"{program.score:.6g}",
+            "score": _score,
+            "compared_with": _comparison,
             "gist": _gist,
             "changes_from": _changes,
             "has_blocks": has_blocks,
@@ -70,6 +72,31 @@ class ContextBuilder:
 def context_builder(task: Task[Any], settings: Settings) -> ContextBuilder:
     """Makes the builder that `prompt.builder` names."""
     return load_class(settings.prompt.builder, ContextBuilder, {"templates": ContextBuilder})(task, settings)
+
+
+def _interval(program: Program) -> tuple[float, float] | None:
+    return score_interval(program.result.metrics) if program.result else None
+
+
+def _score(program: Program) -> str:
+    if interval := _interval(program):
+        return f"{program.score:.6g} (95% interval {interval[0]:.6g} to {interval[1]:.6g})"
+    return f"{program.score:.6g}"
+
+
+def _comparison(child: Program, parent: Program) -> str:
+    """Says how a child compares with its parent. Without an interval, it claims no more than the two scores show."""
+    interval = _interval(child)
+    if interval is None:
+        if child.score == parent.score:
+            return "the same score as its parent"
+        return f"a {'lower' if child.score < parent.score else 'higher'} score than its parent"
+    low, high = interval
+    if high < parent.score:
+        return "measurably worse than its parent"
+    if low > parent.score:
+        return "measurably better than its parent"
+    return "not measurably different from its parent"
 
 
 def _gist(text: str, length: int = 400) -> str:

@@ -1,7 +1,7 @@
 """Language models as a proposer: builds a prompt, reads the reply, and asks once more if the reply is unusable."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -35,6 +35,7 @@ class ModelProposer(Proposer):
         super().__init__(context)
         self._builder = context_builder(self.task, self.settings)
         self._requests = Requests(models, self.settings, context.budget, context.observer)
+        self._task_has_own_prompt = bool(self.task.templates and (self.task.templates / "prompt.jinja").exists())
         self._tells_of_earlier_children = self.settings.search.name.lower() != INDEPENDENT
         if self._tells_of_earlier_children:
             self._adviser = Adviser(self.settings.prompt.advice_every, context.run.store.advice(), self.history)
@@ -72,17 +73,28 @@ class ModelProposer(Proposer):
         if not plan.parent:
             return {"rewrite": 1.0}
         weights = {str(edit): _EDIT_WEIGHTS[edit] for edit in self.settings.prompt.edits}
-        if not plan.inspirations:
+        if not self._inspirations(plan):
             weights.pop("crossover", None)
         if "rewrite" in weights:
             weights["rewrite"] *= min(_SHORT_PROGRAM / max(len(plan.parent.source), 1), 1)
         return weights or {"rewrite": 1.0}
 
+    def _inspirations(self, plan: Plan) -> Sequence[Program]:
+        """Returns the inspirations that are worth their tokens. A task with a prompt of its own is given them all."""
+        if not plan.parent or self._task_has_own_prompt:
+            return plan.inspirations
+        return [other for other in plan.inspirations if not self.history.far_weaker(other, than=plan.parent)]
+
     async def _ask(self, plan: Plan, build: Callable[[Plan], Prompt]) -> tuple[Plan, Child]:
         """Sends the longest form of the plan's prompt that fits. Returns that form of the plan, and its child."""
+        inspirations = self._inspirations(plan)
+        if plan.draws.get("edit") == "crossover":
+            inspirations = inspirations[:1]
+            if not inspirations:  # a controller changed the plan after its edit was drawn
+                plan = replace(plan, draws={**plan.draws, "edit": "rewrite"})
         plan = replace(
             plan,
-            inspirations=plan.inspirations[:1] if plan.draws.get("edit") == "crossover" else plan.inspirations,
+            inspirations=inspirations,
             lineage=self.history.lineage(plan.parent) if self.settings.prompt.reasoning else (),
             setbacks=self.history.setbacks(plan.parent) if self._tells_of_earlier_children else (),
             advice=self._adviser.text(plan.draws.get("advice", "")),
