@@ -20,7 +20,7 @@ from evolve.propose.llm.requests import NoPromptFits
 from evolve.storage.run import BEST, REPORT, RunStatus
 from evolve.tasks.folders.scores import ELISION
 from evolve.tasks.registry import registered, task_class
-from evolve.ui.progress import TerminalObserver, format_score, format_spending
+from evolve.ui.progress import TerminalObserver, format_score_with_interval, format_spending, showing_time
 from evolve.ui.terminal import (
     err,
     harmless,
@@ -142,11 +142,15 @@ def status(folder: str, as_json: bool) -> None:
 def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
     """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
     options = {"holdout": holdout, "config": config, "ray": flags.pop("ray"), "observer": TerminalObserver()}
-    result = api.evaluate(task, program, settings=settings_from(**flags), **options)
+    with showing_time("Evaluating"):
+        result = api.evaluate(task, program, settings=settings_from(**flags), **options)
     if as_json:
         show_json({key: getattr(result, key) for key in ("status", "score", "metrics", "message", "feedback")})
     else:
-        show(result.status if result.score is None else f"score {format_score(result.score)}", "bold")
+        if result.score is None:
+            show(result.status, "bold")
+        else:
+            show(f"score {format_score_with_interval(result.score, result.metrics)}", "bold")
         # A failure's message is often an excerpt of its feedback, such as the two ends of a long traceback.
         repeated = all(part.strip() in result.feedback for part in result.message.split(ELISION))
         show(result.feedback if repeated else f"{result.message}\n{result.feedback}".strip())
@@ -240,11 +244,14 @@ def _show_status(ended: RunStatus, as_json: bool) -> None:
     trials = f", {ended.trials} trial evaluations" if ended.trials else ""
     tokens = format_spending(ended.tokens, ended.cost)
     counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{trials}{tokens}"
-    show(f"{ended.task}: {counts}, in {ended.seconds / 60:.1f} minutes")
+    duration = f"{(ended.seconds + ended.closing_seconds) / 60:.1f} minutes"
+    if round(ended.closing_seconds / 60, 1):
+        duration += f", {ended.closing_seconds / 60:.1f} of them after the search"
+    show(f"{ended.task}: {counts}, in {duration}")
     for label, standing in (("start", ended.start), ("best", ended.best)):
         if standing:
             measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
-            score = "no score" if measure.score is None else format_score(measure.score)
+            score = "no score" if measure.score is None else format_score_with_interval(measure.score, measure.metrics)
             show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
     for path in Path(ended.run).glob(f"{BEST}.*"):
         show(f"The best program is in {path}")

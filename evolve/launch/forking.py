@@ -10,7 +10,7 @@ from evolve.errors import UserError
 from evolve.execution.concurrency import run_concurrently, run_to_completion
 from evolve.execution.executor import Executor
 from evolve.launch.assembly import assemble, prepare
-from evolve.launch.session import leaving_a_report
+from evolve.launch.session import MEASURING, leaving_a_report
 from evolve.launch.start import default_folder
 from evolve.launch.stored_runs import changed_settings, compare_judges
 from evolve.loop.evaluation import Evaluator
@@ -112,4 +112,5 @@ async def _judge_waiting(
     if history.best:
         run.save_best(history.best, task.language)
         if task.holds_out:
-            await evaluator.hold_out()
+            with observer.working_on(MEASURING):
+                await evaluator.hold_out()

@@ -1,7 +1,9 @@
 """Sees an open run through one session: the search, the closing work and the report."""
 
+import time
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from evolve.errors import Fault, UserError
@@ -11,6 +13,8 @@ from evolve.report.build import write_report
 from evolve.storage.run import REPORT, Run, RunStatus
 from evolve.tasks.base import Task
 from evolve.ui.progress import Observer
+
+MEASURING = "Measuring the best program on cases that selection never saw"
 
 
 async def search_and_conclude(
@@ -28,12 +32,22 @@ async def search_and_conclude(
             stack.push_async_callback(model.close)
         with observer.watching(run):
             await controller.search()
+        search_ended = time.monotonic()
         if controller.history.best and task.holds_out:
-            observer.note("Measuring the best program on cases that selection never saw.")
-            await controller.hold_out()
-        if controller.history.best and (summary := await task.conclude(run, executor)):
-            observer.concluded(summary)
-    return run.status()
+            with observer.working_on(MEASURING):
+                await controller.hold_out()
+        if controller.history.best:
+            await _conclude(run, task, executor, observer)
+    return replace(run.status(), closing_seconds=time.monotonic() - search_ended)
+
+
+async def _conclude(run: Run, task: Task[Any], executor: Executor, observer: Observer) -> None:
+    if type(task).conclude is Task.conclude:  # the task has no closing work to announce
+        return
+    with observer.working_on("Doing the task's closing work"):
+        summary = await task.conclude(run, executor)
+    if summary:
+        observer.concluded(summary)
 
 
 @contextmanager

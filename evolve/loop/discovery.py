@@ -55,6 +55,11 @@ class DiscoveryController:
         self._request_slots = self.settings.model.concurrency if models else 0
         self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
         self._being_evaluated: dict[str, asyncio.Event] = {}
+        self._model_names = set(models)
+        self._models_share_the_run = bool(set(self.settings.model.names) - self._model_names)
+        self._awaited = ""
+        """The fingerprint of the child whose result the next prompt waits for, if there is only one request slot."""
+        self._evaluation_ended = asyncio.Event()
         self._attempts = self._empty_attempts = 0
         self._spent_budget = ""
         self._fault: Fault | UserError | None = None
@@ -127,11 +132,14 @@ class DiscoveryController:
     async def _propose(self) -> Program | None:
         async with self._proposing:  # plan only once a slot is free, from the newest results
             await asyncio.sleep(0)  # a proposer may never wait, and the time limit must get its turn
+            while self._prompts_must_wait() and not self._others_can_work():
+                self._evaluation_ended.clear()
+                await self._evaluation_ended.wait()
             if self._stop_cause():
                 return None
             self._budget.iterations += 1
             try:
-                child = await self._proposers.propose(*self._next_plan())
+                child = await self._carry_out(*self._next_plan())
             except BudgetSpent as spent:
                 self._spent_budget, child = spent.budget, None
         if child is None:
@@ -140,6 +148,25 @@ class DiscoveryController:
         else:
             self._empty_attempts = 0
         return child
+
+    async def _carry_out(self, plan: Plan, rng: random.Random) -> Program | None:
+        """Returns the plan's child. A plan for a model is dropped while prompts must wait for a result."""
+        for_a_model = plan.draws["model"] in self._model_names
+        if for_a_model and self._prompts_must_wait():
+            return None
+        child = await self._proposers.propose(plan, rng)
+        if for_a_model and self._request_slots == 1 and child and not child.result:
+            self._awaited = child.fingerprint
+        return child
+
+    def _prompts_must_wait(self) -> bool:
+        return bool(self._awaited) and self._awaited in self._being_evaluated
+
+    def _others_can_work(self) -> bool:
+        """Returns whether a worker is free, and a proposer that is not a model may have a child for it."""
+        worker_is_free = len(self._being_evaluated) < self._executor.workers
+        finding_children = self._empty_attempts < _MOST_EMPTY_ATTEMPTS
+        return self._models_share_the_run and worker_is_free and finding_children and bool(self.accepted_ids)
 
     def _next_plan(self) -> tuple[Plan, random.Random]:
         """Makes a plan with random numbers that depend only on the run's seed and the plan's number."""
@@ -159,6 +186,7 @@ class DiscoveryController:
                 program = await self._evaluator.evaluate(program)
             finally:
                 finished.set()
+                self._evaluation_ended.set()
                 self._being_evaluated.pop(program.fingerprint, None)
         improved = self._add(program)
         if self.history.best is program:

@@ -6,7 +6,7 @@ import re
 import tarfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -66,6 +66,8 @@ class RunStatus:
     best: Standing | None
     trials: int = 0
     """The trial evaluations that proposers asked for."""
+    closing_seconds: float = field(default=0.0, compare=False)
+    """The time that this call spent after the search, which `seconds` leaves out. It is not stored."""
 
 
 class Run:

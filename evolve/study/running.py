@@ -69,8 +69,7 @@ def _run(task: str, arm: Arm, seed: int, path: Path, ray: str | None, observer: 
         resuming.resume(path, sandbox=arm.settings.sandbox, ray=ray, observer=observer)
     else:
         start.run(task, path, settings=arm.given | {"seed": seed}, ray=ray, observer=observer)
-    observer.note("Rating its best programs.")
-    with Run(path) as run:
+    with observer.working_on("Rating its best programs"), Run(path) as run:
         loaded = load_task(run.settings.task_name, run.settings.task_settings)
         with executor_for(loaded, None, arm.settings.sandbox, ray) as executor:
             curve = run_to_completion(measure_curve(run, loaded, executor))

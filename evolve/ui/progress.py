@@ -1,13 +1,16 @@
 """Observers, which are told of a run's progress, and the one that shows it in a terminal."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
+from evolve.intervals import score_interval
 from evolve.records import Program
 from evolve.storage.run import Run
 from evolve.ui.terminal import err, plain, say
@@ -22,6 +25,12 @@ class Observer:
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
         """A context that is entered when the search begins, and left when it ends."""
+        yield
+
+    @contextmanager
+    def working_on(self, activity: str) -> Iterator[None]:
+        """A context around long work outside the search. `activity` is a phrase such as "Measuring the best"."""
+        self.note(f"{activity}.")
         yield
 
     def note(self, text: str) -> None:
@@ -41,7 +50,10 @@ SILENT = Observer()
 
 
 class TerminalObserver(Observer):
-    """Prints a line for each new best program. A terminal also gets a live bar, and a log a periodic status line."""
+    """Prints a line for each new best program, and for each child of a model.
+
+    A terminal also gets a live display, and a log a periodic status line.
+    """
 
     def __init__(self) -> None:
         self.run: Run | None = None
@@ -49,7 +61,7 @@ class TerminalObserver(Observer):
         self._evaluated = self._failed = self._tokens = self._streak = 0
         self._cost = 0.0
         self._best = self._failure = ""
-        self._began = self._logged = time.monotonic()
+        self._began = time.monotonic()
 
     @contextmanager
     def watching(self, run: Run) -> Iterator[None]:
@@ -61,7 +73,12 @@ class TerminalObserver(Observer):
         self._tokens = status.tokens
         self._cost = status.cost or 0.0
         self._best = f"#{status.best.id} {status.best.message}" if status.best else ""
-        with Live(console=err, get_renderable=self._render, transient=True, redirect_stdout=False):
+        with _showing(self._render, lambda: f"{self._counts()}; best {self._best or 'is being measured'}"):
+            yield
+
+    @contextmanager
+    def working_on(self, activity: str) -> Iterator[None]:
+        with super().working_on(activity), showing_time(activity):
             yield
 
     def note(self, text: str) -> None:
@@ -88,16 +105,25 @@ class TerminalObserver(Observer):
             say(f"The last {_FAILURES_BEFORE_WARNING} children all failed. The latest: {self._failure}", "yellow")
         if improved:
             self._best = f"#{program.id} {program.result.message}"
-            change = _first_line(program.reasoning) or program.origin
-            heading = plain(f"{self._clock()}  #{program.id:<4} ", "dim")
-            heading += plain(format_score(program.score), "bold green")
-            err.print(heading + plain(f"  {change}"), soft_wrap=True)
-        if not err.is_terminal and time.monotonic() - self._logged > _LOG_SECONDS:
-            self._logged = time.monotonic()
-            say(f"{self._counts()}; best {self._best}")
+        if improved or program.origin == "model":
+            self._print_result(program, improved)
 
     def concluded(self, summary: RenderableType) -> None:
         self.summary = summary
+
+    def _print_result(self, program: Program, improved: bool) -> None:
+        assert program.result
+        line = plain(f"{self._clock()}  #{program.id:<4} ", "dim")
+        if program.scored:
+            score = format_score_with_interval(program.score, program.result.metrics)
+            line += plain(score, "bold green" if improved else "")
+            if improved and program.origin == "model":  # a log has no colours to tell it from the other children
+                line += plain("  new best", "green")
+            line += plain(f"  {_first_line(program.reasoning) or program.origin}")
+        else:
+            line += plain(program.result.status, "red")
+            line += plain(f"  {_first_line(program.result.message)}")
+        err.print(line, soft_wrap=True)
 
     def _render(self) -> RenderableType:
         assert self.run
@@ -117,12 +143,56 @@ class TerminalObserver(Observer):
         return f"{self._clock()}  {self._evaluated} evaluated, {self._failed} failed{spending}"
 
     def _clock(self) -> str:
-        minutes, seconds = divmod(int(time.monotonic() - self._began), 60)
-        return f"{minutes:2}:{seconds:02}"
+        return _time_since(self._began)
+
+
+@contextmanager
+def showing_time(activity: str) -> Iterator[None]:
+    """Shows how long an activity has taken, for as long as it goes on."""
+    began = time.monotonic()
+
+    def line() -> str:
+        return f"{activity}: {_time_since(began).strip()} so far"
+
+    with _showing(lambda: plain(line(), "dim"), line):
+        yield
+
+
+@contextmanager
+def _showing(render: Callable[[], RenderableType], log_line: Callable[[], str]) -> Iterator[None]:
+    """Keeps `render()` current in a terminal. A log gets `log_line()` at intervals instead, whatever else happens."""
+    if err.is_terminal:
+        with Live(console=err, get_renderable=render, transient=True, redirect_stdout=False):
+            yield
+        return
+    done = threading.Event()
+
+    def log() -> None:
+        while not done.wait(_LOG_SECONDS):
+            say(log_line())
+
+    logger = threading.Thread(target=log, daemon=True)
+    logger.start()
+    try:
+        yield
+    finally:
+        done.set()
+        logger.join()
+
+
+def _time_since(began: float) -> str:
+    minutes, seconds = divmod(int(time.monotonic() - began), 60)
+    return f"{minutes:2}:{seconds:02}"
 
 
 def format_score(score: float) -> str:
     return f"{score:.4f}" if 1 <= abs(score) < 1e9 else f"{score:.6g}"
+
+
+def format_score_with_interval(score: float, metrics: Mapping[str, Any]) -> str:
+    if interval := score_interval(metrics):
+        return f"{format_score(score)} ({format_score(interval[0])} to {format_score(interval[1])})"
+    return format_score(score)
 
 
 def format_spending(tokens: int, cost: float | None) -> str:
