@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evolve import state
 from evolve.config.settings import MUTATION, ModelSettings, SearchSettings, Section
 from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, run_concurrently, run_to_completion
@@ -110,9 +111,9 @@ def evaluate(
     async def judge(executor: Executor) -> Result:
         job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)
         if loaded.rivals and (starts := read_starts(chosen, loaded)):
-            start = starts[0]
-            first = await executor.evaluate(replace(job, source=start.source))
-            job = replace(job, rivals=(Rival(1, start.source, first.score),) if first.score is not None else ())
+            start = state.attach(starts[0].program.source, starts[0].state)
+            first = await executor.evaluate(replace(job, source=start))
+            job = replace(job, rivals=(Rival(1, start, first.score),) if first.score is not None else ())
         return await executor.evaluate(job)
 
     with executor_for(loaded, 1, chosen.sandbox, ray) as executor:
@@ -120,7 +121,7 @@ def evaluate(
 
 
 def export(program: AnyPath) -> str:
-    """Returns the source of `RUN@ID`, or of the best program of `RUN`."""
+    """Returns the source of `RUN@ID`, or of the best program of `RUN`, followed by any state that it has learned."""
     return read_program(str(program))[1]
 
 

@@ -14,7 +14,19 @@ class Rival(NamedTuple):
 
     id: int
     source: str
+    """Its text, with any state."""
     score: float
+
+
+@dataclass(frozen=True)
+class Learning:
+    """A request for a learning step before a program is judged."""
+
+    seconds: float
+    state_mb: float
+    seed: int
+    others: tuple[bytes, ...] = field(default=(), repr=False)
+    """The packed states of programs that have learned something that the inherited state lacks."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class Job:
 
     task: str
     source: str
+    """The program's text, which ends with its state if it has one."""
     settings: dict[str, Any]
     seed: int
     holdout: bool = False
@@ -31,6 +44,10 @@ class Job:
     """The score that would make it the best. Once that is out of reach, a task may stop early and estimate."""
     rivals: tuple[Rival, ...] = ()
     """For a task that asks for them: the first best program, then the latest ones, ending with the present best."""
+    learning: Learning | None = None
+    """The worker runs this step, so a task's `evaluate` never sees it."""
+    wants_feedback: bool = True
+    """If false, no model will read the result's `feedback`, and a task may spare itself the costly parts."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,8 @@ class Result:
     """JSON that only the task understands."""
     judge: str = ""
     """The digest of the `Judge` that gave it, which the run fills in. It is empty if no evaluation was needed."""
+    state: bytes | None = field(default=None, repr=False)
+    """The packed state that a learning step made, on its way from the worker to the database."""
 
     def __post_init__(self) -> None:
         if (self.status == "ok") != (self.score is not None and math.isfinite(self.score)):
@@ -97,6 +116,10 @@ class Program:
     """The number of the plan that led to it, which seeded that plan's random choices. A start has 0."""
     results_seen: int = 0
     """How many results the run had when that plan was made."""
+    state: str = ""
+    """The digest of its state, if it has one. `Run.text_of` gives the source together with the state."""
+    learned_from: tuple[int, ...] = ()
+    """The programs besides its parent whose states its learning step was given."""
 
     @property
     def scored(self) -> bool:

@@ -35,6 +35,13 @@ def test_the_page_on_extending(tmp_path):
     assert {child.parent_id for child in children if "controller" in child.draws} == {1}
 
 
+def test_the_page_on_learning(tmp_path):
+    save_files("docs/learning.md", tmp_path)
+    [line] = blocks("docs/learning.md", "sh")
+    status = command_json(*shlex.split(line), cwd=tmp_path)
+    assert status["failed"] == 0 and status["best"]["score"] > status["start"]["score"]
+
+
 def test_the_readmes_program_beats_greedy(tmp_path):
     save_files("README.md", tmp_path)
     assert re.search(r"Elo \+", command("arena", "match", "corners.py", "greedy", cwd=tmp_path).stdout)

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from evolve.errors import UserError
+from evolve.state import LARGEST_MB
 from evolve.system.files import LARGEST_FILE
 
 FORMAT = 2
@@ -26,7 +27,7 @@ FORMAT = 2
 MUTATION = "mutation"
 """The name of the default proposer. Among `model.names`, it lets mutation share a run with models."""
 
-_GROUPS = ("search", "prompt", "model", "task")
+_GROUPS = ("search", "prompt", "model", "learning", "task")
 
 
 class Section(BaseModel):
@@ -126,6 +127,15 @@ class ModelSettings(Section):
         return [name for name in self.names if name != MUTATION]
 
 
+class LearningSettings(Section):
+    seconds: float = Field(0, ge=0, le=1e6)
+    """The time for the `learn` of each child that defines one. With 0, there is no learning step."""
+    state_mb: float = Field(8, gt=0, le=LARGEST_MB)
+    """The cap on a program's state, uncompressed."""
+    others: int = Field(6, ge=0, le=64)
+    """How many states of other recent children a learning step may be given, so that parallel work adds up."""
+
+
 class Settings(Section):
     format: Literal[1, 2] = 2
     iterations: int | None = Field(None, ge=0)
@@ -141,6 +151,7 @@ class Settings(Section):
     search: SearchSettings = SearchSettings()
     prompt: PromptSettings = PromptSettings()
     model: ModelSettings = ModelSettings()
+    learning: LearningSettings = LearningSettings()
     task: dict[str, Any] = {}
     """`name`, and the task's own settings."""
 

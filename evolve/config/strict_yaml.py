@@ -57,7 +57,7 @@ class _Loader(yaml.SafeLoader):
 
     _depth = _values = _characters = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         """Counts values as they are parsed, so that a document past a limit is not read to its end."""
         self._count(self._depth)
         self._depth += 1
@@ -68,7 +68,7 @@ class _Loader(yaml.SafeLoader):
     def construct_document(self, node: yaml.Node) -> Any:
         self._values = 0  # count again, now with every alias expanded
         self._check(node, _Key(), (), 0)
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def _count(self, depth: int) -> None:
         self._values += 1

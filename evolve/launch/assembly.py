@@ -1,9 +1,11 @@
 """Builds a run's parts from its settings, and checks each before any folder is made or any token spent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evolve import state
 from evolve.config.plugins import add_to_import_path, load_class
 from evolve.config.settings import Settings
 from evolve.errors import Unusable, UserError
@@ -18,7 +20,7 @@ from evolve.records import Program
 from evolve.sandbox import Sandbox
 from evolve.search.selection import SELECTORS, ProgramDatabase
 from evolve.source import blocks
-from evolve.storage.run import read_program
+from evolve.storage.run import Run, read_program
 from evolve.system.files import AnyPath
 from evolve.tasks.base import Task
 from evolve.tasks.jobs import executor_for, prepare_task
@@ -31,6 +33,11 @@ class Parts(NamedTuple):
     controller: type[DiscoveryController]
     database: ProgramDatabase
     models: dict[str, LLMInterface]
+
+
+class Start(NamedTuple):
+    program: Program
+    state: bytes
 
 
 def check(task: AnyPath, settings: Mapping[str, Any], ray: str | None = None) -> tuple[Settings, Task[Any]]:
@@ -68,6 +75,8 @@ def assemble(settings: Settings, task: Task[Any], *, with_models: bool = True) -
     unpriced = [name for name in model_names(model) if name not in model.prices]
     if model.cost_budget and unpriced:
         raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")
+    if settings.learning.seconds and not task.learning_profile():
+        raise UserError(f"the programs of {settings.task_name} cannot learn; leave learning.seconds at 0")
     context_builder(task, settings)
     database = load_class(settings.search.name, ProgramDatabase, SELECTORS)(settings.search)  # type: ignore[type-abstract]
     return Parts(combine(settings.search.controller, database), database, open_models(model) if with_models else {})
@@ -82,12 +91,12 @@ def read_source(text: str, task: Task[Any]) -> str:
     return read_program(text)[1]
 
 
-def read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
-    starts: dict[str, Program] = {}
+def read_starts(settings: Settings, task: Task[Any]) -> list[Start]:
+    starts: dict[tuple[str, bytes], Start] = {}
     for name in settings.starts or list(task.starts())[:1]:
         if name == "none":
             continue
-        source = read_source(name, task)
+        source, packed = state.detach(read_source(name, task))
         try:
             blocks.split(source)
         except Unusable as error:
@@ -97,9 +106,17 @@ def read_starts(settings: Settings, task: Task[Any]) -> list[Program]:
                 f"{name} has {len(source):,} characters, so its children would pass longest_program; raise it"
             )
         key = task.language.fingerprint(source)
-        starts.setdefault(key, Program(source, "start", f"the starting program {harmless(name)}", fingerprint=key))
-    programs = list(starts.values())
+        starts.setdefault(
+            (key, packed),
+            Start(Program(source, "start", f"the starting program {harmless(name)}", fingerprint=key), packed),
+        )
+    programs = [start.program for start in starts.values()]
     objections = [kind.objection(programs, task, settings) for kind in proposer_classes(settings.model).values()]
     if settings.iterations != 0 and all(objections):
         raise UserError(objections[0])
-    return programs
+    return list(starts.values())
+
+
+def store_starts(run: Run, starts: Sequence[Start]) -> None:
+    with run.store.snapshot():
+        run.store.add([replace(program, state=run.store.add_state(packed)) for program, packed in starts], 0)

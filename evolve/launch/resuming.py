@@ -9,7 +9,7 @@ from typing import Any
 from evolve.config.settings import Settings, dotted, load_settings
 from evolve.errors import UserError
 from evolve.execution.concurrency import run_to_completion
-from evolve.launch.assembly import assemble, prepare, read_starts
+from evolve.launch.assembly import assemble, prepare, read_starts, store_starts
 from evolve.launch.session import search_and_conclude
 from evolve.launch.stored_runs import changed_settings, compare_judges, folder_is_gone
 from evolve.records import Judge
@@ -55,7 +55,7 @@ def resume(
             run.store.forget_starts_results()
         run.store.set_judge(digest, judge)
         if run.store.program(1) is None:
-            run.store.add(read_starts(chosen, task), 0)
+            store_starts(run, read_starts(chosen, task))
         chosen = _with_budget(chosen, run, iterations, minutes, observer)
         with _trying_settings(run, chosen, undo=bool(changes or sandbox), observer=observer):
             return run_to_completion(search_and_conclude(run, task, executor, parts, observer))

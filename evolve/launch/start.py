@@ -8,7 +8,7 @@ from typing import Any
 
 from evolve.config.settings import Settings
 from evolve.execution.concurrency import run_to_completion
-from evolve.launch.assembly import assemble, prepare, read_starts
+from evolve.launch.assembly import assemble, prepare, read_starts, store_starts
 from evolve.launch.configure import configure
 from evolve.launch.session import search_and_conclude
 from evolve.propose.registry import model_names
@@ -43,7 +43,7 @@ def run(
         Run.create(Path(out) if out else default_folder(task), chosen) as created,
     ):
         created.store.set_judge(judge.digest, judge)
-        created.store.add(starts, 0)
+        store_starts(created, starts)
         return run_to_completion(search_and_conclude(created, loaded, executor, parts, observer))
 
 

@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evolve.config.plugins import load_class
@@ -28,6 +28,10 @@ class Stagnation(DiscoveryController):
             # Keep one program of each score, or a plateau would fill the list.
             distinct = {other.score: other for other in [program, *self._runners_up]}
             self._runners_up = heapq.nsmallest(_RUNNERS_UP, distinct.values(), key=lambda other: other.rank)
+
+    def possible_parents(self) -> Iterable[Program] | None:
+        others = super().possible_parents()
+        return None if others is None else [*others, *self._runners_up]
 
     def plan(self, rng: random.Random) -> Plan:
         plan = super().plan(rng)

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -50,7 +50,7 @@ class DiscoveryController:
         """The programs that were given to the selector, and so may become parents."""
         self._run, self._executor, self._observer = run, executor, observer
         self._evaluator = Evaluator(run, task, executor, self.history)
-        self._proposers = Proposers(run, task, models, self.history, observer, self._evaluator.judge)
+        self._proposers = Proposers(run, task, models, self.history, observer, executor, self._evaluator.try_out)
         self._budget = self._proposers.budget
         self._request_slots = self.settings.model.concurrency if models else 0
         self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
@@ -61,6 +61,8 @@ class DiscoveryController:
         """The fingerprint of the child whose result the next prompt waits for, if there is only one request slot."""
         self._evaluation_ended = asyncio.Event()
         self._attempts = self._empty_attempts = 0
+        self._latest_parents: deque[Program] = deque()
+        """The parents of the latest plans, whose children may not have taken their state yet."""
         self._spent_budget = ""
         self._fault: Fault | UserError | None = None
 
@@ -78,6 +80,10 @@ class DiscoveryController:
 
     def observe(self, program: Program, improved: bool) -> None:
         """Is told of every result, failures too. `improved` says whether it raised the best score."""
+
+    def possible_parents(self) -> Iterable[Program] | None:
+        """Returns the programs that `plan` may still choose as parents, or None for all. Others lose their state."""
+        return self.database.possible_parents()
 
     async def search(self) -> None:
         """Runs until a budget is spent. Children whose evaluation the time limit cancels wait for a resumption."""
@@ -124,7 +130,7 @@ class DiscoveryController:
                 if child is None:
                     continue
                 await self._evaluate(child)
-                if original := self._being_evaluated.get(child.fingerprint):
+                if child.result and (original := self._being_evaluated.get(child.fingerprint)):
                     await original.wait()  # with no new result to go on, the next child would be the same again
         except (Fault, UserError) as error:
             self._fault = self._fault or error
@@ -177,6 +183,10 @@ class DiscoveryController:
             raise UserError(f"a controller's plan() must return a Plan, not {plan!r:.60}")
         if self._proposers.lacks_draws(plan):  # a controller made this plan itself
             plan = self._proposers.add_draws(plan, rng)
+        if plan.parent:
+            self._latest_parents.append(plan.parent)
+            if len(self._latest_parents) > 2 * self._task_count():
+                self._latest_parents.popleft()
         return replace(plan, attempt=self._attempts, results_seen=len(self.history.programs)), rng
 
     async def _evaluate(self, program: Program) -> None:
@@ -191,6 +201,8 @@ class DiscoveryController:
         improved = self._add(program)
         if self.history.best is program:
             self._run.save_best(program, self.task.language)
+        if program.state and (parents := self.possible_parents()) is not None:
+            self._evaluator.inheritance.drop_unneeded([*parents, *self._latest_parents])
         self._observer.finished(program, improved)
 
     def _add(self, program: Program) -> bool:

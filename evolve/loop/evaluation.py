@@ -4,9 +4,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from evolve import state
 from evolve.execution.concurrency import gather
 from evolve.execution.executor import Executor
-from evolve.records import Job, Program, Result, Rival
+from evolve.loop.inheritance import Inheritance
+from evolve.propose.registry import model_names
+from evolve.records import Job, Learning, Program, Result, Rival
 from evolve.search.history import History
 from evolve.storage.run import Run
 from evolve.tasks.base import Task
@@ -15,14 +18,39 @@ from evolve.tasks.base import Task
 class Evaluator:
     def __init__(self, run: Run, task: Task[Any], executor: Executor, history: History) -> None:
         self._run, self._task, self._executor, self._history = run, task, executor, history
+        self.inheritance = Inheritance(run, history)
+        self._wants_feedback = bool(model_names(run.settings.model))
         judge = run.store.judge()
         self._digest = judge[0] if judge else ""
 
     async def evaluate(self, program: Program, at: float | None = None) -> Program:
-        """Judges a program, stores its result, and returns it with that. `at` replaces the run's clock."""
-        result = await self.judge(program.source, to_beat=self._score_to_beat(program))
-        self._run.store.add_result(program.id, result, self._run.seconds if at is None else at)
-        return replace(program, result=replace(result, attachments={}))
+        """Judges a program, stores its result, and returns it with that. `at` replaces the run's clock.
+
+        A child first takes its parent's state and learns on from it, unless it has a state of its own, as in a fork.
+        """
+        store, to_beat = self._run.store, self._score_to_beat(program)
+        learning, learned_from = None, program.learned_from
+        if program.state or program.origin == "start":
+            packed = store.state(program.state)
+        else:
+            packed = self.inheritance.starting_state(program.source, self._history.parent_of(program))
+            learning, learned_from = self.inheritance.learning_step(program) or (None, ())
+        if packed is None:
+            result = Result.failure("invalid", "it cannot be judged again, because its state was dropped")
+        else:
+            result = await self.judge(state.attach(program.source, packed), to_beat=to_beat, learning=learning)
+        packed = packed if result.state is None else result.state
+        at = self._run.seconds if at is None else at
+        if packed and result.status == "ok":
+            digest = store.add_result_and_state(program.id, result, at, packed, learned_from)
+            program = replace(program, state=digest, learned_from=learned_from)
+        else:
+            store.add_result(program.id, result, at)
+        return replace(program, result=replace(result, attachments={}, state=None))
+
+    async def try_out(self, source: str, parent: Program | None) -> Result:
+        """Judges a source in full, with the state that it would inherit and no learning step."""
+        return await self.judge(state.attach(source, self.inheritance.starting_state(source, parent)))
 
     async def hold_out(self) -> None:
         """Measures the start and the best program on cases that selection never saw, unless that is done."""
@@ -30,20 +58,28 @@ class Evaluator:
         at = store.seconds()
 
         async def measure(program: Program) -> None:
-            store.add_result(program.id, await self.judge(program.source, holdout=True), at, holdout=True)
+            store.add_result(program.id, await self.judge(self._run.text_of(program), holdout=True), at, holdout=True)
 
         await gather(measure(each) for each in store.start_and_best() if not store.result(each.id, holdout=True))
 
-    async def judge(self, source: str, *, to_beat: float | None = None, holdout: bool = False) -> Result:
-        """Returns a source's result. It is judged again if it beat a rival that was replaced in the meantime."""
+    async def judge(
+        self, text: str, *, to_beat: float | None = None, holdout: bool = False, learning: Learning | None = None
+    ) -> Result:
+        """Returns a program's result. It is judged again if it beat a rival that was replaced in the meantime."""
         settings = self._run.settings
+        job = Job(settings.task_name, text, settings.task_settings, settings.seed, holdout, to_beat)
+        job = replace(job, learning=learning, wants_feedback=self._wants_feedback)
+        learned = None
         while True:
             rivals = self._rivals()
-            job = Job(settings.task_name, source, settings.task_settings, settings.seed, holdout, to_beat, rivals)
-            result = await self._executor.evaluate(job)
+            with_states = tuple(Rival(rival.id, self._run.text_of(rival), rival.score) for rival in rivals)
+            result = await self._executor.evaluate(replace(job, rivals=with_states))
+            if result.state is not None:  # the program does not learn a second time
+                learned = result.state
+                job = replace(job, source=state.attach(state.detach(text)[0], learned), learning=None)
             beat_them = result.score is not None and (not rivals or result.score > rivals[-1].score)
             if not beat_them or self._rivals() == rivals:
-                return replace(result, judge=self._digest)
+                return replace(result, judge=self._digest, state=learned)
 
     def _score_to_beat(self, program: Program) -> float | None:
         best = self._history.best
@@ -53,13 +89,13 @@ class Evaluator:
             return best.score
         return math.nextafter(best.score, math.inf)
 
-    def _rivals(self) -> tuple[Rival, ...]:
+    def _rivals(self) -> list[Program]:
         """Returns as many champions as the task asks for: the first and the latest ones, or only the present one."""
         champions, count = self._history.champions, self._task.rivals
         if count == 0:
-            return ()
+            return []
         if count == 1:
             champions = champions[-1:]
         elif len(champions) > count:
             champions = [champions[0], *champions[-(count - 1) :]]
-        return tuple(Rival(program.id, program.source, program.score) for program in champions)
+        return list(champions)

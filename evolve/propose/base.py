@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from evolve.config.settings import Settings
 from evolve.errors import BudgetSpent
+from evolve.execution.executor import Executor
 from evolve.propose.budget import Budget
 from evolve.propose.plan import Plan
 from evolve.records import Exchange, Program, Result
@@ -47,8 +48,9 @@ class ProposerContext:
     bandit: Bandit
     budget: Budget
     observer: Observer
-    evaluate: Callable[[str], Awaitable[Result]]
-    """Judges a source in full, on a worker."""
+    executor: Executor
+    evaluate: Callable[[str, Program | None], Awaitable[Result]]
+    """Judges a source in full, on a worker, with the state that it would inherit from a parent."""
     store: Callable[[Plan, Child], Program]
     """Stores a child. The loop does that, unless a proposer must save a paid child while an error passes through."""
 
@@ -88,15 +90,16 @@ class Proposer(ABC):
     def time_is_up(self) -> None:  # noqa: B027 (optional)
         """Is called after the run's time limit has cancelled the proposals under way."""
 
-    async def evaluate(self, source: str) -> Result:
+    async def evaluate(self, source: str, parent: Program | None = None) -> Result:
         """Runs a trial evaluation, which is stored and counts as an iteration, but never becomes a parent or the best.
 
-        Raises `BudgetSpent` if no iteration is left. A proposer may catch that, and still return a child.
+        The source gets the state of `parent`, and has no learning step. Raises `BudgetSpent` if no iteration is left.
+        A proposer may catch that, and still return a child.
         """
         run, budget = self.context.run, self.context.budget
         if budget.out_of_iterations:
             raise BudgetSpent("iterations")
         budget.iterations += 1
-        result = await self.context.evaluate(source)
+        result = await self.context.evaluate(source, parent)
         run.store.add_trial(type(self).__name__, source, result, run.seconds)
         return result

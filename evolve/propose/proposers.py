@@ -5,7 +5,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from evolve import state
 from evolve.errors import Unusable, UserError
+from evolve.execution.executor import Executor
 from evolve.propose.base import Child, ProposerContext
 from evolve.propose.budget import Budget
 from evolve.propose.llm.models import LLMInterface
@@ -18,6 +20,7 @@ from evolve.search.history import History
 from evolve.source import blocks
 from evolve.storage.run import Run
 from evolve.tasks.base import Task
+from evolve.tasks.learning import learns
 from evolve.ui.progress import Observer
 
 
@@ -29,12 +32,15 @@ class Proposers:
         models: Mapping[str, LLMInterface],
         history: History,
         observer: Observer,
-        evaluate: Callable[[str], Awaitable[Result]],
+        executor: Executor,
+        evaluate: Callable[[str, Program | None], Awaitable[Result]],
     ) -> None:
         self._run, self._task, self._history = run, task, history
         self._bandit = Bandit(run.settings.search.bandit)
         self.budget = Budget(run)
-        context = ProposerContext(run, task, history, self._bandit, self.budget, observer, evaluate, self._store)
+        context = ProposerContext(
+            run, task, history, self._bandit, self.budget, observer, executor, evaluate, self._store
+        )
         classes = proposer_classes(run.settings.model)
         self._by_class = {
             kind: kind(context, models) if issubclass(kind, ModelProposer) else kind(context)
@@ -99,11 +105,14 @@ class Proposers:
 
     def _refusal(self, program: Program) -> str:
         """Says why a child is not worth evaluating, if it is not."""
-        if original := self._history.duplicate_of(program):
+        learns_on = self._run.settings.learning.seconds and learns(program.source)  # so it will differ in its state
+        if not learns_on and (original := self._history.duplicate_of(program)):
             which = "its parent" if original == program.parent_id else f"#{original}"
             return f"it is a duplicate of {which}, comments aside"
         try:
             blocks.split(program.source)
-        except Unusable as error:
+            if state.detach(program.source)[1]:
+                return "it holds a STATE block, which only a learning step may write"
+        except (Unusable, state.MalformedState) as error:
             return str(error)
         return ""

@@ -2,6 +2,7 @@
 
 from evolve.sandbox.channel import Channel
 from evolve.sandbox.choice import Sandbox
+from evolve.sandbox.learner import serve_learning
 from evolve.sandbox.process import Died, NeedsRestart, Overtime, SandboxedProcess
 from evolve.sandbox.profile import Caps, Profile, locate
 from evolve.sandbox.tracebacks import describe
@@ -10,6 +11,6 @@ Cell = SandboxedProcess
 """The name that this class had in release 1."""
 
 __all__ = [
-    "Caps", "Cell", "Channel", "Died", "NeedsRestart", "Overtime", "Profile", "Sandbox", "SandboxedProcess",
-    "describe", "locate",
+    "Caps", "Cell", "Channel", "Died", "NeedsRestart", "Overtime", "Profile", "Sandbox", "SandboxedProcess", "describe",
+    "locate", "serve_learning",
 ]  # fmt: skip

@@ -23,6 +23,8 @@ class History:
         self.best: Program | None = None
         self.champions: list[Program] = []
         """Each program that raised the best score."""
+        self.ever_best_ids: list[int] = []
+        """The champions, and the programs that became the best by being shorter."""
         self._language = language
         self._first_seen: dict[str, int] = {}
         self._latest: deque[Program] = deque(maxlen=_RECENT)
@@ -51,6 +53,7 @@ class History:
         previous = self.best
         if previous is None or program.rank < previous.rank:
             self.best = program
+            self.ever_best_ids.append(program.id)
         improved = previous is None or program.score > previous.score
         if improved:
             self.champions.append(program)

@@ -80,6 +80,10 @@ class Genome:
             self.constants = [replace(number) for number in _plain_numbers(source, language)]
 
     @property
+    def has_choices(self) -> bool:
+        return bool(self.constants) or self.takes_terms
+
+    @property
     def takes_terms(self) -> bool:
         return self._terms_end is not None
 

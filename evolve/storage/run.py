@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+from evolve import state
 from evolve.config.reading import read_config
 from evolve.config.settings import Settings, dump_settings, load_settings
 from evolve.errors import Fault, UserError
@@ -18,7 +19,7 @@ from evolve.records import Program, Result
 from evolve.source.languages import Language
 from evolve.storage.reserve import folder_is_gone
 from evolve.system.bundles import FileBundle, unpack
-from evolve.system.files import read_text, write_atomically
+from evolve.system.files import LARGEST_FILE, read_text, write_atomically
 
 SETTINGS, DATABASE, BEST, REPORT = "settings.yaml", "run.db", "best", "report.html"
 TASK_COPY = "task.tar"
@@ -134,18 +135,31 @@ class Run:
     def name_of(self, program_id: int) -> str:
         return f"{self.path.resolve().name}@{program_id}"
 
+    def text_of(self, program: Program) -> str:
+        """Returns a program's source together with its state: the text that is judged, played and exported."""
+        packed = self.store.state(program.state)
+        if packed is None:
+            raise UserError(
+                f"the state that {self.name_of(program.id)} learned was dropped, since it could no longer be a parent"
+                " and was never the best; choose another program"
+            )
+        return state.attach(program.source, packed)
+
     def update(self, **changes: Any) -> None:
         self.settings = self.settings.model_copy(update=changes)
         write_atomically(self.path / SETTINGS, dump_settings(self.settings))
 
     def save_best(self, program: Program, language: Language) -> None:
-        self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), program.source)
+        self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), self.text_of(program))
 
     def protect_best_file(self) -> Path | None:
         """Sets the best program's file aside if it holds something that the database does not, and says where."""
         for path in self.path.glob(f"{BEST}.*"):
             content = path.read_bytes()
-            if any(program.source.encode() == content for program in self.store.programs()):
+            stored = self.store.programs()
+            candidates = [program for program in stored if content.startswith(program.source.encode())]
+            kept_states = self.store.state_digests() | {""}
+            if any(self.text_of(each).encode() == content for each in candidates if each.state in kept_states):
                 continue
             if not self.store.top(1):
                 raise self._lost_database("holds no program with a score")
@@ -241,17 +255,29 @@ def recent_runs() -> list[Path]:
 
 
 def read_program(text: str) -> tuple[str, str]:
-    """Returns the name and source of a file, of `RUN` (its best program) or of `RUN@ID`."""
+    """Returns the name and the text, with any state, of a file, of `RUN` (its best program) or of `RUN@ID`."""
     path, wanted = Path(text), None
     if not path.exists() and (named := RUN_AT_ID.fullmatch(text)):
         path, wanted = Path(named[1]), int(named[2])
     elif not path.is_dir():
-        return text, read_text(path)
+        return text, _read_program_file(path)
     with Run(path) as run:
         program = next(iter(run.store.top(1)), None) if wanted is None else run.store.program(wanted)
         if program is None:
             raise UserError(f"{path} has no program " + ("with a score yet" if wanted is None else f"{wanted}"))
-        return run.name_of(program.id), program.source
+        return run.name_of(program.id), run.text_of(program)
+
+
+def _read_program_file(path: Path) -> str:
+    text = read_text(path, LARGEST_FILE + 2 * (state.LARGEST_MB << 20))
+    try:
+        source, packed = state.detach(text)
+        state.decode(packed)
+    except state.MalformedState as error:
+        raise UserError(f"in {path}, {error}; export the program again") from None
+    if len(source) > LARGEST_FILE:
+        raise UserError(f"{path} is larger than the limit of {LARGEST_FILE >> 20} MB")
+    return state.attach(source, packed)
 
 
 def lock(path: Path, kind: int = fcntl.LOCK_EX) -> int:

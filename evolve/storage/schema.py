@@ -18,7 +18,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 UNRECORDED_JUDGE = "format 1"
 """What the migration writes as the judge of a result that was stored before judges were."""
 
@@ -52,6 +52,15 @@ programs = Table(
     Column("at", Float, nullable=False),  # seconds into the run, not counting the time between resumptions
     Column("attempt", Integer, nullable=False, server_default="0"),
     Column("results_seen", Integer, nullable=False, server_default="0"),
+    Column("state", Text, nullable=False, server_default=""),  # a digest, which stays when the state is dropped
+    Column("learned_from", JSON, nullable=False, server_default="[]"),
+)
+
+states = Table(
+    "states",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 exchanges = Table(

@@ -1,5 +1,6 @@
 """What a run's database holds. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
 
+import hashlib
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
@@ -11,22 +12,15 @@ import sqlalchemy as sa
 from evolve.records import Advice, Completion, Counts, Exchange, Expense, Judge, Program, Prompt, Result
 from evolve.storage.database import Database
 from evolve.storage.reserve import Reserve
-from evolve.storage.schema import UNRECORDED_JUDGE, advice, exchanges, judges, programs, results, stops, trials
+from evolve.storage.schema import UNRECORDED_JUDGE, advice, exchanges, judges, programs, results, states, stops, trials
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _PROGRAM_FIELDS = (
-    "source",
-    "origin",
-    "reasoning",
-    "parent_id",
-    "inspiration_ids",
-    "draws",
-    "fingerprint",
-    "attempt",
-    "results_seen",
-)
+    "source", "origin", "reasoning", "parent_id", "inspiration_ids", "draws", "fingerprint", "attempt", "results_seen",
+    "state",
+)  # fmt: skip
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback", "judge")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
@@ -113,7 +107,7 @@ class Store:
                 connection.execute(update.values(fingerprint=fingerprint(row.source)))
 
     def copy_from(self, other: "Store", ids: Collection[int], *, judged_results: bool) -> None:
-        """Copies programs under their ids, with their exchanges, and all advice. The copies count as no spending.
+        """Copies programs under their ids, with their states and exchanges, and all advice, as no spending.
 
         Without `judged_results`, only the results that needed no evaluation are copied, and the other programs wait.
         """
@@ -141,11 +135,48 @@ class Store:
             for table, copied in copies.items():
                 if copied:
                     connection.execute(sa.insert(table), copied)
+            for digest in {row["state"] for row in copies[programs]}:
+                self.add_state(other.state(digest) or b"")
 
     @_using_reserve
     def add_result(self, program_id: int, result: Result, at: float, *, holdout: bool = False) -> None:
         with self._database.transaction() as connection:
             connection.execute(_INSERT[results], _result_row(program_id, result, at, holdout))
+
+    @_using_reserve
+    def add_result_and_state(
+        self, program_id: int, result: Result, at: float, state: bytes, learned_from: Sequence[int]
+    ) -> str:
+        """Stores a result together with the state that earned it, and returns the state's digest."""
+        with self._database.transaction() as connection:
+            digest = self.add_state(state)
+            update = sa.update(programs).where(programs.c.id == program_id)
+            connection.execute(update.values(state=digest, learned_from=list(learned_from)))
+            connection.execute(_INSERT[results], _result_row(program_id, result, at, holdout=False))
+        return digest
+
+    def add_state(self, packed: bytes) -> str:
+        """Stores a state unless it is there already, and returns its digest. An empty state has none."""
+        if not packed:
+            return ""
+        digest = hashlib.sha256(packed).hexdigest()[:24]
+        with self._database.transaction() as connection:
+            connection.execute(sa.insert(states).prefix_with("OR IGNORE"), {"digest": digest, "content": packed})
+        return digest
+
+    def state(self, digest: str) -> bytes | None:
+        """Returns a packed state, or None if it has been dropped."""
+        if not digest:
+            return b""
+        rows = self._rows(sa.select(states.c.content).where(states.c.digest == digest))
+        return bytes(rows[0].content) if rows else None
+
+    def state_digests(self) -> set[str]:
+        return {row.digest for row in self._rows(sa.select(states.c.digest))}
+
+    def drop_states(self, digests: Collection[str]) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(sa.delete(states).where(states.c.digest.in_(digests)))
 
     def forget_starts_results(self) -> None:
         starts = sa.select(programs.c.id).where(programs.c.origin == "start")
@@ -238,6 +269,8 @@ class Store:
                 row.fingerprint,
                 row.attempt,
                 row.results_seen,
+                row.state,
+                tuple(row.learned_from),
             )
             for row in self._rows(query)
         ]
@@ -253,7 +286,7 @@ def _storable(value: Any) -> Any:
 
 
 def _result_row(program_id: int, result: Result, at: float, holdout: bool) -> dict[str, Any]:
-    fields = {name: _storable(value) for name, value in vars(result).items()}
+    fields = {name: _storable(value) for name, value in vars(result).items() if name in results.c}
     return fields | {"program_id": program_id, "holdout": holdout, "at": at}
 
 

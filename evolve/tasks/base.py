@@ -12,7 +12,7 @@ from evolve.config.settings import S, Section
 from evolve.execution.concurrency import gather
 from evolve.execution.executor import Executor
 from evolve.records import Job, Picture, Program, Result, Rival
-from evolve.sandbox import Sandbox
+from evolve.sandbox import Profile, Sandbox
 from evolve.source.grammar import Grammar
 from evolve.source.languages import PYTHON, Language
 from evolve.storage.run import Run
@@ -86,6 +86,21 @@ class Task(ABC, Generic[S]):
         """Returns the files that decide a score, by name. A run refuses to resume once one of them has changed."""
         return {}
 
+    def learning_profile(self) -> Profile | None:
+        """Returns the sandbox for a program's learning step, whose entry is `serve_learning`, if programs may learn."""
+        return None
+
+    def operators(self, source: str) -> Mapping[str, float]:
+        """Returns the task's own mutation operators that apply to a program, each with how often to draw it."""
+        return {}
+
+    async def mutate(self, operator: str, text: str, seed: int, executor: Executor) -> tuple[str, str] | None:
+        """Applies one of `operators` to a program, which comes with its state.
+
+        Returns the child's source and the change in words, or None if the operator finds nothing to change.
+        """
+        return None
+
     def complete(self, code: str) -> str:
         """Returns the whole program, given the code in a model's reply."""
         return code
@@ -108,10 +123,14 @@ class Task(ABC, Generic[S]):
             return [program.score for program in programs]
         settings = run.settings
         starts = run.store.top(1, starts_only=True) if self.rivals else []
-        rivals = tuple(Rival(start.id, start.source, start.score) for start in starts)  # all runs share this rival
+        rivals = tuple(
+            Rival(start.id, run.text_of(start), start.score) for start in starts
+        )  # all runs share this rival
 
         async def held_out(program: Program) -> float | None:
-            job = Job(settings.task_name, program.source, settings.task_settings, settings.seed, True, rivals=rivals)
+            job = Job(
+                settings.task_name, run.text_of(program), settings.task_settings, settings.seed, True, rivals=rivals
+            )
             stored = None if rivals else run.store.result(program.id, holdout=True)
             return (stored or await executor.evaluate(job)).score
 

@@ -141,11 +141,7 @@ def mutable(source: str, grammar: Grammar | None, language: Language) -> bool:
     genome = Genome(source, grammar, language)
     if genome.problems:
         raise UserError(f"in the starting program, {genome.problems[0]}")
-    return _has_choices(genome)
-
-
-def _has_choices(genome: Genome) -> bool:
-    return bool(genome.constants) or genome.takes_terms
+    return genome.has_choices
 
 
 def mutate(
@@ -163,7 +159,7 @@ def mutate(
     A model may have written a mark that cannot be read. The child's reasoning then says so.
     """
     genome = Genome(parent.source, grammar, language)
-    if not _has_choices(genome):
+    if not genome.has_choices:
         return None
     notes = [f"ignored a mark, because {problem}" for problem in genome.problems[:1]]
     another_step = _ANOTHER_STEP if mean_steps is None else 1 - 1 / mean_steps

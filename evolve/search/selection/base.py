@@ -3,7 +3,7 @@
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -35,6 +35,10 @@ class ProgramDatabase(ABC):
     @abstractmethod
     def sample(self, rng: random.Random) -> Sample:
         """Returns the parent and inspirations for the next child. It is called only after an `add`."""
+
+    def possible_parents(self) -> Iterable[Program] | None:
+        """Returns the programs that `sample` may still choose as parents, or None for all. Others lose their state."""
+        return None
 
 
 def softmax_choice(items: Sequence[T], values: Sequence[float], temperature: float, rng: random.Random) -> T:

@@ -41,6 +41,9 @@ class Beam(TopK):
             rest.remove(kept)
             self.beam.append(kept)
 
+    def possible_parents(self) -> list[Program]:
+        return self.beam
+
     def choose_parent(self, rng: random.Random) -> Program:
         strategy = self.settings.beam_selection_strategy
         fitness = self._fitness()

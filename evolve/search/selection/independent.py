@@ -21,6 +21,9 @@ class Independent(ProgramDatabase):
         if program.origin == "start":
             self._starts.append(program)
 
+    def possible_parents(self) -> list[Program]:
+        return self._starts
+
     def sample(self, rng: random.Random) -> Sample:
         if not self._starts:
             raise UserError(f"the search {INDEPENDENT} needs a starting program with a score; give a --start")

@@ -49,6 +49,9 @@ class Archipelago(ProgramDatabase):
             for index, best in enumerate([island[0] for island in self.islands]):
                 self._insert(self.islands[(index + 1) % len(self.islands)], best)
 
+    def possible_parents(self) -> list[Program]:
+        return [program for island in self.islands for program in island]
+
     def sample(self, rng: random.Random) -> Sample:
         index = rng.randrange(len(self.islands)) if self.focus is None else self.focus
         parent = self.choose_parent(self.islands[index], rng)

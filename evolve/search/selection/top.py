@@ -23,6 +23,9 @@ class TopK(ProgramDatabase):
         parent = self.choose_parent(rng)
         return Sample(parent, [other for other in self.top if other is not parent][: self.settings.inspirations])
 
+    def possible_parents(self) -> list[Program]:
+        return self.top
+
     def choose_parent(self, rng: random.Random) -> Program:
         return self.top[0]
 
@@ -31,6 +34,9 @@ class BestOfN(TopK):
     """One parent is kept for `best_of_n` children. Then the best so far takes its place."""
 
     _children = 0
+
+    def possible_parents(self) -> list[Program]:
+        return [*self.top, self._parent] if self._children else self.top
 
     def choose_parent(self, rng: random.Random) -> Program:
         if self._children % self.settings.best_of_n == 0:

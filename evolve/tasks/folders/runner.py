@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evolve.sandbox import Channel, describe, semaphores
+from evolve.sandbox import Channel, describe, semaphores, serve_learning
 
 FUNCTIONS = ("evaluate", "evaluate_stage1", "evaluate_stage2", "evaluate_stage3", "main")
 
@@ -51,6 +51,12 @@ def warm_up() -> None:
                 setattr(module, child.__name__.rpartition(".")[2], child)
             child = module
             name = name.rpartition(".")[0]
+
+
+def learn(channel: Channel) -> None:
+    """Runs a candidate's learning step, in which it can import the modules of the task's folder."""
+    sys.path.insert(0, os.getcwd())
+    serve_learning(channel)
 
 
 def serve(channel: Channel) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,11 @@ class FolderTask(Task[FolderSettings]):
 
     def judge_files(self) -> Mapping[str, Path]:
         return judge_files(self.folder, self._private, self.settings.readable)
+
+    def learning_profile(self) -> Profile | None:
+        if not self.language.is_python or self.settings.dockerfile:
+            return None
+        return replace(self._profile, entry="evolve.tasks.folders.runner:learn")
 
     def brief(self) -> str:
         return f"{self.settings.brief} An evaluation may take {self.settings.timeout:g} s."
@@ -169,6 +175,7 @@ class FolderTask(Task[FolderSettings]):
             warm_up="evolve.tasks.folders.runner:warm_up",
             preloaded=layout.worth_preloading([self._evaluator, *self._starts[:1]]),
             libraries=layout.libraries(self._folders),
+            packages=("evolve",),  # for `evolve.state`, also in a subprocess
             readable=(str(self.folder), *self.settings.readable),
             private=tuple(map(str, self._private)),
             mirrored=tuple(map(str, self._folders)),

@@ -122,7 +122,9 @@ class CascadeTask(Task[A]):
         pairs = self.settings.ladder_games // 2
         yardsticks = await ladder.rate_yardsticks(executor, pairs)
         ratings = await gather(  # the last program plays the most games, so it starts first
-            executor.run(ladder.rate, program.source, self.settings, yardsticks, pairs if index == 0 else pairs // 5)
+            executor.run(
+                ladder.rate, run.text_of(program), self.settings, yardsticks, pairs if index == 0 else pairs // 5
+            )
             for index, program in enumerate(reversed(programs))
         )
         return ratings[::-1]
@@ -152,6 +154,7 @@ class CascadeTask(Task[A]):
         The stages end one past the last that the best program reached. Later ones would win every game, and slowly.
         """
         top = run.store.top(10 * self.settings.finalists + 1)
+        top = [program for program in top if run.store.state(program.state) is not None]
         best = top[0]
         # Programs with equal scores played the same games, so only the first of them is kept.
         distinct = {program.score: program for program in reversed(top)}
@@ -163,7 +166,8 @@ class CascadeTask(Task[A]):
         stored_names = {(side.name.rpartition("@")[2], side.version): side.name for side in sides}
         entrants = []
         for program in programs:
-            name = stored_names.get((str(program.id), version_of(program.source)), run.name_of(program.id))
-            entrants.append(as_judged(name, program.source, run))
+            text = run.text_of(program)
+            name = stored_names.get((str(program.id), version_of(text)), run.name_of(program.id))
+            entrants.append(as_judged(name, text, run))
         reached = max(int(best.score) + 2, len(BASELINES))
         return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.settings.stages[:reached])]))
