@@ -2,6 +2,7 @@
 task: packing
 seeds: 5
 settings:
+  starts: [] # the first start, `optimiser`, which does not learn
   iterations: 120
 arms:
   topk: {}

@@ -3,6 +3,7 @@
 task: packing
 seeds: 5
 settings:
+  starts: [] # the first start, `optimiser`, which does not learn
   minutes: 1.5
   workers: 2
 arms:

@@ -9,6 +9,13 @@ from benchmarks import programs
 from evolve.sandbox import Channel
 
 
+def load_solver() -> None:
+    """Loads the compiled solver into the fork server, for all its candidates."""
+    from benchmarks.packing.solver import solve  # here, since programs that do without it need no numba
+
+    solve([[0.5, 0.5, 0.1]])
+
+
 def serve(channel: Channel) -> None:
     source, seed = json.loads(channel.receive())
     random.seed(seed)

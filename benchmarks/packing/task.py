@@ -2,12 +2,16 @@
 
 import json
 import math
+import random
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.resources import files
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, StrictFloat
 
+from benchmarks.packing import moves
 from benchmarks.packing.geometry import ROUNDING, fit
 from benchmarks.replies import Rejected, Reply, ask, read
 from evolve.api import (  # fmt: skip
@@ -27,6 +31,7 @@ from evolve.api import (  # fmt: skip
     Task,
     render,
 )
+from evolve.state import detach
 
 RECORDS = {
     24: 2.530311586971, 25: 2.587275055266, 26: 2.635983084918, 27: 2.685978684198, 28: 2.737739985536,
@@ -39,6 +44,23 @@ _ALPHAEVOLVE = 2.635
 _PROFILE = Profile(
     "benchmarks.packing.runner:serve", preloaded=("scipy.optimize", "scipy.spatial"), caps=Caps(1024, output_mb=4)
 )
+_PROFILE_WITH_SOLVER = replace(_PROFILE, warm_up="benchmarks.packing.runner:load_solver")
+_STARTS = ("optimiser", "naive", "learner")
+"""A stored run that names no start means the first. New runs get theirs from `defaults`."""
+_LEARNING = """
+
+A program may also learn, and so continue its parent's search. If it defines `learn(state, seconds, others)`, that is \
+called once before it is judged, and should use about `seconds` of `time.process_time()`. `state` is the dict of numpy \
+arrays that its parent's `learn` returned, or an empty one, and `others` is a list of such dicts from other recent \
+programs. Merge their best packings, improve them, and return a dict of arrays; keep them under "packings", with the \
+shape (count, n, 3), so that other programs can use them. The program is then loaded anew, and \
+`evolve.state.load(__file__)` returns that dict, so `run_packing()` need only return the best stored packing. It must \
+also work with an empty state. Write better ways to search, not coordinates.
+
+`from benchmarks.packing.solver import solve` gives a compiled local solver, which takes about a millisecond for 26 \
+circles. `solve(circles, stiffness=10.0, at_least=0.0)` takes an (n, 3) array of x, y and r, which may overlap, and \
+returns a valid, locally optimal one. Soft circles (a stiffness of about 3) slide past each other, and hard ones \
+(about 1000) keep their places. It stops early if the sum looks set to stay below `at_least`."""
 
 
 class PackingSettings(Section):
@@ -58,13 +80,14 @@ class PackingTask(Task[PackingSettings]):
     entry = "run_packing"
     holds_out = False
     minutes = 10
+    defaults: ClassVar[Mapping[str, Any]] = {"starts": "learner", "learning.seconds": 0.5}
 
     def __init__(self, settings: PackingSettings) -> None:
         super().__init__(settings)
         self.vocabulary = _vocabulary(settings.n)
 
     def starts(self) -> Mapping[str, str]:
-        sources = {name: (files(f"{__package__}.starts") / f"{name}.py").read_text() for name in ("optimiser", "naive")}
+        sources = {name: (files(f"{__package__}.starts") / f"{name}.py").read_text() for name in _STARTS}
         return {name: source.replace("N = 26", f"N = {self.settings.n}") for name, source in sources.items()}
 
     def brief(self) -> str:
@@ -76,11 +99,23 @@ class PackingTask(Task[PackingSettings]):
             f" Violations up to {ROUNDING:g} are shrunk away before scoring, and larger ones forfeit the score. numpy"
             f" and SciPy are there, and the program has {self.settings.timeout:g} s on one core, with no subprocesses."
             + (f" The best known sum is {RECORDS[n]:.6f}." if n in RECORDS else "")
+            + _LEARNING
         )
 
+    def learning_profile(self) -> Profile:
+        return replace(_PROFILE_WITH_SOLVER, entry="evolve.sandbox:serve_learning")
+
+    def operators(self, source: str) -> Mapping[str, float]:
+        return moves.OPERATORS if moves.has_moves(source) else {}
+
+    async def mutate(self, operator: str, text: str, seed: int, executor: Executor) -> tuple[str, str] | None:
+        source, _ = detach(text)
+        return moves.mutate(operator, source, random.Random(seed))
+
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        profile = _PROFILE_WITH_SOLVER if "benchmarks.packing" in job.source else _PROFILE
         try:
-            with sandbox.spawn(_PROFILE) as process:
+            with sandbox.spawn(profile) as process:
                 reply = ask(process, json.dumps([job.source, job.seed]).encode(), self.settings.timeout)
             shape = "run_packing() must return (centres, radii, sum): pairs of numbers, numbers, and a number"
             return self._score(*read(_Packing, reply, shape).packing, seconds=process.used / 1e6)

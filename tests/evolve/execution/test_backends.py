@@ -37,7 +37,9 @@ def test_a_tournament_has_the_same_games(services, tmp_path, backend):
 
 
 @everywhere
-@pytest.mark.parametrize(("task", "settings"), [("othello", OTHELLO), ("packing", {"task.n": 5})])
+@pytest.mark.parametrize(
+    ("task", "settings"), [("othello", OTHELLO), ("packing", {"task.n": 5, "starts": "optimiser"})]
+)
 def test_a_run_finds_the_same_programs(tmp_path, backend, task, settings):
     settings = settings | {"iterations": 4, "workers": 1}
     api.run(task, tmp_path / "here", settings=settings)
