@@ -59,7 +59,7 @@ def cli() -> None:
     "--proposer",
     multiple=True,
     metavar="NAME",
-    help="A model's name, command:CMD, inbox:DIR, module:Class, or mutation, which is the default. Repeatable.",
+    help="A model's name, command:CMD, inbox:DIR, module:Class, tune, or mutation (the default). Repeatable.",
 )
 @click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
 @click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")

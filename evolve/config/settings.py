@@ -26,6 +26,10 @@ FORMAT = 2
 """The version of a run's folder: its settings file and its database."""
 MUTATION = "mutation"
 """The name of the default proposer. Among `model.names`, it lets mutation share a run with models."""
+TUNE = "tune"
+"""The name of the proposer that optimises marked constants."""
+FREE_PROPOSERS = (MUTATION, TUNE)
+"""The names that call no model. Both proposers change the constants that have a `tune` mark."""
 
 _GROUPS = ("search", "prompt", "model", "learning", "task")
 
@@ -64,6 +68,8 @@ class SearchSettings(Section):
     operators: tuple[Operator, ...] = Field(get_args(Operator), min_length=1)
     steps: float | None = Field(None, ge=1, le=100)
     """The mean number of mutation steps in a child. If it is not set, that is about one and a half."""
+    tune_trials: int = Field(40, ge=1)
+    """The most trial evaluations that the `tune` proposer runs for one child."""
     best_of_n: int = Field(5, ge=1)
     beam_width: int = Field(5, ge=1, le=100)
     beam_selection_strategy: Literal["best", "stochastic", "round_robin", "diversity_weighted"] = "diversity_weighted"
@@ -99,7 +105,7 @@ class PromptSettings(Section):
 
 class ModelSettings(Section):
     names: tuple[str, ...] = ()
-    """The proposers: models, `mutation`, or classes. If none is named, mutation makes every child."""
+    """The proposers: models, `mutation`, `tune`, or classes. If none is named, mutation makes every child."""
     weights: dict[str, PositiveFloat] = {}
     base_url: str | None = None
     concurrency: int = Field(4, ge=1, le=1000)
@@ -123,8 +129,8 @@ class ModelSettings(Section):
 
     @property
     def paid_names(self) -> list[str]:
-        """All names but `mutation`. It is kept for programs written against release 1."""
-        return [name for name in self.names if name != MUTATION]
+        """All names but `mutation` and `tune`. It is kept for programs written against release 1."""
+        return [name for name in self.names if name not in FREE_PROPOSERS]
 
 
 class LearningSettings(Section):

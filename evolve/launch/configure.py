@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.config.reading import read_config
-from evolve.config.settings import SearchSettings, Settings, dotted, load_settings
+from evolve.config.settings import FREE_PROPOSERS, SearchSettings, Settings, dotted, load_settings
 from evolve.errors import UserError
 from evolve.propose.llm.models import is_local
 from evolve.sandbox import Sandbox
@@ -130,7 +130,8 @@ def _adopt_models(settings: Settings, offered: peers.PeerConfig) -> dict[str, An
     if local := [name for name in offered.models if is_local(name)]:
         raise UserError(f"the config names {local[0]}, which would run on this machine; pass it as --model yourself")
     server = str(offered.api_base or _OPENAI).rstrip("/")
-    if not settings.model.base_url and server != os.environ.get("OPENAI_BASE_URL", _OPENAI).rstrip("/"):
+    sends_key = any(name not in FREE_PROPOSERS for name in offered.models)
+    if sends_key and not settings.model.base_url and server != os.environ.get("OPENAI_BASE_URL", _OPENAI).rstrip("/"):
         raise UserError(f"the config would send your key to {server}; if you want that, add --base-url {server}")
     others = [name for name in settings.model.names if name != FOLDERS_MODELS]
     return {"model.names": [*offered.models, *others], "model.weights": offered.models | settings.model.weights}

@@ -2,8 +2,9 @@
 
 import asyncio
 import random
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -23,7 +24,9 @@ from evolve.tasks.base import Task
 from evolve.ui.progress import Observer
 
 _MOST_EMPTY_ATTEMPTS = 20
-"""A search with no model ends when so many plans in a row have given no new child."""
+"""A search with no model ends when each proposer has had so many plans since the last new child."""
+_MOST_EMPTY_ATTEMPTS_IN_ALL = 2000
+"""It also ends after so many plans in all, because a controller may never draw some of the proposers."""
 _RESERVE_BYTES = 1 << 20
 _RESERVE_BYTES_PER_TASK = 1 << 17
 
@@ -60,7 +63,9 @@ class DiscoveryController:
         self._awaited = ""
         """The fingerprint of the child whose result the next prompt waits for, if there is only one request slot."""
         self._evaluation_ended = asyncio.Event()
-        self._attempts = self._empty_attempts = 0
+        self._attempts = 0
+        self._empty_attempts = Counter[str]()
+        """The plans since the last new child, by proposer."""
         self._latest_parents: deque[Program] = deque()
         """The parents of the latest plans, whose children may not have taken their state yet."""
         self._spent_budget = ""
@@ -136,7 +141,8 @@ class DiscoveryController:
             self._fault = self._fault or error
 
     async def _propose(self) -> Program | None:
-        async with self._proposing:  # plan only once a slot is free, from the newest results
+        async with AsyncExitStack() as slot:
+            await slot.enter_async_context(self._proposing)  # plan only once a slot is free, from the newest results
             await asyncio.sleep(0)  # a proposer may never wait, and the time limit must get its turn
             while self._prompts_must_wait() and not self._others_can_work():
                 self._evaluation_ended.clear()
@@ -144,15 +150,18 @@ class DiscoveryController:
             if self._stop_cause():
                 return None
             self._budget.iterations += 1
+            plan, rng = self._next_plan()
+            if plan.draws["model"] not in self._model_names:
+                await slot.aclose()  # a proposer that waits for trials must not keep a request from starting
             try:
-                child = await self._carry_out(*self._next_plan())
+                child = await self._carry_out(plan, rng)
             except BudgetSpent as spent:
                 self._spent_budget, child = spent.budget, None
         if child is None:
             self._budget.iterations -= 1
-            self._empty_attempts += 1
+            self._empty_attempts[plan.draws["model"]] += 1
         else:
-            self._empty_attempts = 0
+            self._empty_attempts.clear()
         return child
 
     async def _carry_out(self, plan: Plan, rng: random.Random) -> Program | None:
@@ -171,7 +180,7 @@ class DiscoveryController:
     def _others_can_work(self) -> bool:
         """Returns whether a worker is free, and a proposer that is not a model may have a child for it."""
         worker_is_free = len(self._being_evaluated) < self._executor.workers
-        finding_children = self._empty_attempts < _MOST_EMPTY_ATTEMPTS
+        finding_children = self._empty_attempts.total() < _MOST_EMPTY_ATTEMPTS
         return self._models_share_the_run and worker_is_free and finding_children and bool(self.accepted_ids)
 
     def _next_plan(self) -> tuple[Plan, random.Random]:
@@ -247,9 +256,15 @@ class DiscoveryController:
             return "fault"
         if self._budget.out_of_iterations:
             return "iterations"
-        if self._empty_attempts >= _MOST_EMPTY_ATTEMPTS and not self._request_slots:
+        if not self._request_slots and self._finds_nothing_new():
             return "exhausted"
         return self._spent_budget or self._budget.spent_on_models
+
+    def _finds_nothing_new(self) -> bool:
+        """Returns whether every proposer has stopped finding children, and not only the one that is drawn most."""
+        empty = self._empty_attempts
+        fewest = min((empty[name] for name in self.settings.model.names), default=empty.total())
+        return fewest >= _MOST_EMPTY_ATTEMPTS or empty.total() >= _MOST_EMPTY_ATTEMPTS_IN_ALL
 
     def _explain_stop(self, cause: str) -> None:
         if trouble := self._fault or self._run.trouble:

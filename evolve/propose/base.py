@@ -32,6 +32,8 @@ class Child:
     """All the random choices behind it, if they are not just the plan's. The bandit learns from them."""
     refusal: str = ""
     """Why there is no usable source, if there is none. The child then fails without being evaluated."""
+    parent: Program | None = field(default=None, kw_only=True)
+    """The program of `history` that it was made from, if that is not the plan's parent."""
     exchange: Exchange | None = field(default=None, kw_only=True)
     """The request to a model that gave it, which is stored in the same transaction."""
     earlier_exchange_id: int | None = field(default=None, kw_only=True)
@@ -53,6 +55,8 @@ class ProposerContext:
     """Judges a source in full, on a worker, with the state that it would inherit from a parent."""
     store: Callable[[Plan, Child], Program]
     """Stores a child. The loop does that, unless a proposer must save a paid child while an error passes through."""
+    has_models: bool
+    """Whether a language model is among the run's proposers."""
 
 
 class Proposer(ABC):
@@ -102,4 +106,5 @@ class Proposer(ABC):
         budget.iterations += 1
         result = await self.context.evaluate(source, parent)
         run.store.add_trial(type(self).__name__, source, result, run.seconds)
+        self.context.observer.tried(result)
         return result

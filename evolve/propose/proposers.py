@@ -39,7 +39,7 @@ class Proposers:
         self._bandit = Bandit(run.settings.search.bandit)
         self.budget = Budget(run)
         context = ProposerContext(
-            run, task, history, self._bandit, self.budget, observer, executor, evaluate, self._store
+            run, task, history, self._bandit, self.budget, observer, executor, evaluate, self._store, bool(models)
         )
         classes = proposer_classes(run.settings.model)
         self._by_class = {
@@ -86,13 +86,17 @@ class Proposers:
         return self._bandit.draw("model", weights, rng)
 
     def _store(self, plan: Plan, child: Child) -> Program:
+        parent = child.parent or plan.parent
+        draws = {**(child.draws or plan.draws), "model": plan.draws["model"]}
+        if parent and parent is not plan.parent and "island" in parent.draws:
+            draws["island"] = parent.draws["island"]
         program = Program(
             child.source,
             self._by_name[plan.draws["model"]].origin,
             child.reasoning,
-            plan.parent.id if plan.parent else None,
+            parent.id if parent else None,
             tuple(child.inspiration_ids),
-            {**(child.draws or plan.draws), "model": plan.draws["model"]},
+            draws,
             fingerprint="" if child.refusal else self._task.language.fingerprint(child.source),
             attempt=plan.attempt,
             results_seen=plan.results_seen,

@@ -1,13 +1,14 @@
 """Finds the proposer that a name in `model.names` stands for."""
 
 from evolve.config.plugins import is_plugin, load_class, resolve
-from evolve.config.settings import MUTATION, ModelSettings
+from evolve.config.settings import MUTATION, TUNE, ModelSettings
 from evolve.errors import UserError
 from evolve.propose.base import Proposer
 from evolve.propose.genetic.proposer import MutationProposer
 from evolve.propose.llm.models import LLMInterface
 from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.stand_in import StandInProposer, is_stand_in
+from evolve.propose.tuning.proposer import TuningProposer
 
 
 def proposer_classes(settings: ModelSettings) -> dict[str, type[Proposer]]:
@@ -28,6 +29,8 @@ def open_models(settings: ModelSettings) -> dict[str, LLMInterface]:
 def _proposer_class(name: str) -> type[Proposer]:
     if name == MUTATION:
         return MutationProposer
+    if name == TUNE:
+        return TuningProposer
     if is_stand_in(name):
         return StandInProposer
     if not is_plugin(name):

@@ -37,6 +37,10 @@ class History:
         """Returns the id of the first stored program that has the same fingerprint."""
         return self._first_seen.get(program.fingerprint)
 
+    def awaits_result(self, fingerprint: str) -> bool:
+        """Returns whether a program with this fingerprint is stored, and has no result yet."""
+        return fingerprint in self._first_seen and self._first_seen[fingerprint] not in self.programs
+
     def note_stored(self, program: Program) -> None:
         if program.fingerprint:
             self._first_seen.setdefault(program.fingerprint, program.id)

@@ -47,8 +47,39 @@ class Range:
             step = round(math.copysign(max(abs(step), 1), step))
         return numeral.write(sign * self._fit(size + step))
 
+    def value_at(self, position: float) -> float:
+        """Returns the rounded value at a position from 0 to 1. The scale is that of `draw`, and has no negatives."""
+        if not 0 < position < 1:
+            return self._fit(self.low if position <= 0 else self.high)
+        low, high = self._scaled_ends
+        scaled = low + position * (high - low)
+        return self._fit(math.exp(scaled) if self._logarithmic else scaled)
+
+    def position_of(self, value: float) -> float:
+        """Returns the position from 0 to 1 at which `value_at` gives this value, or else the nearest bound."""
+        low, high = self._scaled_ends
+        inside = min(max(value, self.low), self.high)
+        scaled = math.log(inside) if self._logarithmic else inside
+        return (scaled - low) / (high - low) if high > low else 0.5
+
+    @property
+    def step(self) -> float:
+        """The mean distance between the positions of neighbouring whole numbers. It is 0 for fractions."""
+        return 1 / (self.high - self.low + 1) if self._whole else 0
+
+    @property
+    def _scaled_ends(self) -> tuple[float, float]:
+        """The ends of the scale. For whole numbers they lie a half outside, so that each bound has a full share."""
+        margin = 0.5 if self._whole else 0
+        low, high = self.low - margin, self.high + margin
+        return (math.log(low), math.log(high)) if self._logarithmic else (low, high)
+
+    @property
+    def _logarithmic(self) -> bool:
+        return self.low > 0 and self.high >= 20 * self.low
+
     def _draw(self, rng: random.Random) -> float:
-        if self.low > 0 and self.high >= 20 * self.low:
+        if self._logarithmic:
             size = math.exp(rng.uniform(math.log(self.low), math.log(self.high)))
         elif not self._whole:
             size = rng.uniform(self.low, self.high)

@@ -74,6 +74,8 @@ class Genome:
         """A message for each mark that could not be read."""
         free = [index for index, is_free in enumerate(free_lines(source)) if is_free]
         self._read_constants(free)
+        self.has_marks = bool(self.constants)
+        """Whether `constants` are marked ones, and not the plain numbers of a source with no marks."""
         if grammar:
             self._read_terms(free, grammar)
         if not self.constants and not self.takes_terms:

@@ -84,6 +84,11 @@ class Store:
         with self._database.transaction() as connection:
             connection.execute(sa.insert(trials), fields | {"proposer": proposer, "source": source, "at": at})
 
+    def trial_scores(self) -> list[tuple[str, float | None]]:
+        """Returns the source and the score of each trial evaluation, in order. A failure has no score."""
+        query = sa.select(trials.c.source, trials.c.score).order_by(trials.c.id)
+        return [(row.source, row.score) for row in self._rows(query)]
+
     def count_trials(self) -> int:
         return int(self._rows(sa.select(sa.func.count()).select_from(trials))[0][0])
 

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from evolve.intervals import score_interval
-from evolve.records import Program
+from evolve.records import Program, Result
 from evolve.storage.run import Run
 from evolve.ui.terminal import err, plain, say
 
@@ -39,6 +39,9 @@ class Observer:
     def spent(self, tokens: int, cost: float | None) -> None:
         """Receives the tokens and cost of a model's reply."""
 
+    def tried(self, result: Result) -> None:
+        """Receives the result of a trial evaluation."""
+
     def finished(self, program: Program, improved: bool) -> None:
         """Receives a program that now has its result. `improved` tells whether it is the new best."""
 
@@ -58,7 +61,7 @@ class TerminalObserver(Observer):
     def __init__(self) -> None:
         self.run: Run | None = None
         self.summary: RenderableType | None = None
-        self._evaluated = self._failed = self._tokens = self._streak = 0
+        self._evaluated = self._failed = self._trials = self._tokens = self._streak = 0
         self._cost = 0.0
         self._best = self._failure = ""
         self._began = time.monotonic()
@@ -70,6 +73,7 @@ class TerminalObserver(Observer):
         self._began = time.monotonic() - status.seconds
         self._evaluated = status.evaluated
         self._failed = status.failed
+        self._trials = status.trials
         self._tokens = status.tokens
         self._cost = status.cost or 0.0
         self._best = f"#{status.best.id} {status.best.message}" if status.best else ""
@@ -87,6 +91,9 @@ class TerminalObserver(Observer):
     def spent(self, tokens: int, cost: float | None) -> None:
         self._tokens += tokens
         self._cost += cost or 0
+
+    def tried(self, result: Result) -> None:
+        self._trials += 1
 
     def finished(self, program: Program, improved: bool) -> None:
         assert program.result
@@ -132,7 +139,7 @@ class TerminalObserver(Observer):
         if settings.minutes:
             shares.append((time.monotonic() - self._began) / 60 / settings.minutes)
         if settings.iterations:
-            shares.append((self._evaluated + self._failed) / settings.iterations)
+            shares.append((self._evaluated + self._failed + self._trials) / settings.iterations)
         lines = [plain(self._counts()), plain(f"best {self._best or 'is being measured'}", "bold")]
         if self._failure:
             lines.append(plain(f"last failure {self._failure}", "dim"))
@@ -140,7 +147,8 @@ class TerminalObserver(Observer):
 
     def _counts(self) -> str:
         spending = format_spending(self._tokens, self._cost)
-        return f"{self._clock()}  {self._evaluated} evaluated, {self._failed} failed{spending}"
+        trials = f", {self._trials} trials" if self._trials else ""
+        return f"{self._clock()}  {self._evaluated} evaluated, {self._failed} failed{trials}{spending}"
 
     def _clock(self) -> str:
         return _time_since(self._began)

@@ -10,7 +10,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
 from evolve.config.plugins import load_class
-from evolve.config.settings import MUTATION, Settings
+from evolve.config.settings import FREE_PROPOSERS, Settings
 from evolve.errors import UserError
 from evolve.intervals import score_interval
 from evolve.propose.llm.edits.replies import fenced
@@ -48,7 +48,7 @@ class ContextBuilder:
             "brief": task.brief(),
             "settings": settings.prompt,
             "longest": settings.longest_program,
-            "tuned": MUTATION in settings.model.names,
+            "tuned": any(name in FREE_PROPOSERS for name in settings.model.names),
         }
         for kind in ("imperatives", "variations"):
             offered = re.findall(r"{%-? *macro (\w+)", sources[f"{kind}.jinja"])

@@ -1,0 +1,1 @@
+"""Tunes the marked constants of a program with CMA-ES."""
