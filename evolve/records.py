@@ -48,6 +48,10 @@ class Job:
     """The worker runs this step, so a task's `evaluate` never sees it."""
     wants_feedback: bool = True
     """If false, no model will read the result's `feedback`, and a task may spare itself the costly parts."""
+    cheap: bool = False
+    """Whether the program is a mutant, which cost nothing to make. A task may then judge it in a quicker way."""
+    best_metrics: dict[str, Any] = field(default_factory=dict)
+    """The metrics of the last of the rivals."""
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,9 @@ def detach(text: str) -> tuple[str, bytes]:
     except ValueError:
         raise MalformedState("the state at the end of the program is cut off or damaged") from None
     after = after.partition("\n")[2]
-    return source + after if after.strip() else source, packed
+    if after.strip():
+        source += after if source.endswith("\n") else f"\n{after}"
+    return source, packed
 
 
 def _check(listing: Any, largest_mb: float) -> int:

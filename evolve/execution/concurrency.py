@@ -1,7 +1,7 @@
 """Runs coroutines concurrently, and from code that is not asynchronous."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
@@ -34,6 +34,17 @@ async def run_concurrently(loop: Callable[[], Coroutine[Any, Any, None]], count:
         while not any(task.done() for task in tasks):
             tasks += [group.create_task(loop()) for _ in range(count() - len(tasks))]
             await asyncio.wait(tasks, timeout=_RECOUNT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def in_order(work: Callable[[T], Awaitable[None]], items: Iterable[T], count: Callable[[], int]) -> None:
+    """Does `work` on each item, `count()` at a time, beginning them in their order."""
+    remaining = iter(items)
+
+    async def take_turns() -> None:
+        for item in remaining:
+            await work(item)
+
+    await run_concurrently(take_turns, count)
 
 
 def run_to_completion(work: Coroutine[Any, Any, T]) -> T:

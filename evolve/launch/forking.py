@@ -1,13 +1,12 @@
 """Makes a new run from the programs of a stored one."""
 
-from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from evolve.config.settings import dotted, load_settings
 from evolve.errors import UserError
-from evolve.execution.concurrency import run_concurrently, run_to_completion
+from evolve.execution.concurrency import gather, in_order, run_to_completion
 from evolve.execution.executor import Executor
 from evolve.launch.assembly import assemble, prepare
 from evolve.launch.session import MEASURING, leaving_a_report
@@ -61,6 +60,9 @@ def fork(
                 new.store.copy_from(old.store, kept, judged_results=not difference)
                 new.store.set_judge(digest, judge)
                 new.store.refresh_fingerprints(task.language.fingerprint)
+            if chosen.iterations is not None and "iterations" not in changes:  # it gets what the old run has left
+                left = max(chosen.iterations - old.store.counts().proposed - old.store.count_trials(), 0)
+                new.update(iterations=new.store.counts().proposed + left)
             if files := task.files():
                 new.keep_task(files)
             verdict = f"The judge has changed ({difference}), so they are judged again." if difference else ""
@@ -89,26 +91,20 @@ async def _judge_waiting(
     """Judges the programs with no result, in their first order. A result keeps the time that the old one had."""
     history = History(task.language)
     evaluator, ended = Evaluator(run, task, executor, history), run.store.seconds()
-    waiting = deque[Program]()
-    for program in run.store.programs():
+    programs = run.store.programs()
+    for program in programs:
         if program.result:
             history.add(program)
-        else:
-            waiting.append(program)
+    waiting = [program for program in programs if not program.result]
 
-    async def judge_next() -> None:
-        program = waiting.popleft()
+    async def judge(program: Program) -> None:
         program = await evaluator.evaluate(program, times.get(program.id, ended))
         observer.finished(program, history.add(program))
 
-    async def judge_all() -> None:
-        while waiting:
-            await judge_next()
-
     with observer.watching(run):
-        while waiting and waiting[0].origin == "start":  # later programs may be measured against these
-            await judge_next()
-        await run_concurrently(judge_all, lambda: executor.workers)
+        # The starts come first, since the children may be measured against them.
+        await gather(judge(program) for program in waiting if program.origin == "start")
+        await in_order(judge, [program for program in waiting if program.origin != "start"], lambda: executor.workers)
     if history.best:
         run.save_best(history.best, task.language)
         if task.holds_out:

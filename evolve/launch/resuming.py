@@ -113,13 +113,13 @@ def _with_budget(
 
 @contextmanager
 def _trying_settings(run: Run, settings: Settings, *, undo: bool, observer: Observer) -> Iterator[None]:
-    """Saves the settings. With `undo`, the earlier ones come back if the new ones are refused or make no child."""
+    """Saves the settings. With `undo`, the earlier ones come back if the run fails before its next child."""
     earlier, proposed = run.settings, run.store.counts().proposed
     run.update(**dict(settings))
     try:
         yield
-    except Exception as error:
-        if undo and run.path.is_dir() and (isinstance(error, UserError) or run.store.counts().proposed == proposed):
+    except Exception:
+        if undo and run.path.is_dir() and run.store.counts().proposed == proposed:
             run.update(**dict(earlier))
             observer.note("The run keeps the settings that it had before this command.")
         raise

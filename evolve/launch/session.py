@@ -12,6 +12,7 @@ from evolve.launch.assembly import Parts
 from evolve.report.build import write_report
 from evolve.storage.run import REPORT, Run, RunStatus
 from evolve.tasks.base import Task
+from evolve.tasks.learning import learns
 from evolve.ui.progress import Observer
 
 MEASURING = "Measuring the best program on cases that selection never saw"
@@ -23,6 +24,9 @@ async def search_and_conclude(
     proposers = ", ".join(run.settings.model.names) or "mutation (no model named)"
     workers = "1 worker" if executor.workers == 1 else f"{executor.workers} workers"
     observer.note(f"Evolving {run.settings.task_name} by {proposers} on {workers}, in {run.path}")
+    first = run.store.program(1)
+    if first and learns(first.source) and task.learning_profile() and not run.settings.learning.seconds:
+        observer.note("The start defines learn(), but learning.seconds is 0, so no child will learn.")
     if files := task.files():
         run.keep_task(files)
     controller = parts.controller(run, task, parts.database, executor, parts.models, observer)

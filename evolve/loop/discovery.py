@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from evolve.errors import BudgetSpent, Fault, UserError
-from evolve.execution.concurrency import gather, run_concurrently
+from evolve.execution.concurrency import gather, in_order, run_concurrently
 from evolve.execution.executor import Executor
 from evolve.loop.evaluation import Evaluator
 from evolve.propose.llm.models import LLMInterface
@@ -57,17 +57,17 @@ class DiscoveryController:
         self._budget = self._proposers.budget
         self._request_slots = self.settings.model.concurrency if models else 0
         self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
-        self._being_evaluated: dict[str, asyncio.Event] = {}
+        self._being_evaluated: dict[int, asyncio.Event] = {}
         self._model_names = set(models)
         self._models_share_the_run = bool(set(self.settings.model.names) - self._model_names)
-        self._awaited = ""
-        """The fingerprint of the child whose result the next prompt waits for, if there is only one request slot."""
+        self._awaited_id = 0
+        """The id of the child whose result the next prompt waits for, if there is only one request slot."""
         self._evaluation_ended = asyncio.Event()
         self._attempts = 0
         self._empty_attempts = Counter[str]()
         """The plans since the last new child, by proposer."""
-        self._latest_parents: deque[Program] = deque()
-        """The parents of the latest plans, whose children may not have taken their state yet."""
+        self._parents_in_use: dict[int, Program] = {}
+        """By the number of the plan, the parents of the children that have no result yet. They keep their state."""
         self._spent_budget = ""
         self._fault: Fault | UserError | None = None
 
@@ -93,17 +93,20 @@ class DiscoveryController:
     async def search(self) -> None:
         """Runs until a budget is spent. Children whose evaluation the time limit cancels wait for a resumption."""
         waiting = self._replay()
+        starts = [program for program in waiting if program.origin == "start"]
+        children = [program for program in waiting if program.origin != "start"]
         self._run.store.reserve.fill(_RESERVE_BYTES + _RESERVE_BYTES_PER_TASK * self._task_count())
         cause = "interrupted"
         try:
             async with asyncio.timeout(None) as limit:
                 if Sandbox(self.settings.sandbox).name == "docker":  # judging a start builds images, off the clock
-                    await gather(self._evaluate(each) for each in waiting if each.origin == "start")
-                    waiting = [each for each in waiting if each.origin != "start"]
+                    await gather(map(self._evaluate, starts))
+                    starts = []
                 seconds_spent = self._run.seconds  # reading this starts the clock
                 if self.settings.minutes:
                     limit.reschedule(asyncio.get_running_loop().time() + self.settings.minutes * 60 - seconds_spent)
-                await gather(map(self._evaluate, waiting))
+                await gather(map(self._evaluate, starts))
+                await in_order(self._evaluate, children, lambda: self._executor.workers)
                 self._require_a_working_start()
                 await run_concurrently(self._propose_and_evaluate, self._task_count)
             cause = self._stop_cause()
@@ -135,7 +138,7 @@ class DiscoveryController:
                 if child is None:
                     continue
                 await self._evaluate(child)
-                if child.result and (original := self._being_evaluated.get(child.fingerprint)):
+                if child.result and (original := self._being_evaluated.get(self.history.duplicate_of(child) or 0)):
                     await original.wait()  # with no new result to go on, the next child would be the same again
         except (Fault, UserError) as error:
             self._fault = self._fault or error
@@ -151,6 +154,8 @@ class DiscoveryController:
                 return None
             self._budget.iterations += 1
             plan, rng = self._next_plan()
+            if plan.parent:
+                self._parents_in_use[plan.attempt] = plan.parent
             if plan.draws["model"] not in self._model_names:
                 await slot.aclose()  # a proposer that waits for trials must not keep a request from starting
             try:
@@ -159,6 +164,7 @@ class DiscoveryController:
                 self._spent_budget, child = spent.budget, None
         if child is None:
             self._budget.iterations -= 1
+            self._parents_in_use.pop(plan.attempt, None)
             self._empty_attempts[plan.draws["model"]] += 1
         else:
             self._empty_attempts.clear()
@@ -171,11 +177,11 @@ class DiscoveryController:
             return None
         child = await self._proposers.propose(plan, rng)
         if for_a_model and self._request_slots == 1 and child and not child.result:
-            self._awaited = child.fingerprint
+            self._awaited_id = child.id
         return child
 
     def _prompts_must_wait(self) -> bool:
-        return bool(self._awaited) and self._awaited in self._being_evaluated
+        return self._awaited_id in self._being_evaluated
 
     def _others_can_work(self) -> bool:
         """Returns whether a worker is free, and a proposer that is not a model may have a child for it."""
@@ -192,26 +198,23 @@ class DiscoveryController:
             raise UserError(f"a controller's plan() must return a Plan, not {plan!r:.60}")
         if self._proposers.lacks_draws(plan):  # a controller made this plan itself
             plan = self._proposers.add_draws(plan, rng)
-        if plan.parent:
-            self._latest_parents.append(plan.parent)
-            if len(self._latest_parents) > 2 * self._task_count():
-                self._latest_parents.popleft()
         return replace(plan, attempt=self._attempts, results_seen=len(self.history.programs)), rng
 
     async def _evaluate(self, program: Program) -> None:
         if not program.result:
-            self._being_evaluated[program.fingerprint] = finished = asyncio.Event()
+            self._being_evaluated[program.id] = finished = asyncio.Event()
             try:
                 program = await self._evaluator.evaluate(program)
             finally:
                 finished.set()
                 self._evaluation_ended.set()
-                self._being_evaluated.pop(program.fingerprint, None)
+                self._being_evaluated.pop(program.id)
+        self._parents_in_use.pop(program.attempt, None)
         improved = self._add(program)
         if self.history.best is program:
             self._run.save_best(program, self.task.language)
         if program.state and (parents := self.possible_parents()) is not None:
-            self._evaluator.inheritance.drop_unneeded([*parents, *self._latest_parents])
+            self._evaluator.inheritance.drop_unneeded([*parents, *self._parents_in_use.values()])
         self._observer.finished(program, improved)
 
     def _add(self, program: Program) -> bool:
@@ -242,7 +245,11 @@ class DiscoveryController:
             self._add(program)
         if self.history.best:
             self._run.save_best(self.history.best, self.task.language)
-        return [program for program in stored if not program.result]
+        waiting = [program for program in stored if not program.result]
+        for child in waiting:
+            if parent := self.history.parent_of(child):
+                self._parents_in_use[child.attempt] = parent
+        return waiting
 
     def _require_a_working_start(self) -> None:
         """A start that fails usually means a broken set-up, on which no token should be spent."""

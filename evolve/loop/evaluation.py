@@ -33,12 +33,13 @@ class Evaluator:
         if program.state or program.origin == "start":
             packed = store.state(program.state)
         else:
-            packed = self.inheritance.starting_state(program.source, self._history.parent_of(program))
+            packed = self.inheritance.starting_state(program.source, program.parent_id)
             learning, learned_from = self.inheritance.learning_step(program) or (None, ())
         if packed is None:
             result = Result.failure("invalid", "it cannot be judged again, because its state was dropped")
         else:
-            result = await self.judge(state.attach(program.source, packed), to_beat=to_beat, learning=learning)
+            text = state.attach(program.source, packed)
+            result = await self.judge(text, to_beat=to_beat, learning=learning, cheap=program.origin == "mutation")
         packed = packed if result.state is None else result.state
         at = self._run.seconds if at is None else at
         if packed and result.status == "ok":
@@ -50,7 +51,9 @@ class Evaluator:
 
     async def try_out(self, source: str, parent: Program | None) -> Result:
         """Judges a source in full, with the state that it would inherit and no learning step."""
-        return await self.judge(state.attach(source, self.inheritance.starting_state(source, parent)))
+        return await self.judge(
+            state.attach(source, self.inheritance.starting_state(source, parent.id if parent else None))
+        )
 
     async def hold_out(self) -> None:
         """Measures the start and the best program on cases that selection never saw, unless that is done."""
@@ -63,17 +66,24 @@ class Evaluator:
         await gather(measure(each) for each in store.start_and_best() if not store.result(each.id, holdout=True))
 
     async def judge(
-        self, text: str, *, to_beat: float | None = None, holdout: bool = False, learning: Learning | None = None
+        self,
+        text: str,
+        *,
+        to_beat: float | None = None,
+        holdout: bool = False,
+        learning: Learning | None = None,
+        cheap: bool = False,
     ) -> Result:
         """Returns a program's result. It is judged again if it beat a rival that was replaced in the meantime."""
         settings = self._run.settings
         job = Job(settings.task_name, text, settings.task_settings, settings.seed, holdout, to_beat)
-        job = replace(job, learning=learning, wants_feedback=self._wants_feedback)
+        job = replace(job, learning=learning, wants_feedback=self._wants_feedback, cheap=cheap)
         learned = None
         while True:
             rivals = self._rivals()
             with_states = tuple(Rival(rival.id, self._run.text_of(rival), rival.score) for rival in rivals)
-            result = await self._executor.evaluate(replace(job, rivals=with_states))
+            best_metrics = rivals[-1].result.metrics if rivals and rivals[-1].result else {}
+            result = await self._executor.evaluate(replace(job, rivals=with_states, best_metrics=best_metrics))
             if result.state is not None:  # the program does not learn a second time
                 learned = result.state
                 job = replace(job, source=state.attach(state.detach(text)[0], learned), learning=None)

@@ -21,12 +21,15 @@ class Inheritance:
         is_control = run.settings.search.name.lower() == INDEPENDENT
         self._window = 0 if is_control else self._settings.others
 
-    def starting_state(self, source: str, parent: Program | None) -> bytes:
-        """Returns the parent's state or, if that has been dropped, that of its nearest ancestor with one."""
-        if parent and parent.state and inherits_state(source):
-            for ancestor in reversed(self._history.ancestry(parent)):
-                if packed := self._store.state(ancestor.state):
-                    return packed
+    def starting_state(self, source: str, parent_id: int | None) -> bytes:
+        """Returns the parent's state or, if it has none, that of its nearest ancestor with one.
+
+        The ancestors are read from the database, since in a fork they may still be waiting for their results.
+        """
+        while parent_id and inherits_state(source) and (ancestor := self._store.program(parent_id)):
+            if packed := self._store.state(ancestor.state):
+                return packed
+            parent_id = ancestor.parent_id
         return b""
 
     def learning_step(self, child: Program) -> tuple[Learning, tuple[int, ...]] | None:

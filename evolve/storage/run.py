@@ -269,14 +269,15 @@ def read_program(text: str) -> tuple[str, str]:
 
 
 def _read_program_file(path: Path) -> str:
-    text = read_text(path, LARGEST_FILE + 2 * (state.LARGEST_MB << 20))
+    limit = f"{LARGEST_FILE >> 20} MB of source and {state.LARGEST_MB} MB of state"
+    text = read_text(path, LARGEST_FILE + 2 * (state.LARGEST_MB << 20), limit)
     try:
         source, packed = state.detach(text)
         state.decode(packed)
     except state.MalformedState as error:
         raise UserError(f"in {path}, {error}; export the program again") from None
     if len(source) > LARGEST_FILE:
-        raise UserError(f"{path} is larger than the limit of {LARGEST_FILE >> 20} MB")
+        raise UserError(f"{path} is larger than the limit of {limit}")
     return state.attach(source, packed)
 
 

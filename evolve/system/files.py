@@ -18,14 +18,14 @@ def expand_home(path: AnyPath) -> Path:
         raise UserError(f"there is no home folder for the ~ in {path}; give the whole path") from None
 
 
-def read_text(path: Path, limit: int = LARGEST_FILE) -> str:
+def read_text(path: Path, limit: int = LARGEST_FILE, limit_in_words: str = "") -> str:
     """Returns the text of a UTF-8 file, which may have a byte-order mark and any line ends."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             too_large = path.stat().st_size > limit
             text = "" if too_large else file.read(limit + 1)  # a pipe has no size, so the read is bounded too
             if too_large or len(text) > limit:
-                raise UserError(f"{path} is larger than the limit of {limit >> 20} MB")
+                raise UserError(f"{path} is larger than the limit of {limit_in_words or f'{limit >> 20} MB'}")
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -43,7 +43,7 @@ class Task(ABC, Generic[S]):
     """Settings for a new run of this task, under dotted keys. A stored run keeps the settings that it has."""
     non_scoring_settings: ClassVar[tuple[str, ...]] = ()
     """Its settings that have no effect on a score. All others are part of the judge."""
-    rivals: ClassVar[int] = 0
+    rivals: int = 0
     """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
     holds_out: ClassVar[bool] = True
     """Whether it has cases that selection never sees, for a job with `holdout`."""

@@ -13,13 +13,13 @@ LOAD_SECONDS = 15
 GRACE_SECONDS = 5
 """`learn` is stopped after twice the seconds that it was given and these, which leave room for compiling."""
 
-_LEARN = re.compile(r"^(?:def learn\(|learn *=)", re.MULTILINE)
+_LEARN = re.compile(r"^def learn\(", re.MULTILINE)
 _USES_STATE = re.compile(r"\bevolve\.state\b|^from evolve import .*\bstate\b", re.MULTILINE)
 _LONGEST_CAUSE = 2000
 
 
 def learns(source: str) -> bool:
-    """Whether a program defines `learn` at its top level."""
+    """Whether a line of the program begins with `def learn(`."""
     return bool(_LEARN.search(source))
 
 

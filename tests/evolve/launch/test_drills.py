@@ -15,7 +15,7 @@ import pytest
 from arena.play.records import read_games
 from evolve import api
 from evolve.errors import Fault
-from tests.helpers import FIRST, argv, command, eventually, leftovers, program, rewrite
+from tests.helpers import FIRST, argv, command, eventually, leftovers, processes, program, rewrite
 from tests.mock_model import MockModel
 from tests.services import RAY, containers
 
@@ -118,7 +118,8 @@ def test_thirty_kills_at_random_moments(lab, own_tmp):
 def test_a_killed_worker_costs_only_time(lab, own_tmp):
     with (drill := Drill(lab, 30, seconds=0.1)).running():
         drill.advance(3)
-        for worker in [each for each in leftovers(own_tmp) if "evolve.execution.worker" in each.cmdline()]:
+        started = leftovers(own_tmp)
+        for worker in processes(lambda each: each in started and "evolve.execution.worker" in each.cmdline()):
             worker.kill()
         drill.ends(0)
     assert drill.audit() == 30

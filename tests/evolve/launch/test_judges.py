@@ -117,6 +117,7 @@ def test_top_keeps_the_best_programs_with_their_ancestors(lab, tmp_path):
     kept = programs(tmp_path / "new")
     assert [(program.id, program.parent_id) for program in kept] == [(1, None), (3, 1), (5, 3)]
     assert {each for program in kept for each in program.inspiration_ids} <= {1, 3}
+    assert api.resume(tmp_path / "new").proposed == 2  # the old run's budget was spent
     lab.path = tmp_path / "new"
     assert lab.step(rewrite("x = 10")).best.id == 6
 

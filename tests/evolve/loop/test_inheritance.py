@@ -4,7 +4,7 @@ import pytest
 
 from evolve import api, state
 from evolve.storage.run import Run
-from tests.helpers import command, command_json, rewrite, task_folder
+from tests.helpers import EVALUATOR, command, command_json, rewrite, task_folder
 
 HEAD = "from evolve.state import load\nx = float(load(__file__).get('n', 0))\n"
 
@@ -105,3 +105,10 @@ def test_only_the_states_that_may_be_needed_are_kept(lab, tmp_path):
     with pytest.raises(api.UserError, match="was dropped"):
         api.export(f"{lab.path}@{dropped}")
     assert api.fork(lab.path, tmp_path / "fork", settings={"seed": 1}).evaluated == len(kept)
+
+
+def test_in_a_fork_a_child_that_had_failed_learns_from_a_parent_that_is_judged_beside_it(lab, tmp_path):
+    task_folder(lab.task, EVALUATOR.replace('["x"]', '["x"] + 0 / (runpy.run_path(program_path)["x"] - 7)'), adding(1))
+    assert lab.run(rewrite(adding(3)), rewrite(adding(4))).failed == 1
+    task_folder(lab.task, start=adding(1))
+    assert api.fork(lab.path, tmp_path / "fork", workers=2).best.score == 7
