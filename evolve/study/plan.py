@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -19,7 +19,7 @@ from evolve.launch.configure import anchored
 from evolve.propose.registry import model_names
 from evolve.propose.stand_in import is_stand_in
 from evolve.system.files import expand_home
-from evolve.tasks.registry import is_folder, registered
+from evolve.tasks.registry import is_folder, load_task, registered, task_class
 
 _MOST_ARMS = 64
 _BUDGETS = ("iterations", "minutes", "model.token_budget", "model.cost_budget")
@@ -55,13 +55,24 @@ class Arm:
         mark = "" if safe == self.name else f"-{hashlib.sha256(ascii(self.name).encode()).hexdigest()[:6]}"
         return f"{safe or 'arm'}{mark}-seed{seed}"
 
+    def continuing(self, earlier: Mapping[str, Any], ray: str | None) -> "Arm":
+        """Returns the arm with an earlier run's values for the task's defaults, which a later release may change."""
+        task = self.settings.task_name
+        unset = dotted({} if is_folder(task) else task_class(task).defaults).keys() - self.given.keys()
+        earlier, present = _class_defaults(self.settings) | dict(earlier), identity(self.settings)
+        kept = {key: earlier[key] for key in unset if earlier[key] != present[key]}
+        if not kept:
+            return self
+        return replace(self, given=self.given | kept, settings=check(task, self.given | kept, ray)[0])
+
     def require_same(self, earlier: Mapping[str, Any], where: Path) -> None:
         """Raises `UserError` if the arm's settings differ from those of an earlier run.
 
-        A setting that `earlier` lacks came with a later release, and matters only if the file sets it.
+        A setting that `earlier` lacks came with a later release, and counts as its default.
         """
+        earlier = _class_defaults(self.settings) | dict(earlier)
         for key, value in identity(self.settings).items():
-            if earlier.get(key, None if key in self.given else value) != value:
+            if earlier.get(key, value) != value:
                 raise UserError(
                     f"{where} has the arm {self.name} with {key} = {earlier.get(key)}, and now it is {value};"
                     " change it back, rename the arm, or give another --out"
@@ -81,6 +92,12 @@ def identity(settings: Settings) -> dict[str, Any]:
     """What runs must share to be pooled, defaults included. A task's folder may move, and the sandbox change."""
     values = dotted(settings.model_dump(mode="json", exclude={"format", "seed", "import_path", "sandbox"}))
     return values | ({"task.name": Path(settings.task_name).name} if is_folder(settings.task_name) else {})
+
+
+def _class_defaults(settings: Settings) -> dict[str, Any]:
+    """Returns what each setting is for a stored run that lacks it."""
+    task_settings = load_task(settings.task_name, settings.task_settings).Settings()
+    return dotted(Settings(task=task_settings.model_dump(mode="json")).model_dump(mode="json"))
 
 
 def read_study(path: Path, changes: Mapping[str, Any], ray: str | None = None) -> Study:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | Non
     with ExitStack() as stack:
         stack.callback(os.close, lock(folder))
         done = {(outcome.arm, outcome.seed): outcome for outcome in results.recover(folder / RESULTS)}
+        study = _as_begun(study, done, folder, ray)
         missing = _missing(study, done, folder)
         summary = _publish(study, done, folder)
         for number, (arm, seed) in enumerate(missing, 1):
@@ -45,6 +47,20 @@ def conduct(file: Path, folder: Path, changes: Mapping[str, Any], ray: str | Non
             observer.note(f"{arm.label}: {'none, as it failed' if rating is None else format_score(rating)}\n")
             summary = _publish(study, done, folder)
     return summary
+
+
+def _as_begun(study: Study, done: _Done, folder: Path, ray: str | None) -> Study:
+    """Returns the study under the task's defaults of the release that began it, so that all its runs compare."""
+    earlier = {outcome.arm: outcome.settings for outcome in done.values()}
+    for arm in study.arms:
+        path = folder / arm.folder(0)
+        if arm.name not in earlier and (path / SETTINGS).exists():
+            with Run(path) as begun:
+                earlier[arm.name] = identity(begun.settings)
+    if not earlier:
+        return study
+    first = next(iter(earlier.values()))
+    return replace(study, arms=[arm.continuing(earlier.get(arm.name, first), ray) for arm in study.arms])
 
 
 def _missing(study: Study, done: _Done, folder: Path) -> list[tuple[Arm, int]]:

@@ -61,3 +61,12 @@ def test_a_studys_results_are_not_measured_again(copies, monkeypatch):
         [line["curve"][-1]["rating"] for line in written if line["arm"] == name] for name in ("topk", "independent")
     ]
     assert not list(copies.glob("study/*-seed*"))
+
+
+def test_a_study_goes_on_under_the_defaults_that_it_began_with(copies, monkeypatch):
+    monkeypatch.setattr(plots, "write", lambda *_: None)  # slow
+    file = copies / "study.yaml"
+    file.write_text(file.read_text() + "  added: {search.name: beam}\n")
+    assert [len(arm.ratings) for arm in api.study(file, "study").arms] == [2, 2, 2]
+    with Run(copies / "study/added-seed0") as added:
+        assert added.settings.learning.seconds == 0  # a new study of this task would learn
