@@ -55,7 +55,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # Ahead of time, so that no test or measurement meets it.
-.venv/.compiled: $(wildcard othello/*.py engines/*.py engines/programs/*.py) .venv/.installed-base
+.venv/.compiled: $(wildcard othello/*.py engines/*.py engines/*/*.py) .venv/.installed-base
 	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once()' && touch $@
 
 .venv/.installed-dev: .venv/.installed-test

@@ -14,7 +14,7 @@ from evolve.sandbox import locate
 from evolve.ui import say
 from othello.cache import settle_cache_folder
 
-_IMPORTS = "import othello.features, othello.program, engines.programs.master, engines.programs.search"
+_IMPORTS = "import othello.features, othello.program, engines.programs.master, engines.programs.search, engines.tables"
 
 
 def compile_once() -> None:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.patterns import DISC, SHIPPED, SYMMETRIES, Array
+from engines.memory import DISC
+from engines.native import Array
+from engines.patterns import SHIPPED, SYMMETRIES
 from engines.search import Searcher
 from othello.bitboard import legal_moves, play, square_of
 from othello.position import Position

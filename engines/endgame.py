@@ -7,9 +7,8 @@ it returns a lower bound above `alpha`, and otherwise an upper bound of at most 
 import numpy as np
 from numba import types
 
-from engines.memory import EXACT, INFINITY, NO_MOVE, NODES, key_of, recall, remember
+from engines.memory import DISC, EXACT, INFINITY, NO_MOVE, NODES, key_of, recall, remember
 from engines.native import WORDS, Pointer, helper, stack_array
-from engines.patterns import DISC
 from othello.bitboard import count, flips, legal_moves, lowest
 from othello.features import CORNERS, X_SQUARES, around, odd_quadrants, unsigned
 from othello.simd import kernel

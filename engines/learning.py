@@ -1,30 +1,17 @@
 """Learns the pattern weights: self-play labels positions, and gradient descent fits the labels."""
 
 import numpy as np
-from numba import from_dtype, types
+from numba import types
 
-from engines import memory as mem
 from engines import patterns
-from engines.endgame import final_margin, move_on
-from engines.memory import INFINITY
-from engines.native import shorts_at, words_at
-from engines.patterns import DISC, FEATURES, GRAIN, KNOTS, Array, list_features
+from engines.memory import GRAIN
+from engines.native import Array, shorts_at
+from engines.patterns import FEATURES, KNOTS, list_features
 from engines.search import Searcher
-from engines.tree import search_root
-from othello.bitboard import count, legal_moves, lowest, play
-from othello.features import unsigned
-from othello.position import Position
+from engines.self_play import POSITIONS, play_games
+from othello.bitboard import count
 from othello.simd import kernel
 
-POSITION = np.dtype([("me", np.uint64), ("opp", np.uint64), ("margin", np.float32)])
-
-_POSITIONS = from_dtype(POSITION)[::1]
-_START = Position.after()
-_ME, _OPP = unsigned(_START.me), unsigned(_START.opp)
-_RANDOM_MOVE_RATE = 0.05
-"""The share of moves that are random. They are needed because a search mostly meets positions that good play avoids."""
-_LAMBDA = 0.7
-"""Temporal difference's lambda: the share of a label that comes from the next position's, and not from the search."""
 _DAMPING = 2000.0
 """Adagrad's starting sum of squared errors. It keeps a rarely used weight from absorbing one position's whole error."""
 
@@ -44,8 +31,7 @@ def knots_of(model: Array) -> Array:
 def self_play(knots: Array, games: int, depth: int, exact: int, seed: int) -> Array:
     """Returns labelled positions from games that search `depth` plies and solve from `exact` empty squares."""
     searcher = Searcher(megabytes=1, weights=patterns.expand(knots))
-    positions = np.zeros(60 * games, POSITION)
-    return positions[: _play_games(positions, searcher.address, games, depth, exact, seed)]
+    return play_games(searcher, games, depth + 0.5, exact, seed)  # odd or even depths alone would bias the labels
 
 
 def fit(model: Array, positions: Array, rate: float, seed: int) -> float:
@@ -58,49 +44,7 @@ def fit(model: Array, positions: Array, rate: float, seed: int) -> float:
     return _descend(model, patterns.classes(), digits.ctypes.data, positions[shuffled], rate)
 
 
-@kernel(types.int64(_POSITIONS, *[types.int64] * 5))
-def _play_games(positions: Array, address: int, games: int, depth: int, exact: int, seed: int) -> int:
-    """Fills `positions` from self-play with the search memory at `address`, and returns how many it wrote."""
-    np.random.seed(seed)
-    memory = words_at(address)
-    total = 0
-    # For each position of a game: -1 if the next is the opponent's, 1 after a pass, and 0 if the move was random.
-    signs = np.zeros(60, np.int64)
-    for _ in range(games):
-        me, opp, first = _ME, _OPP, total
-        opening = np.random.randint(1, 13) if np.random.random() < 0.9 else np.random.randint(13, 50)
-        memory[mem.AGE] += 1
-        while legal_moves(me, opp):
-            legal = legal_moves(me, opp)
-            empties = count(~(me | opp))
-            ply = total - first
-            if 61 - empties > opening:
-                # Odd and even depths are mixed, since either alone biases the labels.
-                plies = empties if empties <= exact else depth + np.random.randint(2)
-                positions[total].me, positions[total].opp = me, opp
-                positions[total].margin = search_root(address, me, opp, plies, -INFINITY, INFINITY) / DISC
-                total += 1
-            move = move_on(memory[mem.BEST])
-            signs[ply] = -1
-            if 61 - empties <= opening or np.random.random() < _RANDOM_MOVE_RATE:
-                for _ in range(np.random.randint(count(legal))):
-                    legal ^= lowest(legal)
-                move = lowest(legal)
-                signs[ply] = 0
-            me, opp = play(me, opp, move)
-            if not legal_moves(me, opp):
-                me, opp = opp, me
-                signs[ply] = -signs[ply]
-        following = float(final_margin(me, opp))
-        for index in range(total - 1, first - 1, -1):
-            sign = signs[index - first]
-            if sign:
-                positions[index].margin += _LAMBDA * (sign * following - positions[index].margin)
-            following = positions[index].margin
-    return total
-
-
-@kernel(types.float64(types.float32[:, :, ::1], types.int32[::1], types.int64, _POSITIONS, types.float64))
+@kernel(types.float64(types.float32[:, :, ::1], types.int32[::1], types.int64, POSITIONS, types.float64))
 def _descend(model: Array, classes: Array, digits: int, positions: Array, rate: float) -> float:
     """Takes one Adagrad step for each position, and returns the root mean square error."""
     features = np.empty(FEATURES, np.int32)

@@ -9,6 +9,10 @@ SEARCH, SCORER, WEIGHTS, CONFIDENCE, SPREAD, SPREAD_PER_PLY, SPREAD_PER_DISC, MO
 STANDING_PLIES, STANDING, REDUCTION, REDUCTION_BEHIND = range(16, 20)
 HEADER = 24
 
+DISC = 32
+"""What one disc of the final margin is worth, in the units of evaluations and searches."""
+GRAIN = 256
+"""What one disc is worth in the finer units of weights."""
 EXACT = 127
 """The confidence at which nothing is pruned on a guess. Lower ones are in sixteenths of a standard deviation."""
 INFINITY = 4095

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
+import numpy.typing as npt
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
@@ -15,6 +16,7 @@ from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 Pointer: TypeAlias = Any
+Array = npt.NDArray[Any]
 
 WORDS, SHORTS = types.CPointer(types.int64), types.CPointer(types.int16)
 

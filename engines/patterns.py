@@ -8,22 +8,15 @@ game, the knots, and are interpolated into a table for each phase of four moves.
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
-from engines.native import SHORTS, Pointer, helper, stack_array
+from engines.memory import DISC, GRAIN
+from engines.native import SHORTS, Array, Pointer, helper, stack_array
 from othello.bitboard import count, legal_moves
 from othello.features import around
 from othello.notation import parse_moves
 
-Array = npt.NDArray[Any]
-
-DISC = 32
-"""What one disc of the final margin is worth, in the units of evaluations and searches."""
-GRAIN = 256
-"""What one disc is worth in the finer units of weights."""
 KNOTS, PHASES = 7, 15
 SHIPPED = Path(__file__).parent / "data"
 

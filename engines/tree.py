@@ -11,9 +11,8 @@ from numba import cfunc, types
 from engines import endgame
 from engines import memory as mem
 from engines.endgame import final_margin, index_of, move_list, move_on, take_best, weighted_mobility
-from engines.memory import EXACT, INFINITY, NO_MOVE, key_of, recall, remember
+from engines.memory import DISC, EXACT, INFINITY, NO_MOVE, key_of, recall, remember
 from engines.native import SHORTS, WORDS, Pointer, caller, helper, shorts_at, thread_time_ns, words_at
-from engines.patterns import DISC
 from othello.bitboard import count, legal_moves, lowest, play
 from othello.features import CORNERS, X_SQUARES
 from othello.simd import kernel

@@ -10,6 +10,9 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parent.parent
+CASCADE = {"task.challenge": False, "task.openings": "random"}
+"""The settings under which `othello` starts from `bitboard` and judges by the cascade, so that a seed fixes a run."""
+CASCADE_FLAGS = [f"--set={key}={value}" for key, value in CASCADE.items()]
 FIRST = "return get_legal_squares(board, player)[0]"
 
 

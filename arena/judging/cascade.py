@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from statistics import fmean
+from typing import Literal
 
 from pydantic import Field
 
@@ -16,6 +17,7 @@ from arena.judging.stopping import (
     unlikely_to_pass,
     unlikely_to_score,
 )
+from arena.play.openings import choose_openings
 from arena.play.players import Entrant, make_contestant, resolve
 from arena.play.records import Game
 from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
@@ -23,8 +25,8 @@ from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
 from evolve.api import Job, Result, Section
 from evolve.sandbox import Caps, Sandbox
-from othello.openings import PLIES, openings
-from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
+from othello.openings import PLIES
+from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS, Contestant
 
 WIN_RATE = "win_rate:"
 """The prefix of the metric that holds the share of games won against an opponent, as in `win_rate:greedy`."""
@@ -43,6 +45,7 @@ class CascadeSettings(Section):
     early_stopping: bool = True
     """Whether to stop a candidate's games once it is clear that it will not be the best."""
     clock_ms: int = Field(CLOCK_MS, ge=1, le=LONGEST_CLOCK_MS)
+    openings: Literal["random", "balanced"] = "random"
     opening_plies: int = Field(PLIES, ge=4, le=16)
     forfeits: int = Field(3, ge=1)
     """A candidate fails if it forfeits this many games in a row, starting with its first."""
@@ -55,7 +58,7 @@ class CascadeSettings(Section):
         return self.programs.get(stage) or resolve(stage)
 
 
-class _Forfeited(Exception):
+class Forfeited(Exception):
     """The candidate forfeited its first games."""
 
     def __init__(self, tally: Tally) -> None:
@@ -78,7 +81,7 @@ class Stage:
         for game in self._games:
             played.append(game)
             if len(played) == self._forfeit_limit and Tally(played).all_forfeited:
-                raise _Forfeited(Tally(played))
+                raise Forfeited(Tally(played))
             if len(played) % 2 == 0 and len(played) > self._forfeit_limit and until(Tally(played)):
                 break
         self.tally = Tally(played)
@@ -123,6 +126,62 @@ def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> Sandb
     )
 
 
+class Contender:
+    """The program of one job, and the opponents that are opened for its games."""
+
+    def __init__(self, job: Job, settings: CascadeSettings, sandbox: Sandbox) -> None:
+        self._job, self._settings, self._sandbox = job, settings, sandbox
+        self.program = candidate(job.source, settings, sandbox)
+        self._opponents = ExitStack()
+
+    def judge(self, play: Callable[[], Result]) -> Result:
+        """Loads the program and returns the result of `play`, unless the program fails to load or forfeits at once."""
+        with closing(self.program), self._opponents:
+            self.program.load()
+            if self.program.load_failure:
+                return self.program.load_failure
+            try:
+                result = play()
+            except Forfeited as forfeited:
+                return self.program.forfeit(forfeited.tally.games)
+        loading = f"Loading took {self.program.load_seconds:.1f} s, of {self._settings.load_seconds:g}."
+        return replace(result, feedback=f"{loading}\n{result.feedback}")
+
+    def stages(self, clock_ms: int, watch: Callable[[Iterator[Game]], Iterator[Game]] = iter) -> list[Stage]:
+        """Returns the stages, unplayed, with the same openings for every candidate. Games pass through `watch`."""
+        settings = self._settings
+        return [
+            Stage(
+                name, watch(self.games_against(name, settings.games, str(index), clock_ms)), settings, first=index == 0
+            )
+            for index, name in enumerate(settings.stages)
+        ]
+
+    def games_against(
+        self, name: str, count: int, seed: str, clock_ms: int, opponent: Contestant | None = None
+    ) -> Iterator[Game]:
+        """Yields games on demand, against a stage or against `opponent`. `seed` chooses their openings."""
+        job, settings = self._job, self._settings
+        seed = f"{job.seed} {seed}"
+        lines = choose_openings(settings.openings, count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
+        opponent = opponent or make_contestant(settings.opponent(name), self._sandbox, clock_ms)
+        self._opponents.callback(opponent.close)
+        players = NamedContestant("candidate", self.program), NamedContestant(name, opponent)
+        yield from play_pairs(*players, lines, Conditions(clock_ms=clock_ms, seed=job.seed))
+
+    def feedback(self, records: list[tuple[str, Tally]], clock_ms: int) -> str:
+        """Returns what a model is told of these games. It ends the program, whose output is known only then."""
+        self.program.close()
+        describe = feedback.describe if self._job.wants_feedback else feedback.usage
+        return describe(records, clock_ms, program=self.program)
+
+    def result(self, reached: list[Stage]) -> Result:
+        """Returns the result of the stages that were played."""
+        clock_ms = reached[-1].tally.games[0].clock_ms
+        records = [(stage.opponent, stage.tally) for stage in reached]
+        return replace(summarise(reached, self._settings, clock_ms), feedback=self.feedback(records, clock_ms))
+
+
 def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
     """Plays the job's program through the stages, and returns its result.
 
@@ -130,35 +189,15 @@ def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
     early stopping, a score below `job.to_beat` may be an estimate. Any other score rests on all the games of the
     last stage reached and of the stage before it.
     """
-    program = candidate(job.source, settings, sandbox)
-    open_opponents = ExitStack()
+    contender = Contender(job, settings, sandbox)
 
-    def games_against(index: int, name: str) -> Iterator[Game]:
-        lines = openings(settings.games // 2, f"{job.seed} {index}", plies=settings.opening_plies, fresh=job.holdout)
-        opponent = make_contestant(settings.opponent(name), sandbox, settings.clock_ms)
-        open_opponents.callback(opponent.close)
-        conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
-        yield from play_pairs(NamedContestant("candidate", program), NamedContestant(name, opponent), lines, conditions)
+    def play_stages() -> Result:
+        stages = contender.stages(settings.clock_ms)
+        if settings.early_stopping and job.to_beat is not None:
+            return contender.result(_play_with_early_stopping(stages, job.to_beat, settings))
+        return contender.result(_play_in_full(stages))
 
-    stages = [
-        Stage(name, games_against(index, name), settings, first=index == 0)
-        for index, name in enumerate(settings.stages)
-    ]
-    with closing(program), open_opponents:
-        program.load()
-        if program.load_failure:
-            return program.load_failure
-        try:
-            if settings.early_stopping and job.to_beat is not None:
-                reached = _play_with_early_stopping(stages, job.to_beat, settings)
-            else:
-                reached = _play_in_full(stages)
-        except _Forfeited as forfeited:
-            return program.forfeit(forfeited.tally.games)
-        program.close()  # what it printed is known only now
-        result = _result(reached, settings, program)
-        loading = f"Loading took {program.load_seconds:.1f} s, of {settings.load_seconds:g}."
-        return replace(result, feedback=f"{loading}\n{result.feedback}")
+    return contender.judge(play_stages)
 
 
 def rank(passed: int, points: int, margin: float, games: int) -> float:
@@ -212,7 +251,8 @@ def _score(reached: list[Stage], settings: CascadeSettings) -> float:
     return rank(sum(stage.passed for stage in reached), last.points, fmean(last.tally.margins), settings.games)
 
 
-def _result(reached: list[Stage], settings: CascadeSettings, program: SandboxedProgram) -> Result:
+def summarise(reached: list[Stage], settings: CascadeSettings, clock_ms: int) -> Result:
+    """Returns the score, metrics and message of the stages that were played."""
     last = reached[-1].tally
     passed = sum(stage.passed for stage in reached)
     sides = [side for stage in reached for side in stage.tally.sides]
@@ -224,10 +264,10 @@ def _result(reached: list[Stage], settings: CascadeSettings, program: SandboxedP
         "games": len(sides),
         "stopped_early": len(sides) < settings.games * len(reached),
         "ms_per_game": fmean(side.micros for side in sides) / 1000,
-        "clock_ms": settings.clock_ms,
+        "clock_ms": clock_ms,
     }
-    notes = f"{settings.clock_ms} ms clock"
-    if settings.clock_ms < CLOCK_MS:
+    notes = f"{clock_ms} ms clock"
+    if clock_ms < CLOCK_MS:
         notes += f", capped from {CLOCK_MS}"
     notes += f"; mean margin {metrics['margin']:+.1f} at the last"
     if metrics["stopped_early"]:
@@ -238,8 +278,5 @@ def _result(reached: list[Stage], settings: CascadeSettings, program: SandboxedP
         _score(reached, settings),
         metrics,
         message=f"passed {passed} of {len(settings.stages)} stages: {records} ({notes})",
-        feedback=feedback.describe(
-            [(stage.opponent, stage.tally) for stage in reached], settings.clock_ms, program=program
-        ),
         attachments=last.extremes | provisional.attachment(stage.tally for stage in reached),
     )

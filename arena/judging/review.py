@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from arena.play.records import Game
-from engines.patterns import DISC
+from engines.memory import DISC
 from engines.search import Searcher
 from othello.notation import parse_moves
 from othello.position import Position

@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator
 from itertools import islice
 
-from engines.patterns import DISC
+from engines.memory import DISC
 from engines.programs.master import SEARCHER
 from othello.notation import format_moves
 from othello.openings import PLIES, Opening, fingerprint, random_position

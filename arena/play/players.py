@@ -32,7 +32,7 @@ CHOICES = (
     f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
     " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
 )
-_USES_ENGINES = re.compile(r"^[^\S\n]*(?:from|import) engines\b", re.MULTILINE)
+_USES_ENGINES = re.compile(r"^[^\S\n]*(?:from|import) engines\b(?!\.tables\b| import tables$)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ def as_judged(name: str, source: str, run: Run) -> Entrant:
 
 
 def _read_entrant(text: str) -> Entrant:
-    """Returns the program in a file or a run. A file gets the scaffolding if it imports `engines`."""
+    """Returns the program in a file or a run. A file gets the scaffolding if it imports `engines` beyond `tables`."""
     folder = Path(text if Path(text).exists() else text.rpartition("@")[0] or text)
     if not (text.lower().endswith(".py") or folder.exists()):
         raise UserError(f"there is no player {text!r}; give {CHOICES}")

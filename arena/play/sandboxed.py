@@ -34,6 +34,9 @@ _BARE = Profile(
     packages=("othello",),
     hidden=("arena", "engines"),
 )
+WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables")
+"""The profile whose fork server has loaded `engines.tables` and the search. The rest of `engines` stays hidden."""
+_USES_TABLES = re.compile(r"\bengines(?:\.| import )tables\b")
 _SCAFFOLDED = replace(
     _BARE, warm_up="arena.runner.program:warm_scaffolding", packages=("othello", "engines"), hidden=("arena",)
 )
@@ -69,7 +72,8 @@ class SandboxedProgram(Contestant):
         self._sandbox = sandbox
         self._clock_ms = clock_ms
         self._load_limit = load_seconds
-        self._profile = replace(_SCAFFOLDED if scaffolding else _BARE, caps=caps or Caps())
+        unscaffolded = WITH_TABLES if _USES_TABLES.search(source) else _BARE
+        self._profile = replace(_SCAFFOLDED if scaffolding else unscaffolded, caps=caps or Caps())
         self._process: SandboxedProcess | None = None
         self._seed = runner.KEEP_SEED
         self.version = version_of(source)

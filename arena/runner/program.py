@@ -11,13 +11,14 @@ import random
 import struct
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import njit
 
 from arena.runner import compile_notices, numba_warmup
-from evolve.sandbox import Channel, describe
+from evolve.sandbox import Channel, describe, serve_learning
 from othello import program
 from othello.types import T_BOARD, T_CLOCK, T_PLAYER_FN, Player
 
@@ -101,11 +102,29 @@ def _seed_new_generators() -> None:
     np.random.default_rng = default_rng
 
 
+def learn(channel: Channel) -> None:
+    """Runs a program's learning step, with the same names present as when it plays."""
+
+    def load(path: Path) -> ModuleType:
+        _seed_new_generators()
+        program.load(path)
+        return sys.modules[path.stem]
+
+    serve_learning(channel, load)
+
+
+def warm_tables() -> None:
+    """Warms up a fork server whose programs may use `engines.tables`, whose code they could not read by themselves."""
+    import engines.tables  # noqa: F401
+
+    numba_warmup.warm_up()
+
+
 def warm_scaffolding() -> None:
     """Warm up a fork server whose programs may use `engines`: load its compiled code, its weights and its book."""
     from engines import book, patterns, search, tree
 
-    numba_warmup.warm_up()
+    warm_tables()
     patterns.load()
     book.load()
     njit(tree.SCORER)(search.learned.__wrapped__)  # compiles what `evaluate` calls

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_Z = 1.959964
+Z = 1.959964
 """The number of standard errors on each side of a 95% interval."""
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The five possible mean scores of a pair of games. A pentanomial counts the pairs that ended with each."""
@@ -61,7 +61,7 @@ def estimate(pentanomial: Sequence[int]) -> Elo:
     mean = sum(count * score for count, score in zip(pentanomial, PAIR_SCORES, strict=True)) / pairs
     variance = sum(count * (score - mean) ** 2 for count, score in zip(pentanomial, PAIR_SCORES, strict=True)) / pairs
     if variance:
-        spread = _Z * math.sqrt(variance / pairs)
+        spread = Z * math.sqrt(variance / pairs)
         low, high = mean - spread, mean + spread
     else:
         unseen = 1 - 0.025 ** (1 / pairs)

@@ -90,7 +90,7 @@ def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Eval
         return Evaluation(
             heuristic.ai(position.board(), position.player, (0, 0)), black - white, "disc count only", True
         )
-    from engines.patterns import DISC
+    from engines.memory import DISC
 
     *_, line = _searcher().deepen(position.me, position.opp, seconds)
     lead = (line.value if position.player is Player.BLACK else -line.value) / DISC

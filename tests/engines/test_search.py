@@ -10,8 +10,8 @@ from numba import njit
 from arena import api
 from engines import book, learning, patterns
 from engines.clock import allow
+from engines.memory import DISC
 from engines.native import shorts_at
-from engines.patterns import DISC
 from engines.search import Searcher, Style, scorer
 from evolve.errors import UserError
 from othello.bitboard import count, legal_moves, play

@@ -19,7 +19,7 @@ QUICK = [
     report.report,
 ]
 SCALE = [scale.workers, scale.docker, scale.coordinator]
-SLOW = [runs.default_runs, profile.profile]  # from six minutes to an hour, so only when named
+SLOW = [runs.default_runs, runs.cascade_runs, profile.profile]  # from six minutes to an hour, so only when named
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SCALE + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):

@@ -1,4 +1,4 @@
-"""Where the CPU of a default run of `othello` goes."""
+"""Where the CPU goes in a run of `othello` under the cascade."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from evolve import api
 from evolve.sandbox import Sandbox
 from othello.notation import parse_moves
 from othello.openings import PLIES, openings
-from tests.helpers import ROOT, argv, program
+from tests.helpers import CASCADE_FLAGS, ROOT, argv, program
 from tests.perf.measure import Figure, cpu_seconds
 
 INSTANT = program(
@@ -35,7 +35,9 @@ def profile():
         began = cpu_seconds()
         shutil.copy(Path(__file__).with_name("probe.py"), folder / "sitecustomize.py")
         variables = {"PYTHONPATH": f"{ROOT}{os.pathsep}{folder}", "PROBE_LOG": str(folder / "log")}
-        command = argv("evolve", "run", "othello", "--seed", os.environ.get("SEED", "0"), "--out", folder / "run")
+        command = argv(
+            "evolve", "run", "othello", "--seed", os.environ.get("SEED", "0"), "--out", folder / "run", *CASCADE_FLAGS
+        )
         subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
         seconds = cpu_seconds() - began
         logged = Counter()

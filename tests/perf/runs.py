@@ -1,4 +1,4 @@
-"""Default runs of `othello` on five seeds, and what early stopping saved and cost in them."""
+"""Five-minute runs of `othello` on five seeds: the default ones, and those under the cascade with early stopping."""
 
 import asyncio
 import sqlite3
@@ -12,7 +12,7 @@ from evolve.execution.executor import Executor
 from evolve.records import Job
 from evolve.storage.run import Run
 from evolve.tasks.jobs import do_job
-from tests.helpers import command_json
+from tests.helpers import CASCADE_FLAGS, command_json
 from tests.perf.measure import Figure, cpu_seconds
 
 SEEDS, FIRST, SAMPLED = range(5), 200, 10
@@ -21,13 +21,36 @@ START_UP = 3.0
 
 
 def default_runs():
+    strong = inside = 0
+    for seed in SEEDS:
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.monotonic()
+            status = command_json("evolve", "run", "othello", "--seed", seed, "--out", folder, timeout=3600)
+            seconds = time.monotonic() - began
+            megabytes = sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e6
+            match = command_json("arena", "match", folder, "master:4", "--games", 400, "--clock", 100)
+        best = status["best"]
+        low, high = best["metrics"]["score_low"], best["metrics"]["score_high"]
+        strong += match["wins"] + match["draws"] / 2 >= 0.64 * 400
+        inside += low <= best["holdout"]["score"] <= high
+        result = "{wins}-{draws}-{losses}, Elo {elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
+        yield Figure(f"seed {seed}: {status['evaluated']} in {seconds:.0f} s", f"{result} against master:4")
+        yield Figure("  rating", f"{low:.0f} to {high:.0f}; held out {best['holdout']['score']:.0f}")
+        yield Figure("  on disk", f"{megabytes:.0f} MB", "200 MB", megabytes <= 200)
+    yield Figure("64% against master:4", f"{strong} of {len(SEEDS)} seeds", "4", strong >= 4)
+    yield Figure("held-out rating inside the interval", f"{inside} of {len(SEEDS)} seeds", "4", inside >= 4)
+
+
+def cascade_runs():
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root) / str(seed) for seed in SEEDS]
         strong = 0
         candidates = []
         for seed, folder in enumerate(folders):
             began = time.monotonic()
-            status = command_json("evolve", "run", "othello", "--seed", seed, "--out", folder, timeout=3600)
+            status = command_json(
+                "evolve", "run", "othello", "--seed", seed, "--out", folder, *CASCADE_FLAGS, timeout=3600
+            )
             held = status["best"]["holdout"]
             strong += held["metrics"]["stages_passed"] >= 3
             candidates.append(status["evaluated"])

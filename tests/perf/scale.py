@@ -18,7 +18,7 @@ from evolve.sandbox import Sandbox
 from evolve.tasks.jobs import do_job
 from evolve.ui.progress import Observer
 from othello.openings import openings
-from tests.helpers import program, task_folder
+from tests.helpers import CASCADE, program, task_folder
 from tests.perf.measure import Figure, skipped
 from tests.sandboxed_code import SINGLE_PROCESS
 from tests.scripted import script_folder
@@ -140,8 +140,8 @@ def simulate(sandbox, job):
 
 
 def coordinator():
-    """A default `othello` run whose judging is simulated: real mutation, selection, transport and commits."""
-    settings = {"iterations": RESULTS, "workers": 2, "task.final_games": 0}
+    """A run under the cascade whose judging is simulated: real mutation, selection, transport and commits."""
+    settings = CASCADE | {"iterations": RESULTS, "workers": 2, "task.final_games": 0}
     places = {"locally": None}
     if HAS_SERVICES:
         places["on Ray"] = RAY

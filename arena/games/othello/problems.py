@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines.patterns import DISC
+from engines.memory import DISC
 from engines.search import Searcher
 from evolve.api import UserError, read_text
 from othello.bitboard import legal_moves

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from engines import book, learning, patterns
-from engines.patterns import Array
+from engines.native import Array
 from engines.search import Searcher
 from evolve.api import Executor, UserError, gather, read_text, write_atomically
 from evolve.sandbox import Sandbox

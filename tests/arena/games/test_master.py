@@ -38,6 +38,7 @@ def test_a_fixed_depth_is_a_yardstick_that_plays_alike_every_time():
     "reach",
     [
         "from engines.search import Searcher",
+        "import engines.tables, engines.patterns",
         "import sys; sys.modules['engines.patterns']",
         f"open({str(ROOT / 'engines/data/weights.npz')!r}, 'rb')",
         f"open({str(ROOT / 'engines/endgame.py')!r})",

@@ -12,9 +12,9 @@ import pytest
 from arena.play.records import read_games
 from evolve import api
 from evolve.storage.run import Run
-from tests.helpers import FIRST, ROOT, argv, command, command_json, eventually, leftovers, program
+from tests.helpers import CASCADE_FLAGS, FIRST, ROOT, argv, command, command_json, eventually, leftovers, program
 
-SMALL = ["--set", "task.games=10", "--set", "task.final_games=2"]
+SMALL = [*CASCADE_FLAGS, "--set", "task.games=10", "--set", "task.final_games=2"]
 
 
 def stored(path):

@@ -6,12 +6,12 @@ from arena import api as arena
 from arena.play.records import read_games
 from evolve import api
 from evolve.storage.run import Run
-from tests.helpers import command_json, program
+from tests.helpers import CASCADE, command_json, program
 from tests.services import RAY
 
 BACKENDS = {"docker": {"sandbox": "docker"}, "ray": {"ray": RAY}, "both": {"sandbox": "docker", "ray": RAY}}
 CORNERS = "return max(get_legal_squares(board, player), key=lambda s: (s[0] % 7 == s[1] % 7 == 0, s))"
-OTHELLO = {"task.stages": "random,greedy", "task.games": 10, "task.final_games": 2, "task.clock_ms": 9999}
+OTHELLO = CASCADE | {"task.stages": "random,greedy", "task.games": 10, "task.final_games": 2, "task.clock_ms": 9999}
 
 pytestmark = pytest.mark.services
 everywhere = pytest.mark.parametrize("backend", BACKENDS.values(), ids=BACKENDS)
@@ -61,3 +61,16 @@ def test_the_other_tasks_run_in_docker(task, start, settings):
     result = api.evaluate(task, start, settings=settings | {"sandbox": "docker"})
     assert result.status == "ok", result.message
     assert result.score > 0
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("task", "settings"), [("othello", {"task.games": 4, "task.final_games": 0}), ("packing", {"task.n": 5})]
+)
+def test_children_learn_and_their_state_comes_back(tmp_path, backend, task, settings):
+    settings = settings | {"iterations": 2, "workers": 1, "learning.seconds": 0.2}
+    api.run(
+        task, tmp_path / "run", settings=settings | {"sandbox": backend.get("sandbox", "auto")}, ray=backend.get("ray")
+    )
+    with Run(tmp_path / "run") as run:
+        assert [bool(program.scored and program.state) for program in run.store.programs()] == [False, True, True]

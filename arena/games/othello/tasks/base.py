@@ -12,6 +12,7 @@ from rich.console import RenderableType
 from arena.games.othello import pictures
 from arena.judging import cascade, ladder
 from arena.play.matches import round_robin
+from arena.play.openings import choose_openings
 from arena.play.players import BASELINES, ENGINE_KINDS, Entrant, as_judged, find, open_engine
 from arena.play.records import RUN_GAMES, Game, GameFile, read_games
 from arena.play.sandboxed import version_of
@@ -21,7 +22,7 @@ from engines import egaroucid
 from evolve.api import Check, Executor, Fault, Job, Picture, Program, Result, Run, Task, UserError, gather
 from evolve.sandbox import Sandbox
 from othello.notation import format_moves
-from othello.openings import Opening, openings
+from othello.openings import Opening
 from othello.position import Position
 from othello.referee import ContestantFault
 
@@ -77,7 +78,7 @@ class CascadeTask(Task[A]):
 
     def starts(self) -> Mapping[str, str]:
         baselines = {name: (files("engines.programs") / f"{name}.py").read_text() for name in BASELINES}
-        return {"default": (files("arena.games.othello.tasks.starts") / self.start_file).read_text(), **baselines}
+        return {"default": self.program_text(self.start_file), **baselines}
 
     def prepare(self, say: Callable[[str], None]) -> A:
         stages = self.settings.stages
@@ -86,6 +87,7 @@ class CascadeTask(Task[A]):
         elif not stages:
             stages = BASELINES + _OWN_STAGES
             say(f"Egaroucid not found ({egaroucid.CONSOLE.remedy}): the upper stages are {', '.join(_OWN_STAGES)}.")
+        choose_openings(self.settings.openings, 1, 0, plies=self.settings.opening_plies)  # refuses a wrong pairing
         opponents = {stage: self.settings.opponent(stage) for stage in stages}
         for kind in ENGINE_KINDS.keys() & {opponent.kind for opponent in opponents.values()}:
             check = check_engine(kind)
@@ -104,7 +106,8 @@ class CascadeTask(Task[A]):
         """
         settings = self.settings
         file = GameFile(run.path / RUN_GAMES)
-        lines = openings(settings.final_games // 2, f"{run.settings.seed} final", plies=settings.opening_plies)
+        seed = f"{run.settings.seed} final"
+        lines = choose_openings(settings.openings, settings.final_games // 2, seed, plies=settings.opening_plies)
         stored = {(frozenset((game.black.name, game.white.name)), game.opening) for game in file.earlier}
 
         def unplayed(a: Entrant, b: Entrant) -> list[Opening]:
@@ -136,6 +139,9 @@ class CascadeTask(Task[A]):
     def pictures(self, run: Run) -> Iterable[Picture]:
         return pictures.pictures(run)
 
+    def program_text(self, file: str) -> str:
+        return (files("arena.games.othello.tasks.starts") / file).read_text()
+
     def rules(self) -> str:
         """Returns the part of the prompt that explains how a program is judged."""
         settings = self.settings
@@ -149,10 +155,7 @@ class CascadeTask(Task[A]):
         )
 
     def _finalists(self, run: Run, earlier: list[Game]) -> list[Entrant]:
-        """Returns the players of the closing round robin: the top programs, the start, and some of the stages.
-
-        The stages end one past the last that the best program reached. Later ones would win every game, and slowly.
-        """
+        """Returns the players of the closing round robin: the top programs, the start, and some of the stages."""
         top = run.store.top(10 * self.settings.finalists + 1)
         top = [program for program in top if run.store.state(program.state) is not None]
         best = top[0]
@@ -169,5 +172,8 @@ class CascadeTask(Task[A]):
             text = run.text_of(program)
             name = stored_names.get((str(program.id), version_of(text)), run.name_of(program.id))
             entrants.append(as_judged(name, text, run))
-        reached = max(int(best.score) + 2, len(BASELINES))
-        return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.settings.stages[:reached])]))
+        return list(dict.fromkeys([*entrants, *map(self.settings.opponent, self.final_stages(best))]))
+
+    def final_stages(self, best: Program) -> Sequence[str]:
+        """Returns the stages up to one past the best program's. Later ones would win every game, and slowly."""
+        return self.settings.stages[: max(int(best.score) + 2, len(BASELINES))]

@@ -1,9 +1,19 @@
 """The default task: a whole numba program on a short clock."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, ClassVar
+
 from pydantic import Field
 
-from arena.games.othello.tasks.base import ArenaSettings, CascadeTask
-from evolve.api import Form, Grammar, Range
+from arena.games.othello import table_mutation, table_picture
+from arena.games.othello.tasks.base import ArenaSettings, CascadeTask, clock_rules
+from arena.judging.challenge import GATES, REFERENCE_RATING, Challenge, ChallengeSettings
+from arena.play.sandboxed import WITH_TABLES
+from engines.tables import Style
+from engines.tables.kernels import COUNTS
+from evolve.api import Executor, Form, Grammar, Job, Picture, Program, Range, Result, Run
+from evolve.sandbox import Caps, Profile, Sandbox
 from othello.referee import LONGEST_CLOCK_MS
 
 # Things to count and places to count them. Which are good, which bad, and by how much is for evolution to find.
@@ -68,19 +78,98 @@ discs, mine); `count(squares)`; `lowest(squares)`; `square_of(move)`, which retu
 `stable(discs)`; `odd_quadrants(empty)`."""
 
 
-class OthelloSettings(ArenaSettings):
+_LEARNING = """\
+A program can learn, off the clock, and its children start from what it has learned. Before a new version is judged, \
+its top-level `learn(state, seconds, others)` is called once, and should use about `seconds` of CPU time. `state` is \
+its parent's dict of numpy arrays, and `others` are the states of recent versions whose learning is not in it yet. \
+It returns the new dict, of a few MB at most. The program is then loaded again, and reads that dict with \
+`evolve.state.load(__file__)`. Learning adds up over versions, so keep what still applies. Write your own learner, or \
+use these, which are compiled already, from `engines.tables`:
+
+- `Tables(names, state)`: an evaluation with a learned table for each name, looked up in all eight symmetries. A name \
+is up to 10 squares, as in "d4 e4 e5", and there may be 12 of those; or it is one of {counts}. Entries take 20 bytes \
+of state each. A changed group takes over the table of the old group that it overlaps most.
+- Its `self_play(games, depth, solved)` gives labelled positions (fields `me`, `opp`, `margin`), at about 3,000 games \
+a second for depth 2. `fit(positions, rate, slowest)` learns from them. It also has `add_changes(other)`, `state()` \
+and `weights`.
+- `TreeSearch(score, weights, Style(...), megabytes)`, whose `deepen(me, opp, seconds)` yields ever deeper \
+`Line(square, value, depth, exact)` and ends with an exact one. One disc is 32. `Style` has these fields: {style}.
+- `score` evaluates by the tables. To add terms, write `@scorer def mine(weights, me, opp)` around \
+`evaluate(weights, me, opp)`.
+- `allow(left_ms, empties, share, stretch)` gives `Allowance(soft, hard)` in seconds, with a safe reserve."""
+
+
+class OthelloSettings(ArenaSettings, ChallengeSettings):
     clock_ms: int = Field(100, ge=1, le=LONGEST_CLOCK_MS)
 
 
 class OthelloTask(CascadeTask[OthelloSettings]):
-    """An Othello program with its own numba search, on a clock capped at 100 ms a game."""
+    """An Othello program that learns its evaluation, on a clock capped at 100 ms a game."""
 
     Settings = OthelloSettings
     vocabulary = VOCABULARY
     start_file = "bitboard_search.py"
+    defaults: ClassVar[Mapping[str, Any]] = {
+        **CascadeTask.defaults,
+        "task.challenge": True,
+        "task.openings": "balanced",
+        "task.finalists": 1,
+        "task.final_games": 20,
+        "learning.seconds": 2,
+    }
+
+    def __init__(self, settings: OthelloSettings) -> None:
+        super().__init__(settings)
+        self.rivals = 1 if settings.uses_challenge else 0
+
+    def starts(self) -> Mapping[str, str]:
+        named = {"tables": self.program_text("learned_tables.py"), "bitboard": self.program_text(self.start_file)}
+        return {**super().starts(), "default": named["tables" if self.settings.uses_challenge else "bitboard"], **named}
 
     def brief(self) -> str:
-        tools = _TOOLS.format(load_seconds=self.settings.load_seconds)
+        parts = ["Write the strongest Othello player you can, as `ai(board, player, clock)`.", self.rules()]
+        parts.append(_TOOLS.format(load_seconds=self.settings.load_seconds))
+        if self.settings.uses_challenge:
+            style = ", ".join(f"{field.name}={field.default}" for field in fields(Style))
+            parts.append(_LEARNING.format(counts=", ".join(f'"{name}"' for name in COUNTS), style=style))
+        return "\n\n".join(parts)
+
+    def rules(self) -> str:
+        settings = self.settings
+        if not settings.uses_challenge:
+            return super().rules()
         return (
-            f"Write the strongest Othello player you can, as `ai(board, player, clock)`.\n\n{self.rules()}\n\n{tools}"
+            f"{clock_rules(settings.clock_ms)}\n\nThe program must win {settings.win_rate:.0%} of its games against"
+            f" each of {', '.join(settings.stages[:GATES])}; until then its score is the number of these passed, plus a"
+            " fraction. To become the best it must also beat the best so far, in up to"
+            f" {settings.games} games from fresh openings. Its score is then an Elo rating on which"
+            f" {settings.reference}, which has a learned evaluation and a fixed depth, is {REFERENCE_RATING}. Results"
+            " read wins-draws-losses."
         )
+
+    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+        if self.settings.uses_challenge:
+            return Challenge(job, self.settings, sandbox).judge()
+        return super().evaluate(job, sandbox)
+
+    def learning_profile(self) -> Profile:
+        return replace(WITH_TABLES, entry="arena.runner.program:learn", caps=Caps(memory_mb=self.settings.memory_mb))
+
+    def operators(self, source: str) -> Mapping[str, float]:
+        return table_mutation.operators(source)
+
+    async def mutate(self, operator: str, text: str, seed: int, executor: Executor) -> tuple[str, str] | None:
+        return await executor.run(table_mutation.mutate, operator, text, seed)
+
+    def final_stages(self, best: Program) -> Sequence[str]:
+        stages = super().final_stages(best)
+        return stages[: GATES + 3] if self.settings.uses_challenge else stages
+
+    def milestone(self, before: Result, after: Result) -> str:
+        if "against" in before.metrics or "against" in after.metrics:  # in a fork, the loser of a duel may be the best
+            return ""
+        overtook = before.metrics.get("rating", 0) < REFERENCE_RATING <= after.metrics.get("rating", 0)
+        return super().milestone(before, after) or (f"above {self.settings.reference}" if overtook else "")
+
+    def pictures(self, run: Run) -> Iterable[Picture]:
+        return [*table_picture.pictures(run), *super().pictures(run)]
