@@ -17,6 +17,8 @@ State = Mapping[str, Array]
 
 _DAMPING = 2000.0
 """Adagrad's starting sum of squared errors. It keeps a rarely used weight from absorbing one position's whole error."""
+_TRUST_IN_CHANGES = 100
+"""How strongly a share is drawn towards 1. It allows for the positions of one game having much the same error."""
 _USAGE_STEPS = 4
 """A state keeps those sums in one byte, as logarithms with so many steps to each doubling."""
 
@@ -50,14 +52,28 @@ class Tables:
     def has_learned(self) -> bool:
         return bool(self._model[..., 0].any())
 
-    def add_changes(self, other: State) -> None:
-        """Adds what another program's last learning step changed, so that steps made side by side add up."""
-        for name, change in self._carried_over(other, "change"):
-            self._model[self._rows[name], :, 0] += change / GRAIN
-        for name in self.names:
-            if _has_table(other, name):
-                sums = self._model[self._rows[name], :, 1]
-                np.maximum(sums, _sums(other, name), out=sums)
+    def add_changes(self, others: Sequence[State], positions: Array) -> None:
+        """Adds what other programs' last learning steps changed, so that steps made side by side add up.
+
+        Two steps may have corrected the same error, and their plain sum would then overshoot. So each change is added
+        in full unless the labelled `positions` show that a smaller share of it fits better.
+        """
+        if not others:
+            return
+        changes = np.zeros((len(others), *self._model.shape), np.float32)
+        for change, other in zip(changes, others, strict=True):
+            for name, table in self._carried_over(other, "change"):
+                change[self._rows[name], :, 0] += table / GRAIN
+            for name in self.names:
+                if _has_table(other, name):
+                    sums = self._model[self._rows[name], :, 1]
+                    np.maximum(sums, _sums(other, name), out=sums)
+        effects = np.array([positions["margin"] - self._errors(change, positions) for change in changes], float)
+        errors = self.errors(positions)
+        ridge = _TRUST_IN_CHANGES * errors.var() + 1e-9
+        shares = np.linalg.solve(effects @ effects.T + ridge * np.eye(len(others)), effects @ errors + ridge)
+        for share, change in zip(shares.clip(0, 1), changes, strict=True):
+            self._model[..., 0] += np.float32(share) * change[..., 0]
         self._mix_phases()
 
     def self_play(self, games: int, depth: float, solved: int) -> Array:
@@ -83,7 +99,7 @@ class Tables:
 
     def errors(self, positions: Array) -> Array:
         """Returns each position's label less its evaluation, in discs."""
-        return kernels.descend(self._model, self.weights.ctypes.data, positions, 0)
+        return self._errors(self._model, positions)
 
     def importance(self, name: str) -> list[float]:
         """Returns, for each square of a group, the mean squared change in its table if that square were not read."""
@@ -99,6 +115,9 @@ class Tables:
         usage = np.rint(_USAGE_STEPS * np.log2(self._model[..., 1] / _DAMPING)).clip(0, 255).astype(np.uint8)
         arrays = {"weights": _rounded(weights), "usage": usage, "change": _rounded(change)}
         return {f"{kind}/{name}": array[rows] for kind, array in arrays.items() for name, rows in self._rows.items()}
+
+    def _errors(self, model: Array, positions: Array) -> Array:
+        return kernels.descend(model, self.weights.ctypes.data, positions, 0)
 
     def _inherit(self, state: State) -> None:
         for name, weights in self._carried_over(state, "weights"):

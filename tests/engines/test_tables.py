@@ -75,14 +75,25 @@ def test_a_lost_square_is_averaged_out_and_an_unrelated_group_starts_blank():
     assert not Tables(["d4 e4 e5"], state).has_learned
 
 
-def test_the_changes_of_two_children_add_up(positions):
-    parent = random_state(GROUPS[:2])
-    sibling = Tables(GROUPS[:2], parent)
-    sibling.fit(positions, 0.5, 0.1)
-    child = Tables(GROUPS[:2], parent)
-    child.add_changes(sibling.state())
-    assert values(child, positions) == pytest.approx(values(sibling, positions), abs=0.05)
-    assert not any(array.any() for key, array in child.state().items() if key.startswith("change/"))
+def test_changes_add_up_unless_they_correct_the_same_error(positions):
+    names = GROUPS[:2]
+    first, second = (random_state([name], seed) for seed, name in enumerate(names))
+    wanted = values(Tables(names, first | second), positions)
+    labelled = positions.copy()
+    labelled["margin"] = wanted
+    for others in ([first, second], [first, first, first, second]):
+        child = Tables(names, {})
+        child.add_changes(others, np.tile(labelled, 50))
+        assert values(child, positions) == pytest.approx(wanted, abs=0.05)
+        assert not any(array.any() for key, array in child.state().items() if key.startswith("change/"))
+
+
+def test_a_state_holds_what_fitting_changed(positions):
+    parent = random_state(GROUPS[:1])
+    child = Tables(GROUPS[:1], parent)
+    child.fit(positions, 0.5, 0.1)
+    weights, change = (child.state()[f"{kind}/{GROUPS[0]}"] for kind in ("weights", "change"))
+    assert change.any() and weights - change == pytest.approx(parent[f"weights/{GROUPS[0]}"], abs=1)
 
 
 def test_self_play_teaches_that_a_corner_is_worth_more_than_the_square_beside_it():

@@ -90,8 +90,8 @@ use these, which are compiled already, from `engines.tables`:
 is up to 10 squares, as in "d4 e4 e5", and there may be 12 of those; or it is one of {counts}. Entries take 20 bytes \
 of state each. A changed group takes over the table of the old group that it overlaps most.
 - Its `self_play(games, depth, solved)` gives labelled positions (fields `me`, `opp`, `margin`), at about 3,000 games \
-a second for depth 2. `fit(positions, rate, slowest)` learns from them. It also has `add_changes(other)`, `state()` \
-and `weights`.
+a second for depth 2. `fit(positions, rate, slowest)` learns from them. It also has `state()`, `weights` and \
+`add_changes(others, positions)`.
 - `TreeSearch(score, weights, Style(...), megabytes)`, whose `deepen(me, opp, seconds)` yields ever deeper \
 `Line(square, value, depth, exact)` and ends with an exact one. One disc is 32. `Style` has these fields: {style}.
 - `score` evaluates by the tables. To add terms, write `@scorer def mine(weights, me, opp)` around \

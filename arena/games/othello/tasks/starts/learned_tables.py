@@ -27,8 +27,8 @@ SEARCH = TreeSearch(score, TABLES.weights, Style(confidence=CONFIDENCE, standing
 
 def learn(state: State, seconds: float, others: list[State]) -> State:
     deadline = time.process_time() + seconds
-    for other in others:
-        TABLES.add_changes(other)
+    if others:
+        TABLES.add_changes(others, TABLES.self_play(300, PRACTICE_DEPTH, solved=8))
     while time.process_time() < deadline:
         positions = TABLES.self_play(200, PRACTICE_DEPTH, solved=8)
         TABLES.fit(positions, RATE, SLOWEST)
