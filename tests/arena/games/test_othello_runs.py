@@ -14,7 +14,7 @@ from evolve import api
 from evolve.storage.run import Run
 from tests.helpers import CASCADE_FLAGS, FIRST, ROOT, argv, command, command_json, eventually, leftovers, program
 
-SMALL = [*CASCADE_FLAGS, "--set", "task.games=10", "--set", "task.final_games=2"]
+SMALL = ["--set", "task.games=10", "--set", "task.final_games=2"]
 
 
 def stored(path):
@@ -27,7 +27,9 @@ def stored(path):
 @pytest.mark.slow
 def test_a_run_improves_and_ends_with_a_leaderboard_and_the_best_program(tmp_path):
     path = tmp_path / "my run"
-    done = command("evolve", "run", "othello", "--iterations", 12, "--workers", 1, "--out", path, *SMALL)
+    done = command(
+        "evolve", "run", "othello", "--iterations", 12, "--workers", 1, "--out", path, *SMALL, *CASCADE_FLAGS
+    )
     assert done.stderr.count("Egaroucid not found") == 1
     assert "TrueSkill" in done.stdout
     status = command_json("evolve", "status", path)
@@ -37,7 +39,7 @@ def test_a_run_improves_and_ends_with_a_leaderboard_and_the_best_program(tmp_pat
     assert (
         command("evolve", "export", path).stdout == (path / "best.py").read_text() == api.export(f"{path}@{best['id']}")
     )
-    assert command_json("evolve", "eval", "othello", path, *SMALL)["score"] == best["score"]
+    assert command_json("evolve", "eval", "othello", path, *SMALL, *CASCADE_FLAGS)["score"] == best["score"]
     held = api.evaluate("othello", path / "best.py", config=path / "settings.yaml", holdout=True)
     assert held.score == best["holdout"]["score"] != best["score"]
     names = {row["name"] for row in command_json("arena", "leaderboard", path)}
@@ -62,7 +64,7 @@ def test_make_evolves_through_the_real_client_past_bad_replies(model, tmp_path, 
         f"```\n{FIRST}\n```",
     )
     arguments = shlex.join(
-        ["--iterations", "4", "--concurrency", "1", "--out", str(tmp_path / "run"), "--json", *SMALL]
+        ["--iterations", "4", "--concurrency", "1", "--out", str(tmp_path / "run"), "--json", *SMALL, *CASCADE_FLAGS]
     )
     make = [
         "make",
