@@ -34,7 +34,7 @@ _BARE = Profile(
     packages=("othello",),
     hidden=("arena", "engines"),
 )
-WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables")
+WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables", packages=("othello", "engines"))
 """The profile whose fork server has loaded `engines.tables` and the search. The rest of `engines` stays hidden."""
 _USES_TABLES = re.compile(r"\bengines(?:\.| import )tables\b")
 _SCAFFOLDED = replace(

@@ -13,7 +13,7 @@ from evolve import api
 from evolve.errors import Fault, UserError
 from evolve.execution.concurrency import run_concurrently
 from evolve.execution.executor import Executor
-from tests.helpers import command_json, program, task_folder
+from tests.helpers import CASCADE, command_json, program, task_folder
 from tests.scripted import script_folder
 from tests.services import RAY
 
@@ -99,7 +99,9 @@ def test_a_tasks_folder_travels_and_its_candidates_are_confined_there(services, 
 @services
 def test_a_stage_that_is_a_file_travels(services):
     (stage := services.unshared / "first.py").write_text(program())
-    result = api.evaluate("othello", "heuristic", settings={"task.stages": str(stage), "task.games": 4}, ray=RAY)
+    result = api.evaluate(
+        "othello", "heuristic", settings=CASCADE | {"task.stages": str(stage), "task.games": 4}, ray=RAY
+    )
     assert result.metrics[f"win_rate:{stage}"] > 0.5
 
 

@@ -69,9 +69,9 @@ def test_a_program_is_evaluated_once_in_flight_and_after_resuming(lab):
 
 
 def test_a_model_that_repeats_itself_waits_for_the_first_verdict(lab):
-    lab.run()
+    lab.run(model__concurrency=2)
     lab.model.reply_with(rewrite("import time; time.sleep(60)"))
-    assert api.resume(lab.path, minutes=0.03).proposed == 2
+    assert api.resume(lab.path, minutes=0.03).proposed == 3  # the first, and one duplicate for each request slot
 
 
 def test_a_claimed_sum_counts_for_nothing_when_the_judge_stays_outside(lab):

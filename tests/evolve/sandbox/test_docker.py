@@ -86,7 +86,7 @@ def test_no_container_outlives_kill_9(last_step):
 
 @services
 def test_an_othello_program_cannot_reach_the_opponents_code(tmp_path):
-    for name in ("arena.judging.cascade", "engines.search"):
+    for name in ("arena.judging.cascade", "engines.search", "engines.tables, engines.patterns"):
         (path := tmp_path / "program.py").write_text(program(head=f"import {name}"))
         assert "ModuleNotFoundError" in api.evaluate("othello", path, settings={"sandbox": "docker"}).message
 

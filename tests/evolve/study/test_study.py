@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -210,14 +211,16 @@ def test_a_performance_is_the_most_likely_rating_and_always_finite():
     assert elo.performance([elo.Encounter(0, 0, 10)]) == pytest.approx(-636.4258)
 
 
-def test_the_ladder_finds_a_rung_near_its_own_rating():
+def test_the_ladder_finds_a_yardstick_near_its_own_rating():
     task = OthelloTask(OthelloSettings(ladder_games=50, clock_ms=9999))
     programs = [
         api.Program(source, "start") for source in ("oops(", task.starts()["random"], task.starts()["heuristic"])
     ]
 
     async def rate(executor):
-        return await task.ratings(programs, None, executor), await ladder.rate_yardsticks(executor, 25)
+        return await task.ratings(
+            programs, SimpleNamespace(text_of=lambda program: program.source), executor
+        ), await ladder.rate_yardsticks(executor, 25)
 
     with api.Executor(1) as executor:
         (broken, weak, strong), yardsticks = asyncio.run(rate(executor))
