@@ -76,7 +76,7 @@ class GameFile:
         self.earlier = read_games(path) if path.exists() else []
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            jsonl.mend(path)
+            jsonl.prepare_to_append(path)
         except OSError as error:
             raise UserError(f"cannot write games to {path}: {error.strerror}") from None
 

@@ -21,7 +21,7 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
     return ((line, f"{path}, line {number}") for number, line in enumerate(lines, 1) if line.strip())
 
 
-def mend(path: Path) -> None:
+def prepare_to_append(path: Path) -> None:
     """Makes the file if it is missing, and ends or removes an unfinished last line."""
     with path.open("a+b") as file:
         file.seek(0)

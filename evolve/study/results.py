@@ -36,7 +36,7 @@ class Outcome(BaseModel):
 def recover(path: Path) -> list[Outcome]:
     """Returns the stored outcomes, and repairs an unfinished last line. Call it only with the study's lock held."""
     outcomes = [_parse(line, where) for line, where in jsonl.read_lines(path)] if path.exists() else []
-    jsonl.mend(path)
+    jsonl.prepare_to_append(path)
     return outcomes
 
 
