@@ -17,6 +17,7 @@ from pathlib import Path
 from evolve.errors import Fault, Lost, UserError
 from evolve.sandbox import Channel, Sandbox, libc
 from evolve.sandbox.channel import HEADER, frame
+from evolve.system.signals import interrupt_on_signals
 
 _GRACE_SECONDS = 3
 
@@ -90,6 +91,8 @@ def serve(channel: Channel, sandbox: Sandbox) -> None:
         except (Fault, UserError) as error:
             reply = error
         except Exception as error:  # noqa: BLE001 (a bug in a task is a fault, never a candidate's score)
+            if isinstance(error.__cause__, KeyboardInterrupt):  # compiled code turns one into a SystemError
+                raise KeyboardInterrupt from None
             traceback.print_exc()
             reply = Fault(f"a worker failed with {type(error).__name__}: {error}")
         channel.send(pickle.dumps(reply))
@@ -110,11 +113,12 @@ def main() -> None:
     else:
         threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     gc.set_threshold(50_000)  # importing a task makes many objects and little garbage
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with Sandbox(sandbox_name) as sandbox, suppress(EOFError, ConnectionError):
+    with suppress(KeyboardInterrupt, EOFError, ConnectionError), Sandbox(sandbox_name) as sandbox:
         try:
+            interrupt_on_signals()
             serve(Channel(descriptor, descriptor), sandbox)
         finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it is stopping already, and must tidy up
             gc.freeze()  # spares the exit a walk over everything that was imported
 
 

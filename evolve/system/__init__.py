@@ -1,1 +1,1 @@
-"""The machine that we run on: its files, its cores and its disk."""
+"""The machine that we run on: its files, its cores, its disk and its signals."""

@@ -4,7 +4,6 @@ import dataclasses
 import gc
 import json
 import re
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from rich.text import Text
 
 from evolve.config.reading import parse_assignments
 from evolve.errors import Fault, UserError
+from evolve.system.signals import interrupt_on_signals
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -83,8 +83,7 @@ def run_command(command: click.Command) -> NoReturn:
 @contextmanager
 def exiting_on_errors() -> Iterator[None]:
     """Turns an expected error into one line and an exit status, and treats SIGTERM as Ctrl-C."""
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         yield
     except click.exceptions.NoArgsIsHelpError as error:
