@@ -57,8 +57,11 @@ class ChallengeSettings(CascadeSettings):
 
     @property
     def reference(self) -> str:
-        """The third stage after the gates, or the last. By default it is `master:4` or `egaroucid:4`."""
-        return self.stages[: GATES + 3][-1]
+        """The fourth stage after the gates, or the last. By default it is `master:6` or `egaroucid:6`.
+
+        A good program wins nearly every game against a weaker stage, which then says little about its rating.
+        """
+        return self.stages[: GATES + 4][-1]
 
 
 class _TooSlow(Exception):

@@ -30,6 +30,15 @@ def name_group(group: Group) -> str:
     return " ".join(format_moves([divmod(square, 8)]) for square in group)
 
 
+def neighbours(group: Group) -> list[int]:
+    """Returns the squares outside a group that touch it, at a side or a corner."""
+
+    def touch(a: int, b: int) -> bool:
+        return abs(a // 8 - b // 8) <= 1 and abs(a % 8 - b % 8) <= 1
+
+    return [square for square in range(64) if square not in group and any(touch(square, other) for other in group)]
+
+
 def images(group: Group) -> list[Group]:
     return [tuple(symmetry[square] for square in group) for symmetry in SYMMETRIES]
 

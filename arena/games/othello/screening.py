@@ -11,7 +11,7 @@ from engines.tables import Tables
 from engines.tables.groups import SYMMETRIES, Group
 from engines.tables.kernels import COUNT_ENTRIES, COUNTS, count_entries
 
-_GAMES, _DEPTH, _SOLVED = 1000, 2, 6
+_GAMES, _DEPTH, _SOLVED = 2000, 2, 6
 _SHRINKAGE = 30
 """An entry's mean error is taken as if it had so many more positions with no error."""
 

@@ -12,18 +12,18 @@ import numpy as np
 from arena.games.othello.screening import Screen
 from arena.games.othello.table_list import read_tables, write_tables
 from engines.tables import Tables
-from engines.tables.groups import Group, canonical, closest_image, name_group, parse_group
-from engines.tables.kernels import COUNTS
+from engines.tables.groups import Group, canonical, closest_image, name_group, neighbours, parse_group
+from engines.tables.kernels import COUNTS, MOST_GROUPS
 from evolve import state
 from evolve.sandbox import Sandbox
 
-MOST_GROUPS, LARGEST_GROUP, MOST_COUNTS = 8, 9, 3
-"""Mutation stays within these. More would cost search depth, and take longer to learn than a run has."""
-
-_FIRST_SIZE, _NEW_SIZE = 3, 6
-_GROUPS_ADDED = 2
+_MOST_COUNTS = 3
+_FIRST_SIZE, _NEW_SIZE, _FULL_SIZE = 3, 7, 9
+_MOST_OVERSIZED = 4
+"""So many groups may have one square more than `_FULL_SIZE`. The state then just fits the default cap of 8 MB."""
+_GROUPS_ADDED = 4
 _PLACES_TRIED = 20
-_SQUARES_GAINED = 6
+_SQUARES_GAINED = 8
 
 
 def operators(source: str) -> dict[str, float]:
@@ -32,11 +32,11 @@ def operators(source: str) -> dict[str, float]:
     if names is None:
         return {}
     groups = [parse_group(name) for name in names if name not in COUNTS]
-    room_to_grow = sum(max(LARGEST_GROUP - len(group), 0) for group in groups)
+    room_to_grow = sum(_room(groups)) + _can_oversize(groups)
     weights = {
-        "add groups": 1.5 * (MOST_GROUPS - len(groups)),
-        "add a count": 3.0 * (MOST_COUNTS - (len(names) - len(groups))) if groups else 0,
-        "grow": 2.0 + room_to_grow / 2 if room_to_grow else 0,
+        "add groups": 1.0 * (MOST_GROUPS - len(groups)),
+        "add a count": 3.0 * (_MOST_COUNTS - (len(names) - len(groups))) if groups else 0,
+        "grow": 4.0 + room_to_grow / 2 if room_to_grow else 0,
         "move": 1.5 if any(len(group) > 1 for group in groups) else 0,
         "merge": 0.5 if _merges(groups) else 0,
         "drop": 0.2 if len(names) > 1 else 0,
@@ -70,12 +70,7 @@ class _Mutator:
         return Screen(self._tables)
 
     def add_groups(self) -> str:
-        added = []
-        for _ in range(min(_GROUPS_ADDED, MOST_GROUPS - len(self.groups))):
-            group = self._screen.best_group([self._random_group() for _ in range(_PLACES_TRIED)])
-            while len(group) < _NEW_SIZE:
-                group = self._extended(group)
-            added.append(canonical(group))
+        added = [self._new_group() for _ in range(min(_GROUPS_ADDED, MOST_GROUPS - len(self.groups)))]
         self.groups += added
         return f"added a table over {', and one over '.join(map(name_group, added))}"
 
@@ -84,12 +79,16 @@ class _Mutator:
         return f"added a table over the number of {self.counts[-1]}"
 
     def grow(self) -> str:
+        """Small groups grow first. Once all have the full size, those that matter most gain one square more."""
         before = list(self.groups)
-        for _ in range(_SQUARES_GAINED):
-            room = [max(LARGEST_GROUP - len(group), 0) for group in self.groups]
-            if any(room):
-                [index] = self._rng.choices(range(len(room)), room)
+        if any(_room(before)):
+            for _ in range(min(_SQUARES_GAINED, sum(_room(before)))):
+                [index] = self._rng.choices(range(len(before)), _room(self.groups))
                 self.groups[index] = self._extended(self.groups[index])
+        else:
+            for group in sorted(before, key=self._importance, reverse=True):
+                if len(group) == _FULL_SIZE and _can_oversize(self.groups):
+                    self.groups[before.index(group)] = self._extended(group)
         changes = [
             f"{name_group(old)} by {name_group(new[len(old) :])}"
             for old, new in zip(before, self.groups, strict=True)
@@ -121,26 +120,37 @@ class _Mutator:
         """Drops a count, or the group whose squares matter least."""
         if self._rng.randrange(len(self.groups) + len(self.counts)) < len(self.counts):
             return f"dropped the table over the number of {self.counts.pop(self._rng.randrange(len(self.counts)))}"
-        group = min(self.groups, key=lambda group: sum(self._tables.importance(self._names[group])))
+        group = min(self.groups, key=self._importance)
         self.groups.remove(group)
         return f"dropped the table over {name_group(group)}"
 
+    def _new_group(self) -> Group:
+        group = self._screen.best_group([self._random_group() for _ in range(_PLACES_TRIED)])
+        while len(group) < _NEW_SIZE:
+            group = self._extended(group)
+        return canonical(group)
+
+    def _importance(self, group: Group) -> float:
+        return sum(self._tables.importance(self._names[group]))
+
     def _extended(self, group: Group, without: int | None = None) -> Group:
-        squares = [square for square in _neighbours(group) if square != without]
+        squares = [square for square in neighbours(group) if square != without]
         return (*group, self._screen.best_extension(group, squares))
 
     def _random_group(self) -> Group:
         group: Group = (self._rng.randrange(64),)
         while len(group) < _FIRST_SIZE:
-            group = (*group, self._rng.choice(_neighbours(group)))
+            group = (*group, self._rng.choice(neighbours(group)))
         return group
 
 
-def _neighbours(group: Group) -> list[int]:
-    def touch(a: int, b: int) -> bool:
-        return abs(a // 8 - b // 8) <= 1 and abs(a % 8 - b % 8) <= 1
+def _room(groups: list[Group]) -> list[int]:
+    return [max(_FULL_SIZE - len(group), 0) for group in groups]
 
-    return [square for square in range(64) if square not in group and any(touch(square, other) for other in group)]
+
+def _can_oversize(groups: list[Group]) -> bool:
+    sizes = [len(group) for group in groups]
+    return _FULL_SIZE in sizes and sum(size > _FULL_SIZE for size in sizes) < _MOST_OVERSIZED
 
 
 def _merges(groups: list[Group]) -> list[tuple[Group, Group, Group]]:
@@ -148,6 +158,6 @@ def _merges(groups: list[Group]) -> list[tuple[Group, Group, Group]]:
     merges = []
     for first, second in combinations(groups, 2):
         union = {*first, *closest_image(second, first)}
-        if len(union) <= LARGEST_GROUP and len(union) < len(first) + len(second):
+        if len(union) <= _FULL_SIZE and len(union) < len(first) + len(second):
             merges.append((first, second, canonical(union)))
     return merges

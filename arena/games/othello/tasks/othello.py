@@ -115,7 +115,7 @@ class OthelloTask(CascadeTask[OthelloSettings]):
         "task.openings": "balanced",
         "task.finalists": 1,
         "task.final_games": 20,
-        "learning.seconds": 2,
+        "learning.seconds": 4,
     }
 
     def __init__(self, settings: OthelloSettings) -> None:

@@ -4,6 +4,8 @@ import math
 import random
 import time
 
+import numpy as np
+
 from engines.tables import State, Style, Tables, TreeSearch, allow, score
 from evolve.state import load
 from othello.bitboard import count, legal_moves, pack, square_of
@@ -15,9 +17,9 @@ NAMES: list[str] = [
     # TABLES-END
 ]
 
-RATE = 0.5  # tune 0.3..0.7: a weight's first step in learning
+RATE = 0.45  # tune 0.3..0.6: a weight's first step in learning
 SLOWEST = 0.02  # tune 0.01..0.04: the share of that step that a much used weight keeps
-PRACTICE_DEPTH = 2.0  # tune 1.8..2.7: plies searched in self-play
+PRACTICE_DEPTH = 2.0  # tune 1.8..2.7: plies searched in self-play, at first
 CONFIDENCE = 1.2  # tune 0.8..2.0: how far outside the window a shallow value must lie to prune
 
 TABLES = Tables(NAMES, load(__file__))
@@ -26,13 +28,16 @@ SEARCH = TreeSearch(score, TABLES.weights, Style(confidence=CONFIDENCE, standing
 
 
 def learn(state: State, seconds: float, others: list[State]) -> State:
-    deadline = time.process_time() + seconds
-    if others:
-        TABLES.add_changes(others, TABLES.self_play(300, PRACTICE_DEPTH, solved=8))
-    while time.process_time() < deadline:
-        positions = TABLES.self_play(200, PRACTICE_DEPTH, solved=8)
-        TABLES.fit(positions, RATE, SLOWEST)
-    return TABLES.state()
+    """Each time the seconds of practice double, self-play searches half a ply deeper and the steps get smaller."""
+    began = time.process_time()
+    practised = float(state.get("practised", 0)) + seconds * len(others)
+    while (spent := time.process_time() - began) < seconds:
+        doublings = np.clip(math.log2((practised + spent + 1) / 40), 0, 6)
+        positions = TABLES.self_play(300, PRACTICE_DEPTH + doublings / 2, solved=8)
+        TABLES.add_changes(others, positions)
+        others = []
+        TABLES.fit(positions, RATE * 0.8**doublings, SLOWEST)
+    return TABLES.state() | {"practised": np.array(practised + spent)}
 
 
 def ai(board: T_BOARD, player: Player, clock: T_CLOCK) -> T_SQUARE:
