@@ -2,8 +2,8 @@
 task: packing
 seeds: 5
 settings:
-  iterations: 100
-  task.n: 100
+  iterations: 80
+  task.n: 400
 arms:
   default: {}
   control: {search.name: independent} # each child is a mutant of the start, and learns from an empty state

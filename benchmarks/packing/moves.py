@@ -35,7 +35,8 @@ GRAMMAR = Grammar(
     }
 )
 
-_MOST_MOVES = 8
+_FEWEST_MOVES, _MOST_MOVES = 2, 8
+"""A young run gains with any moves, so it would keep a child that had dropped one of the start's two."""
 _BLOCK = re.compile(r"^(?P<indent> *)# MOVES-START\n(?P<lines>(?:.*\n)*?) *# MOVES-END$", re.MULTILINE)
 
 
@@ -59,7 +60,7 @@ def mutate(operator: str, source: str, rng: random.Random) -> tuple[str, str] | 
         new = GRAMMAR.grow(rng)
         lines.append(f"{block['indent']}{new.code}  # {new.words}\n")
         change = f"added '{new.words}'"
-    elif not moves:
+    elif not moves or (operator == DROP and len(moves) <= _FEWEST_MOVES):
         return None
     elif operator == DROP:
         index, old = rng.choice(moves)

@@ -188,6 +188,12 @@ def test_every_mutated_move_runs_and_a_models_own_move_stays(tmp_path, n):
         assert word in " ".join(changes)
 
 
+def test_a_walk_that_one_step_cannot_finish_goes_on_in_the_next(tmp_path):
+    program = learner(tmp_path, load_task("packing", {"n": 1}).starts()["learner"].replace("= 60  #", "= 10**9  #"))
+    first = program["learn"]({}, 0.02, [])
+    assert program["learn"]({}, 0.02, [first | {"failures": 10**6}])["failures"] > 10**6 > first["failures"]
+
+
 def test_children_improve_their_parents_circles_and_the_best_works_alone(tmp_path):
     settings = {"iterations": 6, "workers": 1, "task.n": 40, "learning.seconds": 0.03}
     status = api.run("packing", tmp_path / "run", settings=settings)

@@ -31,22 +31,24 @@ def list_moves():
 
 
 def learn(state, seconds, others):
+    """With many circles a walk outlasts one step, so the latest program's walk is taken up where it stopped."""
     deadline = time.process_time() + seconds
     population = survivors([circles for each in [state, *others] for circles in packings_in(each)])
+    latest = [state, *others][-1]
+    walker, failures = packings_in(latest, "walker"), int(latest.get("failures", 0))
     while not population or time.process_time() < deadline:
-        if population and random.random() > RESTARTS:
-            first = random.choice(population)
-        else:
-            first = solve(scatter(), FIRST_STIFFNESS)
-        population = survivors([*population, walk(first, deadline)])
-    return {"packings": np.array(population)}
+        if not walker or failures >= PATIENCE:
+            is_restart = not population or random.random() < RESTARTS
+            walker, failures = [solve(scatter(), FIRST_STIFFNESS) if is_restart else random.choice(population)] * 2, 0
+        walker, failures = walk(*walker, failures, deadline)
+        population = survivors([*population, walker[1]])
+    return {"packings": np.array(population), "walker": np.array(walker), "failures": np.array(failures)}
 
 
-def walk(current, deadline):
-    """Hops from one local optimum to the next, and returns the best that it met."""
+def walk(current, best, failures, deadline):
+    """Hops from one local optimum to the next. Returns the last one and the best one, and the hops since the best."""
     moves = list_moves()
     weights = [weight for weight, _, _ in moves]
-    best, failures = current, 0
     while failures < PATIENCE and time.process_time() < deadline:
         [(_, stiffness, move)] = random.choices(moves, weights)
         threshold = total(current) - TEMPERATURE * random.expovariate(1)
@@ -56,7 +58,7 @@ def walk(current, deadline):
             current = found
         if total(found) > total(best) + 1e-8:
             best, failures = found, 0
-    return best
+    return [current, best], failures
 
 
 def survivors(packings):
@@ -133,9 +135,9 @@ def total(circles):
     return float(circles[:, 2].sum())
 
 
-def packings_in(state):
+def packings_in(state, name="packings"):
     """Returns the packings of a state, unless it was learned for another number of circles."""
-    return [circles for circles in state.get("packings", []) if np.shape(circles) == (N, 3)]
+    return [circles for circles in state.get(name, []) if np.shape(circles) == (N, 3)]
 
 
 def run_packing():
