@@ -1,10 +1,12 @@
 """Children inherit their parents' state, and learn on from it."""
 
+import subprocess
+
 import pytest
 
 from evolve import api, state
 from evolve.storage.run import Run
-from tests.helpers import EVALUATOR, command, command_json, rewrite, task_folder
+from tests.helpers import EVALUATOR, argv, command, command_json, eventually, leftovers, rewrite, task_folder
 
 HEAD = "from evolve.state import load\nx = float(load(__file__).get('n', 0))\n"
 
@@ -87,6 +89,24 @@ def test_a_bad_learning_step_fails_only_its_own_child(lab, body, status, cause):
     failure = lab.programs[1].result
     assert (failure.status, ended.failed, ended.best.score) == (status, 1, 2)
     assert cause in failure.message
+
+
+def test_a_kill_while_children_learn_loses_no_result_and_no_state(lab, own_tmp):
+    task_folder(lab.task, start=learner("import time; time.sleep(0.2); return {'n': state.get('n', 0) + 1}"))
+    lab.run(model__names="mutation", iterations=0)
+    with subprocess.Popen(argv("evolve", "resume", lab.path, "--iterations", 1000, "--workers", 2)) as run:
+        try:
+            eventually(lambda: api.status(lab.path).evaluated >= 4 and not lab.programs[-1].result)
+            finished = [program for program in lab.programs if program.result]
+        finally:
+            run.kill()
+    eventually(lambda: not leftovers(own_tmp))
+    ended = api.resume(lab.path, iterations=0)
+    programs = {program.id: program for program in lab.programs}
+    assert all(programs[program.id] == program for program in finished)
+    assert ended.evaluated == ended.proposed
+    assert all(child.score == programs[child.parent_id].score + 1 for child in lab.programs[1:])
+    assert state.load(lab.path / "best.py")["n"] == ended.best.score
 
 
 def test_a_model_cannot_write_a_state(lab):
