@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from tests.perf import games, judges, loop, profile, report, runs, scale, search
+from tests.perf import evolution, games, judges, loop, profile, report, runs, scale, search
 from tests.services import BASE_TAR, VARIABLE
 
 QUICK = [
@@ -19,7 +19,8 @@ QUICK = [
     report.report,
 ]
 SCALE = [scale.workers, scale.docker, scale.coordinator]
-SLOW = [runs.default_runs, runs.cascade_runs, profile.profile]  # from six minutes to an hour, so only when named
+SLOW = [evolution.default_runs, evolution.controls, evolution.long_run, runs.cascade_runs, profile.profile]
+"""These take from six minutes to an hour, so they run only when named."""
 MEASUREMENTS = {measure.__name__: measure for measure in QUICK + SCALE + SLOW}
 
 if unknown := set(sys.argv[1:]) - set(MEASUREMENTS):

@@ -25,9 +25,10 @@ def cpu_seconds():
 
 
 class PeakMemory:
-    """The largest total proportional set size of a process and its descendants, sampled five times a second."""
+    """The largest total proportional set size of a process and its descendants, sampled every `interval` seconds."""
 
-    def __init__(self, pid):
+    def __init__(self, pid, interval=0.2):
+        self._interval = interval
         self.megabytes = 0.0
         self._root = psutil.Process(pid)
         self._done = threading.Event()
@@ -42,7 +43,7 @@ class PeakMemory:
         self._thread.join()
 
     def _sample(self):
-        while not self._done.wait(0.2):
+        while not self._done.wait(self._interval):
             with suppress(psutil.Error):
                 family = [self._root, *self._root.children(recursive=True)]
                 self.megabytes = max(self.megabytes, sum(member.memory_full_info().pss for member in family) / 1e6)

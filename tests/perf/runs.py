@@ -1,4 +1,4 @@
-"""Five-minute runs of `othello` on five seeds: the default ones, and those under the cascade with early stopping."""
+"""Five-minute runs of `othello` under the cascade on five seeds, and what early stopping saves in them."""
 
 import asyncio
 import sqlite3
@@ -18,27 +18,6 @@ from tests.perf.measure import Figure, cpu_seconds
 SEEDS, FIRST, SAMPLED = range(5), 200, 10
 START_UP = 3.0
 """CPU seconds for a worker and its fork server, rounded up."""
-
-
-def default_runs():
-    strong = inside = 0
-    for seed in SEEDS:
-        with tempfile.TemporaryDirectory() as folder:
-            began = time.monotonic()
-            status = command_json("evolve", "run", "othello", "--seed", seed, "--out", folder, timeout=3600)
-            seconds = time.monotonic() - began
-            megabytes = sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e6
-            match = command_json("arena", "match", folder, "master:4", "--games", 400, "--clock", 100)
-        best = status["best"]
-        low, high = best["metrics"]["score_low"], best["metrics"]["score_high"]
-        strong += match["wins"] + match["draws"] / 2 >= 0.64 * 400
-        inside += low <= best["holdout"]["score"] <= high
-        result = "{wins}-{draws}-{losses}, Elo {elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**match)
-        yield Figure(f"seed {seed}: {status['evaluated']} in {seconds:.0f} s", f"{result} against master:4")
-        yield Figure("  rating", f"{low:.0f} to {high:.0f}; held out {best['holdout']['score']:.0f}")
-        yield Figure("  on disk", f"{megabytes:.0f} MB", "200 MB", megabytes <= 200)
-    yield Figure("64% against master:4", f"{strong} of {len(SEEDS)} seeds", "4", strong >= 4)
-    yield Figure("held-out rating inside the interval", f"{inside} of {len(SEEDS)} seeds", "4", inside >= 4)
 
 
 def cascade_runs():
