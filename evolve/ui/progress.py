@@ -198,9 +198,12 @@ def format_score(score: float) -> str:
 
 
 def format_score_with_interval(score: float, metrics: Mapping[str, Any]) -> str:
-    if interval := score_interval(metrics):
-        return f"{format_score(score)} ({format_score(interval[0])} to {format_score(interval[1])})"
-    return format_score(score)
+    """An interval that is ten or more wide leaves no meaning to decimals, so it is shown in whole numbers."""
+    if not (interval := score_interval(metrics)):
+        return format_score(score)
+    low, high = interval
+    show = "{:.0f}".format if 10 <= high - low < 1e9 else format_score
+    return f"{show(score)} ({show(low)} to {show(high)})"
 
 
 def format_spending(tokens: int, cost: float | None) -> str:
