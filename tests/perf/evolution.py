@@ -66,18 +66,23 @@ def controls():
 
 
 def long_run():
-    evolved("default", 0)
+    for seed in SEEDS:
+        evolved("default", seed)
     status = evolved("long", 0)
-    result = match(player("long", 0), player("default", 0), 1000, 0)
     yield Figure(f"30 minutes: {status['evaluated']} candidates", f"{status['disk']:.0f} MB on disk")
-    yield Figure("  against the default run", told(result), "above 0", result["elo_low"] > 0)
+    leads = [match(player("long", 0), player("default", seed), 200, seed)["elo"] for seed in SEEDS]
+    yield from mean_lead("long over default", leads)
 
 
 def compare(first, second, games):
-    """The interval is Student's over the seeds, so it covers the luck of the runs as well as that of the games."""
     leads = [match(player(first, seed), player(second, seed), games, seed)["elo"] for seed in SEEDS]
+    yield from mean_lead(f"{first} over {second}", leads)
+
+
+def mean_lead(name, leads):
+    """The interval is Student's over the seeds, so it covers the luck of the runs as well as that of the games."""
     low, high = stats.ttest_1samp(leads, 0).confidence_interval()
-    yield Figure(f"{first} over {second}", f"{fmean(leads):+.0f} ({low:+.0f} to {high:+.0f})", "above 0", low > 0)
+    yield Figure(name, f"{fmean(leads):+.0f} ({low:+.0f} to {high:+.0f})", "above 0", low > 0)
     yield Figure("  by seed", ", ".join(f"{lead:+.0f}" for lead in leads))
 
 
