@@ -3,7 +3,7 @@ TASK ?= othello
 BIN := .venv/bin
 
 # Values reach the commands through the environment, so spaces and quotes in them are safe.
-export RUN TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX GRHINO ALFRED FFO
+export RUN TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX NTEST GRHINO ALFRED FFO
 RUN_FLAGS = $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} $${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
 .PHONY: install evolve-othello play report bench gpu-check test lint perf

@@ -84,6 +84,7 @@ def match(a: str, b: str, as_json: bool, **options: Any) -> None:
         show(f"SPRT {verdict or 'is still open'}: LLR {result.llr:.2f}, with bounds at ±{BOUND:.2f}")
     reasons = ", ".join(f"{count} {reason}" for reason, count in result.reasons.items())
     show(f"{result.distinct_games} distinct games in {result.seconds:.1f} s: {reasons}")
+    show(f"CPU time: {result.cpu_seconds[0]:.1f} s for {a}, and {result.cpu_seconds[1]:.1f} s for {b}")
     for name, detail in result.details.items():
         show(f"{name} forfeited: {detail}", "red")
 
@@ -148,23 +149,32 @@ def solve(problems: str, as_json: bool) -> None:
         show_json(rows)
 
 
+def _clock_option(meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option("--clock", "clock_ms", default=CLOCK_MS, type=click.IntRange(1), metavar="MS", help=meaning)
+
+
 @cli.command(epilog=PLAYERS)
 @click.argument("player")
-@click.option(
-    "--clock",
-    "clock_ms",
-    default=CLOCK_MS,
-    type=click.IntRange(1),
-    metavar="MS",
-    help="The player's time for a game, unless the client sets it.",
-)
+@_clock_option("The player's time for a game, unless the client sets it.")
 @sandbox_option
 def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
     """Serve PLAYER over the Go Text Protocol. It uses standard input and output."""
     with Sandbox(sandbox or "auto") as opened:
-        lines = (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
-        for response in GtpServer(player, opened, clock_ms).serve(lines):
+        for response in GtpServer(player, opened, clock_ms).serve(_input_lines()):
             print(response, end="", flush=True)
+
+
+@cli.command(epilog=PLAYERS)
+@click.argument("player")
+@_clock_option("The player's time for a game, unless the game gives it less.")
+@sandbox_option
+def nboard(player: str, clock_ms: int, sandbox: str | None) -> None:
+    """Serve PLAYER over the NBoard protocol. It uses standard input and output."""
+    from arena.play.nboard_server import NBoardServer  # it loads the compiled search, which other commands do without
+
+    with Sandbox(sandbox or "auto") as opened:
+        for line in NBoardServer(player, opened, clock_ms).serve(_input_lines()):
+            print(line, flush=True)
 
 
 @cli.command()
@@ -189,6 +199,10 @@ def train(out: str, as_json: bool, **options: Any) -> None:
         show_json({"weights": f"{out}/weights.npz", "book": f"{out}/book.npz", "errors": errors})
     else:
         show(f"The last generation's error was {errors[-1]:.2f} discs. weights.npz and book.npz are in {out}")
+
+
+def _input_lines() -> Iterator[str]:
+    return (line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
 
 
 def _die_on_interrupt() -> None:

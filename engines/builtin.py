@@ -20,6 +20,6 @@ class Builtin(Contestant):
         seed_generators(seed)
 
     def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
-        began = time.perf_counter_ns()
+        began = time.thread_time_ns()
         square = self._ai(position.board(), position.player, (micros_left[0] // 1000, micros_left[1] // 1000))
-        return Answer(square, (time.perf_counter_ns() - began) // 1000)
+        return Answer(square, (time.thread_time_ns() - began) // 1000)

@@ -61,6 +61,11 @@ class Engine(ABC):
             self.handshake(self._process, time.monotonic() + min(self.timeout, 60))
         return self._process
 
+    @property
+    def cpu_seconds(self) -> float:
+        """Returns the CPU time of the engine's present process, or 0 if it has none."""
+        return self._process.cpu_seconds if self._process and self._process.running else 0.0
+
     @abstractmethod
     def handshake(self, process: EngineProcess, deadline: float) -> None:
         """Checks that a new process works, and sets `version`."""
@@ -88,14 +93,14 @@ class Level(Contestant):
     timed = False
 
     def __init__(self, engine: Engine, level: int) -> None:
-        self._engine = engine
+        self.engine = engine
         self._level = level
 
     def start(self, position: Position, seed: int) -> None:
-        assert self._engine.process  # reading it starts the process
-        self.version = self._engine.version
+        assert self.engine.process  # reading it starts the process
+        self.version = self.engine.version
 
     def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
         began = time.perf_counter_ns()
-        square = self._engine.move(position, self._level)
+        square = self.engine.move(position, self._level)
         return Answer(square, (time.perf_counter_ns() - began) // 1000)

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from othello.referee import ContestantFault
 
 _PR_SET_PDEATHSIG = 1
@@ -44,6 +46,17 @@ class EngineProcess:
     @property
     def running(self) -> bool:
         return not self._input.closed
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Returns the CPU time that the running engine has used, with all its threads and descendants."""
+        seconds = 0.0
+        with suppress(psutil.NoSuchProcess):
+            root = psutil.Process(self._process.pid)
+            for member in (root, *root.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    seconds += sum(member.cpu_times()[:4])
+        return seconds
 
     def send(self, *lines: str) -> None:
         with suppress(BrokenPipeError):  # the next read tells why

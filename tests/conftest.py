@@ -15,7 +15,7 @@ from tests.services import VARIABLE, Services
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
-for name in ("EGAROUCID", "EGAROUCID4", "EDAX", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
+for name in ("EGAROUCID", "EGAROUCID4", "EDAX", "NTEST", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
     os.environ.pop(name, None)
 if VARIABLE not in os.environ:
     os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"  # never the developer's own engine

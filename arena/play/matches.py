@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 from arena.play.players import Entrant, make_contestant
 from arena.play.records import Game
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.stats import elo
 from arena.stats.sprt import Sprt
+from engines.outside import Engine, Level
 from evolve.api import Executor, run_concurrently
 from evolve.sandbox import Sandbox
 from othello.openings import Opening
@@ -45,6 +47,18 @@ class MatchResult:
     llr: float | None = None
     sprt: str | None = None
     """`H1` if the test accepted the higher Elo, `H0` if the lower, and `open` if the games ran out first."""
+    cpu_seconds: tuple[float, float] = (0.0, 0.0)
+    """The CPU time that each player used in all the games, without its loading.
+
+    An outside engine's threads and child processes count. For a program it is the time on its clock.
+    """
+
+
+class _Batch(NamedTuple):
+    games: list[Game]
+    worker: str
+    seconds: float
+    cpu_seconds: list[float]
 
 
 async def play_match(
@@ -64,7 +78,7 @@ async def play_match(
     waiting = list(openings)
     games: list[Game] = []
     busy: dict[str, float] = defaultdict(float)
-    pentanomial = [0] * 5
+    pentanomial, cpu_seconds = [0] * 5, [0.0, 0.0]
     llr: float | None = None
     verdict: str | None = None
 
@@ -73,10 +87,11 @@ async def play_match(
         pairs = 1
         while batch := waiting[:pairs]:
             del waiting[:pairs]
-            played, worker, seconds = await executor.run(_play_batch, a, b, batch, conditions)
+            played, worker, seconds, used = await executor.run(_play_batch, a, b, batch, conditions)
             games.extend(played)
             record(played)
             busy[worker] += seconds
+            cpu_seconds[:] = cpu_seconds[0] + used[0], cpu_seconds[1] + used[1]
             for score, count in enumerate(Tally(played).pentanomial):
                 pentanomial[score] += count
             if test and not verdict:  # the first verdict stands, though the games under way still finish
@@ -103,6 +118,7 @@ async def play_match(
         details={side.name: side.detail for side in forfeits},
         llr=llr,
         sprt=verdict,
+        cpu_seconds=(cpu_seconds[0], cpu_seconds[1]),
     )
 
 
@@ -132,10 +148,8 @@ _loaded: dict[tuple[Entrant, int, Conditions], Contestant] = {}
 """The two contestants of this worker's last batch, kept so that the next batch need not load them again."""
 
 
-def _play_batch(
-    sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions
-) -> tuple[list[Game], str, float]:
-    """Plays the openings in a worker, and returns the games, the worker's name and the seconds spent playing."""
+def _play_batch(sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions) -> _Batch:
+    """Plays the openings in a worker."""
     keys = [(a, 0, conditions), (b, 1, conditions)]
     for stale in _loaded.keys() - keys:
         _loaded.pop(stale).close()
@@ -146,6 +160,22 @@ def _play_batch(
                 _loaded[key].start(Position.after(size=conditions.size), 0)
     first = NamedContestant(a.name, _loaded[keys[0]])
     second = NamedContestant(b.name, _loaded[keys[1]])
+    engines = [each.contestant.engine if isinstance(each.contestant, Level) else None for each in (first, second)]
+    before = {engine: engine.cpu_seconds for engine in engines if engine}
     began = time.perf_counter()
     games = list(play_pairs(first, second, openings, conditions))
-    return games, f"{socket.gethostname()} {os.getpid()}", time.perf_counter() - began
+    seconds = time.perf_counter() - began
+    used = {engine: max(engine.cpu_seconds - earlier, 0) for engine, earlier in before.items()}
+    return _Batch(games, f"{socket.gethostname()} {os.getpid()}", seconds, _cpu_by_player(games, engines, used))
+
+
+def _cpu_by_player(games: list[Game], engines: list[Engine | None], used: dict[Engine, float]) -> list[float]:
+    """Returns each player's CPU seconds, given its outside engine, if it has one, and what each engine has used.
+
+    Our own players' clocks stand for their CPU time. An outside engine's clock counts the time that it was waited
+    for, which serves only to divide the CPU time of an engine that plays both sides.
+    """
+    clocks = [sum(game.side((index + n) % 2).micros for index, game in enumerate(games)) / 1e6 for n in (0, 1)]
+    if engines[0] and engines[0] is engines[1]:
+        return [used[engines[0]] * clock / (sum(clocks) or 1) for clock in clocks]
+    return [used[engine] if engine else clock for engine, clock in zip(engines, clocks, strict=True)]

@@ -11,7 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
-from engines import egaroucid, gtp
+from engines import egaroucid, gtp, nboard
 from engines.builtin import Builtin
 from engines.outside import Engine, EngineKind, Level
 from evolve.api import Run, UserError, expand_home, read_program
@@ -24,13 +24,17 @@ ENGINE_KINDS = {
     "egaroucid4": egaroucid.EGAROUCID4,
     "edax": gtp.EDAX,
     "grhino": gtp.GRHINO,
+    "ntest": nboard.NTEST,
 }
+PROTOCOLS = {"gtp": "/usr/games/gtp-rhino -l 2", "nboard": "edax -nboard"}
+"""The kinds of player that are given by a command, each with an example."""
 MASTER_TASK = "othello-master"
 
-_DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5}
+_DEEPEST = {"search": 12, "master": 14, "egaroucid": 60, "egaroucid4": 16, "edax": 60, "grhino": 5, "ntest": 60}
+_NBOARD_DEPTH = 12
 CHOICES = (
     f"{', '.join(BASELINES)}, search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL,"
-    " grhino:LEVEL, gtp:COMMAND, a .py file, RUN or RUN@ID"
+    " grhino:LEVEL, ntest:DEPTH, gtp:COMMAND, nboard:[DEPTH:]COMMAND, a .py file, RUN or RUN@ID"
 )
 _USES_ENGINES = re.compile(r"^[^\S\n]*(?:from|import) engines\b(?!\.tables\b| import tables$)", re.MULTILINE)
 
@@ -46,7 +50,7 @@ class Entrant:
     kind: str = "program"
     level: int = 0
     source: str = ""
-    """A program's text, or a GTP engine's command."""
+    """A program's text, or the command of an engine that speaks one of `PROTOCOLS`."""
     scaffolding: bool = False
     """Whether a program may use `engines`, with its weights and its solver."""
     load_seconds: float = LOAD_SECONDS
@@ -60,10 +64,9 @@ def resolve(text: str, size: int = 8) -> Entrant:
     kind = kind.lower()
     if kind in BASELINES and not colon:
         return Entrant(kind, kind)
-    if kind == "gtp" and colon:
-        _split_command(level)
-        return Entrant(f"gtp:{level}", kind, source=level)
-    if kind == "master" and not colon:
+    if kind in PROTOCOLS and colon:
+        entrant = _command_entrant(kind, level)
+    elif kind == "master" and not colon:
         entrant = Entrant(kind, source=master_source(), scaffolding=True)
     elif kind in _DEEPEST:
         if not re.fullmatch(r"[0-9]{1,3}", level) or not 1 <= int(level) <= _DEEPEST[kind]:
@@ -82,7 +85,7 @@ def resolve(text: str, size: int = 8) -> Entrant:
 def is_yardstick(name: str) -> bool:
     """Returns whether a player is a yardstick, going by its name, since a stored game records nothing else."""
     kind, colon, _ = name.partition("#")[0].partition(":")
-    return kind in ("gtp", *_DEEPEST) if colon else kind in BASELINES
+    return kind in (*PROTOCOLS, *_DEEPEST) if colon else kind in BASELINES
 
 
 def make_contestant(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contestant:
@@ -97,9 +100,9 @@ def make_contestant(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contes
             scaffolding=entrant.scaffolding,
             patient_warm_up=entrant.patient_warm_up,
         )
-    if entrant.kind == "gtp" or entrant.kind in ENGINE_KINDS:
-        # Edax and GRhino take their level as a command-line flag, so each level needs a process of its own.
-        process_level = entrant.level if entrant.kind in ("edax", "grhino") else 0
+    if entrant.kind in PROTOCOLS or entrant.kind in ENGINE_KINDS:
+        # Only Egaroucid can change its level at no cost. For the others, each level has a process of its own.
+        process_level = 0 if entrant.kind in ("egaroucid", "egaroucid4") else entrant.level
         return Level(_shared_engine(entrant.kind, process_level, entrant.source), entrant.level)
     ai = import_module(f"engines.programs.{entrant.kind}").ai
     return Builtin(partial(ai, depth=entrant.level) if entrant.level else ai)
@@ -119,13 +122,17 @@ def find(kind: EngineKind) -> Path | None:
 
 def open_engine(kind: str, level: int, command: str = "") -> Engine:
     if kind == "gtp":
-        return gtp.Gtp(f"gtp:{command}", _split_command(command), Path())
+        return gtp.Gtp(f"gtp:{command}", _split_command(kind, command), Path())
+    if kind == "nboard":
+        return nboard.NBoard(f"nboard:{command}", _split_command(kind, command), Path())
     binary = find(ENGINE_KINDS[kind])
     assert binary
     if kind == "edax":
         return gtp.edax(binary, level)
     if kind == "grhino":
         return gtp.grhino(binary, level)
+    if kind == "ntest":
+        return nboard.NTest(binary)
     if kind == "egaroucid":
         return egaroucid.Console(binary)
     return egaroucid.Egaroucid4(binary)
@@ -139,14 +146,24 @@ def _shared_engine(kind: str, level: int, command: str) -> Engine:
     return engine
 
 
-def _split_command(command: str) -> list[str]:
+def _command_entrant(kind: str, text: str) -> Entrant:
+    """Returns the engine that a command starts. NBoard has to send it a depth, which may come before the command."""
+    command, depth = text, 0
+    if kind == "nboard":
+        given = re.fullmatch(r"([1-9][0-9]?):(.*)", text, re.DOTALL)
+        command, depth = (given[2], int(given[1])) if given else (text, _NBOARD_DEPTH)
+    _split_command(kind, command)
+    return Entrant(f"{kind}:{text}", kind, depth, command)
+
+
+def _split_command(kind: str, command: str) -> list[str]:
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise UserError(f"gtp:{command} is not a command: {error}") from None
+        raise UserError(f"{kind}:{command} is not a command: {error}") from None
     program = shutil.which(expand_home(words[0])) if words else None
     if not program:
-        raise UserError(f"gtp:{command} needs a program that can be run, as in 'gtp:/usr/games/gtp-rhino -l 2'")
+        raise UserError(f"{kind}:{command} needs a program that can be run, as in '{kind}:{PROTOCOLS[kind]}'")
     return [str(program), *words[1:]]
 
 

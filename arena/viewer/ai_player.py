@@ -4,7 +4,7 @@ import random
 from concurrent.futures import Future
 from functools import cache
 
-from arena.play.players import ENGINE_KINDS, Entrant, make_contestant
+from arena.play.players import ENGINE_KINDS, PROTOCOLS, Entrant, make_contestant
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions
 from arena.viewer.background import BackgroundWorker, die_when_stopped
@@ -41,7 +41,7 @@ class AiPlayer:
 @cache
 def _contestant(sandbox: Sandbox, entrant: Entrant, conditions: Conditions) -> Contestant:
     """Returns this worker's contestant, which is made and started on first use."""
-    if entrant.kind not in ("program", "gtp", *ENGINE_KINDS):
+    if entrant.kind not in ("program", *PROTOCOLS, *ENGINE_KINDS):
         die_when_stopped()
     contestant = make_contestant(entrant, sandbox, conditions.clock_ms)
     _begin(contestant, conditions)

@@ -1,4 +1,4 @@
-"""GTP in both directions, the real GRhino, and a stand-in for Egaroucid4."""
+"""GTP in both directions, the real GRhino, and stand-ins for Egaroucid4 and NTest."""
 
 import shlex
 import sys
@@ -21,24 +21,34 @@ def moves(a, b, **options):
     return [game.moves for game in games]
 
 
-@pytest.fixture(params=["egaroucid4", "strict_gtp"])
+@pytest.fixture(params=["egaroucid4", "ntest", "strict_gtp"])
 def fake(request, tmp_path, monkeypatch):
     binary = tmp_path / "my engine"
     binary.write_text(f"#!{sys.executable}\nfrom tests import fake_engines\nfake_engines.{request.param}()\n")
     binary.chmod(0o755)
     monkeypatch.setenv("EGAROUCID4", str(binary))
-    return "egaroucid4:4" if request.param == "egaroucid4" else f"gtp:{shlex.quote(str(binary))}"
+    monkeypatch.setenv("NTEST", str(binary))
+    (tmp_path / "coefficients").mkdir()
+    (tmp_path / "coefficients/JAa.cof").touch()
+    return f"gtp:{shlex.quote(str(binary))}" if request.param == "strict_gtp" else f"{request.param}:4"
 
 
 @pytest.mark.slow
 def test_an_engine_that_breaks_down_is_restarted_and_its_game_replayed(fake, tmp_path):
     clean = moves("search:2", fake, games=6)
-    assert ("4 8" if fake.startswith("egaroucid4") else "pass") in (tmp_path / "log").read_text().splitlines()
+    expected = {"egaroucid4:4": {"4 8"}, "ntest:4": {"book 0", "set depth 4", "pass"}}.get(fake, {"pass"})
+    assert expected <= set((tmp_path / "log").read_text().splitlines())
     (tmp_path / "faults").write_text("ok ok ok die " + "ok " * 80 + "nonsense")
     assert moves("search:2", fake, games=6) == clean
     (tmp_path / "faults").write_text("die " * 9)
     with pytest.raises(Fault, match="exited"):
         api.match("random", fake, workers=1)
+
+
+def test_ntest_without_its_weights_says_where_they_go(monkeypatch):
+    monkeypatch.setenv("NTEST", "/bin/cat")
+    with pytest.raises(Fault, match="has no weights: copy coefficients"):
+        api.match("random", "ntest:2", workers=1)
 
 
 @needs_grhino
@@ -77,7 +87,13 @@ def test_a_gtp_conversation():
 
 
 @pytest.mark.parametrize(
-    ("player", "cause"), [("gtp:no-such-engine", "can be run"), ("gtp:'a", "not a command"), ("edax:3", "set EDAX")]
+    ("player", "cause"),
+    [
+        ("gtp:no-such-engine", "can be run"),
+        ("gtp:'a", "not a command"),
+        ("nboard:4:", "nboard:edax -nboard"),
+        ("edax:3", "set EDAX"),
+    ],
 )
 def test_a_missing_engine_is_named(player, cause, monkeypatch):
     monkeypatch.setenv("PATH", "")
