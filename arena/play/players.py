@@ -161,7 +161,8 @@ def _split_command(kind: str, command: str) -> list[str]:
         words = shlex.split(command)
     except ValueError as error:
         raise UserError(f"{kind}:{command} is not a command: {error}") from None
-    program = shutil.which(expand_home(words[0])) if words else None
+    first = words[0] if words else ""
+    program = shutil.which(expand_home(first).absolute() if "/" in first else first)
     if not program:
         raise UserError(f"{kind}:{command} needs a program that can be run, as in '{kind}:{PROTOCOLS[kind]}'")
     return [str(program), *words[1:]]

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from arena import api
+from arena.play.players import resolve
 from engines.gtp import GRHINO
 from evolve import api as evolve
 from evolve.errors import Fault, UserError
@@ -43,6 +44,13 @@ def test_an_engine_that_breaks_down_is_restarted_and_its_game_replayed(fake, tmp
     (tmp_path / "faults").write_text("die " * 9)
     with pytest.raises(Fault, match="exited"):
         api.match("random", fake, workers=1)
+
+
+@pytest.mark.parametrize("protocol", ["gtp", "nboard"])
+def test_a_command_may_name_a_program_in_the_present_folder(protocol, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my-engine").symlink_to(argv("arena")[0])
+    assert resolve(f"{protocol}:./my-engine --fast").source == "./my-engine --fast"
 
 
 def test_ntest_without_its_weights_says_where_they_go(monkeypatch):
