@@ -19,6 +19,7 @@ from evolve.records import Program, Prompt
 from evolve.source.blocks import has_blocks
 from evolve.system.files import read_text
 from evolve.tasks.base import Task
+from evolve.tasks.learning import learns
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -42,11 +43,13 @@ class ContextBuilder:
             "gist": _gist,
             "changes_from": _changes,
             "has_blocks": has_blocks,
+            "learns": learns,
         }
         self._environment.globals |= {
             "task": task,
             "brief": task.brief(),
             "settings": settings.prompt,
+            "learning": settings.learning,
             "longest": settings.longest_program,
             "tuned": any(name in FREE_PROPOSERS for name in settings.model.names),
         }

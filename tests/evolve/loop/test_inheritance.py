@@ -36,6 +36,12 @@ def test_each_child_learns_on_from_its_parent_and_the_start_does_not_learn(lab):
 
 def test_without_seconds_no_program_learns(lab):
     assert lab.run(rewrite(adding(5)), learning__seconds=0).best.score == 0
+    assert "`learn` is given" not in lab.model.prompts[0]
+
+
+def test_a_model_is_told_the_limits_of_the_learning_step(lab):
+    lab.run(rewrite(adding(5)))
+    assert "`learn` is given 0.01 s, and its state may hold 8 MB" in lab.model.prompts[0]
 
 
 def test_a_program_and_its_state_are_one_file_for_export_eval_start_and_fork(lab, tmp_path):

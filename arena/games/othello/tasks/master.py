@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from arena.games.othello import pictures
 from arena.games.othello.tasks.base import clock_rules
+from arena.games.othello.tasks.search_brief import ALLOW, PRUNING
 from arena.judging.league import League, LeagueSettings
 from arena.play.players import master_source
 from evolve.api import Job, Picture, Result, Run, Task
@@ -21,13 +22,8 @@ off the clock. A position is two uint64 sets, `me` (to move) and `opp`, whose bi
 `odd_quadrants(empty)`.
 - `evaluate(weights, me, opp)`, inside a `@scorer` only: learned patterns and mobility. It takes most of the time.
 - `Searcher.deepen(me, opp, seconds)` yields ever deeper `Line(square, value, depth, exact)`, by principal variation \
-search with a table that lasts between moves. It prunes where a shallow value lies `confidence` spreads outside the \
-window, a spread being `spread + spread_per_ply * plies skipped + spread_per_disc * discs`, in discs. Within \
-`standing_plies` of the leaves it prunes by a position's own score, at `standing + 3 / 16 * depth` spreads. Unless \
-`reduction` is 0, it first searches a move shallower by `reduction * ln(depth) * ln(place in the order)` plies, plus \
-`reduction_behind` for each spread that its own score falls short. Within `leap` plies of the end it \
-searches to the end, selectively and then exactly.
-- `allow(left_ms, empties, share, stretch)` gives `Allowance(soft, hard)` in seconds, with a safe reserve."""
+search with a table that lasts between moves. {pruning}
+- {allow}"""
 
 _LONGEST = 7000
 """The most characters in a program. It keeps a champion readable, and stops a model from rewriting the whole search."""
@@ -46,7 +42,7 @@ class MasterTask(Task[LeagueSettings]):
         return {"default": master_source()}
 
     def brief(self) -> str:
-        tools = _TOOLS.format(load_seconds=self.settings.load_seconds)
+        tools = _TOOLS.format(load_seconds=self.settings.load_seconds, pruning=PRUNING, allow=ALLOW)
         return (
             f"Make this Othello player stronger.\n\n{clock_rules(self.settings.clock_ms)}\n\nIt plays the reigning"
             " champion and earlier ones from varied openings, which mostly bypass the book. Its score is a TrueSkill"

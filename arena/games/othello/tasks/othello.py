@@ -8,6 +8,7 @@ from pydantic import Field
 
 from arena.games.othello import table_mutation, table_picture
 from arena.games.othello.tasks.base import ArenaSettings, CascadeTask, clock_rules
+from arena.games.othello.tasks.search_brief import ALLOW, PRUNING
 from arena.judging.challenge import GATES, REFERENCE_RATING, Challenge, ChallengeSettings
 from arena.play.sandboxed import WITH_TABLES
 from engines.tables import Style
@@ -82,7 +83,7 @@ _LEARNING = """\
 A program can learn, off the clock, and its children start from what it has learned. Before a new version is judged, \
 its top-level `learn(state, seconds, others)` is called once, and should use about `seconds` of CPU time. `state` is \
 its parent's dict of numpy arrays, and `others` are the states of recent versions whose learning is not in it yet. \
-It returns the new dict, of a few MB at most. The program is then loaded again, and reads that dict with \
+It returns the new dict. The program is then loaded again, and reads that dict with \
 `evolve.state.load(__file__)`. Learning adds up over versions, so keep what still applies. Write your own learner, or \
 use these, which are compiled already, from `engines.tables`:
 
@@ -93,10 +94,11 @@ of state each. A changed group takes over the table of the old group that it ove
 a second for depth 2. `fit(positions, rate, slowest)` learns from them. It also has `state()`, `weights` and \
 `add_changes(others, positions)`.
 - `TreeSearch(score, weights, Style(...), megabytes)`, whose `deepen(me, opp, seconds)` yields ever deeper \
-`Line(square, value, depth, exact)` and ends with an exact one. One disc is 32. `Style` has these fields: {style}.
+`Line(square, value, depth, exact)` and ends with an exact one. One disc is 32. `Style` has these fields: {style}. \
+{pruning}
 - `score` evaluates by the tables. To add terms, write `@scorer def mine(weights, me, opp)` around \
 `evaluate(weights, me, opp)`.
-- `allow(left_ms, empties, share, stretch)` gives `Allowance(soft, hard)` in seconds, with a safe reserve."""
+- {allow}"""
 
 
 class OthelloSettings(ArenaSettings, ChallengeSettings):
@@ -130,8 +132,9 @@ class OthelloTask(CascadeTask[OthelloSettings]):
         parts = ["Write the strongest Othello player you can, as `ai(board, player, clock)`.", self.rules()]
         parts.append(_TOOLS.format(load_seconds=self.settings.load_seconds))
         if self.settings.uses_challenge:
+            counts = ", ".join(f'"{name}"' for name in COUNTS)
             style = ", ".join(f"{field.name}={field.default}" for field in fields(Style))
-            parts.append(_LEARNING.format(counts=", ".join(f'"{name}"' for name in COUNTS), style=style))
+            parts.append(_LEARNING.format(counts=counts, style=style, pruning=PRUNING, allow=ALLOW))
         return "\n\n".join(parts)
 
     def rules(self) -> str:
