@@ -190,8 +190,10 @@ def test_every_mutated_move_runs_and_a_models_own_move_stays(tmp_path, n):
 
 def test_a_walk_that_one_step_cannot_finish_goes_on_in_the_next(tmp_path):
     program = learner(tmp_path, load_task("packing", {"n": 1}).starts()["learner"].replace("= 60  #", "= 10**9  #"))
-    first = program["learn"]({}, 0.02, [])
-    assert program["learn"]({}, 0.02, [first | {"failures": 10**6}])["failures"] > 10**6 > first["failures"]
+    program["learn"]({}, 0, [])  # loads the solver
+    unbeatable = np.full((2, 1, 3), 9.0)
+    learned = program["learn"]({}, 0.2, [{"walker": unbeatable, "failures": 10**6}])
+    assert learned["failures"] > 10**6 and (learned["walker"] == unbeatable).all()
 
 
 def test_children_improve_their_parents_circles_and_the_best_works_alone(tmp_path):

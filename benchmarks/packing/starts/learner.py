@@ -13,7 +13,8 @@ STATE = load(__file__)
 
 # EVOLVE-BLOCK-START
 POPULATION = 8  # tune 2..20: packings that are kept
-RESTARTS = 0.3  # tune 0.05..0.9: the share of walks that begin at random centres
+SAMPLING = 0.3  # tune 0.1..0.6: the share of a step that is spent on solving from random centres
+RESTARTS = 0.3  # tune 0.05..0.9: the share of further walks that begin at random centres
 FIRST_STIFFNESS = 10.0  # tune 2.0..100.0: of the circles at such a beginning
 PATIENCE = 60  # tune 10..400: hops without a gain that end a walk
 TEMPERATURE = 0.001  # tune 0.0001..0.01: the mean loss in the sum that a hop may bring
@@ -31,18 +32,27 @@ def list_moves():
 
 
 def learn(state, seconds, others):
-    """With many circles a walk outlasts one step, so the latest program's walk is taken up where it stopped."""
-    deadline = time.process_time() + seconds
+    """Solves from random centres, and then walks on, from the best of those as soon as the last walk is over.
+
+    With many circles a walk outlasts one step, so the latest program's walk is taken up where it stopped.
+    """
+    began = time.process_time()
     population = survivors([circles for each in [state, *others] for circles in packings_in(each)])
     latest = [state, *others][-1]
-    walker, failures = packings_in(latest, "walker"), int(latest.get("failures", 0))
-    while not population or time.process_time() < deadline:
-        if not walker or failures >= PATIENCE:
-            is_restart = not population or random.random() < RESTARTS
-            walker, failures = [solve(scatter(), FIRST_STIFFNESS) if is_restart else random.choice(population)] * 2, 0
-        walker, failures = walk(*walker, failures, deadline)
+    fresh, walker, failures = packings_in(latest, "fresh"), packings_in(latest, "walker"), latest.get("failures", 0)
+    while not fresh or time.process_time() < began + SAMPLING * seconds:
+        fresh = [max([*fresh, solve(scatter(), FIRST_STIFFNESS)], key=total)]
+    while not population or time.process_time() < began + seconds:
+        if not walker or failures >= PATIENCE or (fresh and total(fresh[0]) > total(walker[1])):
+            walker, failures = [fresh.pop() if fresh else another_start(population)] * 2, 0
+        walker, failures = walk(*walker, failures, began + seconds)
         population = survivors([*population, walker[1]])
-    return {"packings": np.array(population), "walker": np.array(walker), "failures": np.array(failures)}
+    learned = {"packings": population, "fresh": fresh, "walker": walker, "failures": failures}
+    return {name: np.array(value) for name, value in learned.items()}
+
+
+def another_start(population):
+    return solve(scatter(), FIRST_STIFFNESS) if random.random() < RESTARTS else random.choice(population)
 
 
 def walk(current, best, failures, deadline):
