@@ -15,7 +15,7 @@ def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
 def test_the_others_still_run(tmp_path):
     missing, packing = command_json("evolve-bench", "run", "ale:ahc008,packing", *BRIEF, "--out", tmp_path)
     assert missing["run"] is None and "github.com/SakanaAI/ALE-Bench" in missing["judged"]
-    assert 2.5 < packing["start"] <= packing["evolved"] <= float(packing["best_known"])
+    assert 2.5 < packing["start"] <= packing["evolved"] < float(packing["best_known"]) + 1e-6  # it is rounded
     assert api.status(packing["run"]).proposed == 1
 
 
