@@ -78,7 +78,8 @@ async def play_match(
     waiting = list(openings)
     games: list[Game] = []
     busy: dict[str, float] = defaultdict(float)
-    pentanomial, cpu_seconds = [0] * 5, [0.0, 0.0]
+    pentanomial = [0] * 5
+    cpu_seconds = [0.0, 0.0]
     llr: float | None = None
     verdict: str | None = None
 
@@ -91,7 +92,8 @@ async def play_match(
             games.extend(played)
             record(played)
             busy[worker] += seconds
-            cpu_seconds[:] = cpu_seconds[0] + used[0], cpu_seconds[1] + used[1]
+            for player, player_seconds in enumerate(used):
+                cpu_seconds[player] += player_seconds
             for score, count in enumerate(Tally(played).pentanomial):
                 pentanomial[score] += count
             if test and not verdict:  # the first verdict stands, though the games under way still finish

@@ -87,7 +87,8 @@ class NBoardServer:
             self._micros_spent = in_this_game
             self._games_started += 1
             self._contestant.start(position, self._games_started)
-        left = [round(1000 * min(self._clock_ms, 1000 * (game.clock_seconds or self._clock_ms)))] * 2
+        clock_ms = min(self._clock_ms, 1000 * game.clock_seconds) if game.clock_seconds else self._clock_ms
+        left = [round(1000 * clock_ms)] * 2
         for earlier, micros in self._micros_spent.items():
             left[earlier.player.value] -= micros
         side, spent = position.player.value, 0

@@ -36,7 +36,7 @@ GRAMMAR = Grammar(
 )
 
 _FEWEST_MOVES, _MOST_MOVES = 2, 8
-"""A young run gains with any moves, so it would keep a child that had dropped one of the start's two."""
+"""Nearly every early child improves, so with no lower limit a run would keep one that had dropped a useful move."""
 _BLOCK = re.compile(r"^(?P<indent> *)# MOVES-START\n(?P<lines>(?:.*\n)*?) *# MOVES-END$", re.MULTILINE)
 
 

@@ -39,7 +39,7 @@ def default_runs():
         strong += result["wins"] + result["draws"] / 2 >= 0.64 * 400
         inside += low <= best["holdout"]["score"] <= high
         yield Figure(
-            f"seed {seed}: {status['evaluated']} in {status['wall']:.0f} s", f"{told(result)} against master:4"
+            f"seed {seed}: {status['evaluated']} in {status['wall']:.0f} s", f"{format_result(result)} against master:4"
         )
         yield Figure("  rating", f"{low:.0f} to {high:.0f}; held out {best['holdout']['score']:.0f}")
         yield Figure("  on disk", f"{status['disk']:.0f} MB", "200 MB", status["disk"] <= 200)
@@ -61,7 +61,8 @@ def controls():
     yield from compare("default", "one-worker", 600)
     for seed in SEEDS:
         yield Figure(
-            f"unselected against master:4, seed {seed}", told(match(player("unselected", seed), "master:4", 100, seed))
+            f"unselected against master:4, seed {seed}",
+            format_result(match(player("unselected", seed), "master:4", 100, seed)),
         )
 
 
@@ -119,5 +120,5 @@ def match(first, second, games, seed):
     return command_json("arena", "match", first, second, "--games", games, "--clock", 100, "--seed", seed, timeout=900)
 
 
-def told(result):
+def format_result(result):
     return "{wins}-{draws}-{losses}, Elo {elo:+.0f} ({elo_low:+.0f} to {elo_high:+.0f})".format(**result)

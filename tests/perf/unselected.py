@@ -6,7 +6,8 @@ import runpy
 import numpy as np
 
 from arena.games.othello.table_list import write_tables
-from engines.tables.groups import canonical, name_group, neighbours, parse_group
+from arena.games.othello.table_mutation import random_group
+from engines.tables.groups import canonical, name_group, parse_group
 from engines.tables.kernels import COUNTS
 from evolve import state
 from evolve.tasks.registry import load_task
@@ -15,12 +16,8 @@ from evolve.tasks.registry import load_task
 def random_tables(like, seed):
     """Returns as many counts as `like` has, and groups of touching squares of the same sizes, all drawn at random."""
     rng = random.Random(seed)
-    names = []
-    for size in [len(parse_group(name)) for name in like if name not in COUNTS]:
-        group = (rng.randrange(64),)
-        while len(group) < size:
-            group += (rng.choice(neighbours(group)),)
-        names.append(name_group(canonical(group)))
+    sizes = [len(parse_group(name)) for name in like if name not in COUNTS]
+    names = [name_group(canonical(random_group(size, rng))) for size in sizes]
     return names + rng.sample(COUNTS, len(like) - len(names))
 
 

@@ -125,7 +125,7 @@ class _Mutator:
         return f"dropped the table over {name_group(group)}"
 
     def _new_group(self) -> Group:
-        group = self._screen.best_group([self._random_group() for _ in range(_PLACES_TRIED)])
+        group = self._screen.best_group([random_group(_FIRST_SIZE, self._rng) for _ in range(_PLACES_TRIED)])
         while len(group) < _NEW_SIZE:
             group = self._extended(group)
         return canonical(group)
@@ -137,11 +137,13 @@ class _Mutator:
         squares = [square for square in neighbours(group) if square != without]
         return (*group, self._screen.best_extension(group, squares))
 
-    def _random_group(self) -> Group:
-        group: Group = (self._rng.randrange(64),)
-        while len(group) < _FIRST_SIZE:
-            group = (*group, self._rng.choice(neighbours(group)))
-        return group
+
+def random_group(size: int, rng: random.Random) -> Group:
+    """Returns a group that grows from a random square, by random squares that touch it."""
+    group: Group = (rng.randrange(64),)
+    while len(group) < size:
+        group = (*group, rng.choice(neighbours(group)))
+    return group
 
 
 def _room(groups: list[Group]) -> list[int]:

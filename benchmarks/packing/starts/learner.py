@@ -32,8 +32,9 @@ def list_moves():
 
 
 def learn(state, seconds, others):
-    """Solves from random centres, and then walks on, from the best of those as soon as the last walk is over.
+    """Spends a share of the step on solving from random centres, and the rest on walks.
 
+    `fresh` holds the best of those solves, until a walk begins there. `walker` is a walk's present and best packing.
     With many circles a walk outlasts one step, so the latest program's walk is taken up where it stopped.
     """
     began = time.process_time()
@@ -44,7 +45,8 @@ def learn(state, seconds, others):
         fresh = [max([*fresh, solve(scatter(), FIRST_STIFFNESS)], key=total)]
     while not population or time.process_time() < began + seconds:
         if not walker or failures >= PATIENCE or (fresh and total(fresh[0]) > total(walker[1])):
-            walker, failures = [fresh.pop() if fresh else another_start(population)] * 2, 0
+            start = fresh.pop() if fresh else another_start(population)
+            walker, failures = [start, start], 0
         walker, failures = walk(*walker, failures, began + seconds)
         population = survivors([*population, walker[1]])
     learned = {"packings": population, "fresh": fresh, "walker": walker, "failures": failures}
