@@ -30,10 +30,11 @@ if TYPE_CHECKING:  # these modules load the compiled search and its weights, whi
 
 __all__ = [
     "Game", "MatchResult", "Perft", "Results", "Row", "leaderboard", "match", "perft", "play", "replay", "solve",
-    "tournament", "train", "watch",
+    "tournament", "train", "train_program", "watch",
 ]  # fmt: skip
 
 _MOST_GAMES = 1_000_000
+_MOST_MINUTES = 1_000_000
 _DEEPEST_PERFT = 20
 _LARGEST_ELO = 1000
 _RECIPE = {
@@ -164,6 +165,22 @@ def train(
         _require(key, value, _RECIPE[key])
     with Executor(workers, "none") as executor:  # only our own code runs
         return training.train(Path(out), training.Recipe(**recipe), executor, on_progress or (lambda *_: None))
+
+
+def train_program(
+    player: str, out: AnyPath, *, minutes: float, seed: int = 0, on_progress: "Report | None" = None
+) -> Path:
+    """Let a program learn from nothing for so many CPU minutes, going on from whatever an earlier call left in `out`.
+
+    Returns the path of `program.py`, the player with what it has learned. `state.npz` beside it has the arrays alone.
+    """
+    from arena.games.othello import program_training
+
+    _require("seed", seed, _RECIPE["seed"])
+    if not 0 < minutes <= _MOST_MINUTES:
+        raise UserError(f"minutes must be above 0 and at most {_MOST_MINUTES:,}, not {minutes}")
+    compile_once()
+    return program_training.train(resolve(player), Path(out), 60 * minutes, seed, on_progress or (lambda *_: None))
 
 
 def _games_of_run(path: Path) -> list[Game]:

@@ -17,6 +17,7 @@ from arena.rating import standings
 from arena.rating.leaderboard import Row
 from arena.stats.sprt import BOUND
 from arena.viewer.commands import PLAYERS, play, replay, watch
+from evolve.api import UserError
 from evolve.sandbox import Sandbox
 from evolve.ui import err, json_option, out, ray_option, sandbox_option, say, show, show_json, workers_option
 from othello.openings import PLIES
@@ -178,6 +179,8 @@ def nboard(player: str, clock_ms: int, sandbox: str | None) -> None:
 
 
 @cli.command()
+@click.argument("player", required=False)
+@click.option("--minutes", type=float, help="CPU minutes that PLAYER learns for, on one core. More extends a folder.")
 @click.option("--out", default="runs/training", metavar="FOLDER", help="Run it again on the same folder to resume.")
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--generations", type=int, help="Rounds of self-play and fitting.  [default: 32]")
@@ -187,18 +190,37 @@ def nboard(player: str, clock_ms: int, sandbox: str | None) -> None:
 @click.option("--book-depth", type=int, help="Plies searched for each book position.  [default: 12]")
 @workers_option
 @json_option
-def train(out: str, as_json: bool, **options: Any) -> None:
-    """Learn the pattern weights and an opening book. It uses self-play; the defaults give the shipped files."""
+def train(player: str | None, out: str, minutes: float | None, as_json: bool, **options: Any) -> None:
+    """Learn by self-play, from nothing. PLAYER is master or any program that learns, and takes --minutes.
+
+    With no PLAYER it makes the pattern weights of master:DEPTH and the opening book; the defaults give the shipped
+    files.
+    """
     given = {name: value for name, value in options.items() if value is not None}
+    if player and (minutes is None or given.keys() - {"seed"}):
+        raise UserError(f"training {player} needs --minutes, and takes only --seed and --out besides")
+    if minutes is not None and not player:
+        raise UserError("--minutes needs a player, as in: arena train master --minutes 60")
+
+    def report(phase: str, done: int, total: int) -> None:
+        say(f"{done}/{total}  {phase}")
+
+    result: dict[str, Any]
     try:
-        errors = api.train(out, on_progress=lambda phase, done, total: say(f"{done}/{total}  {phase}"), **given)
+        if player and minutes is not None:
+            program = api.train_program(player, out, minutes=minutes, on_progress=report, **given)
+            result, summary = {"program": str(program), "state": f"{out}/state.npz"}, f"The player is {program}"
+        else:
+            errors = api.train(out, on_progress=report, **given)
+            result = {"weights": f"{out}/weights.npz", "book": f"{out}/book.npz", "errors": errors}
+            summary = f"The last generation's error was {errors[-1]:.2f} discs. weights.npz and book.npz are in {out}"
     except KeyboardInterrupt:
         say("\nStopped. The same command goes on from the last finished generation.")
         raise
     if as_json:
-        show_json({"weights": f"{out}/weights.npz", "book": f"{out}/book.npz", "errors": errors})
+        show_json(result)
     else:
-        show(f"The last generation's error was {errors[-1]:.2f} discs. weights.npz and book.npz are in {out}")
+        show(summary)
 
 
 def _input_lines() -> Iterator[str]:

@@ -14,7 +14,10 @@ from evolve.sandbox import locate
 from evolve.ui import say
 from othello.cache import settle_cache_folder
 
-_IMPORTS = "import othello.features, othello.program, engines.programs.master, engines.programs.search, engines.tables"
+_IMPORTS = (
+    "import othello.features, othello.program, engines.programs.master, engines.programs.search, engines.tables,"
+    " engines.network.prospects"
+)
 
 
 def compile_once() -> None:

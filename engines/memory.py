@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from engines.native import Pointer, helper
+from engines.native import Pointer, address_of, aligned_zeros, helper, prefetch, words_at
 
 NODES, NEXT_CLOCK_CHECK, DEADLINE, STOPPED, BEST, AGE, SALT, BUCKETS = range(8)
-SEARCH, SCORER, WEIGHTS, CONFIDENCE, SPREAD, SPREAD_PER_PLY, SPREAD_PER_DISC, MOBILITY_ORDER = range(8, 16)
-STANDING_PLIES, STANDING, REDUCTION, REDUCTION_BEHIND = range(16, 20)
-HEADER = 24
+SEARCH, SCORER, WEIGHTS, CONFIDENCE, RULES, REDUCING, REDUCTION_BEHIND = range(8, 15)
+HEADER = 16
+
+# The tables at the address RULES, which `engines.style` fills. Spreads are in sixteenths, and reductions in 256ths.
+SPREAD, PROBCUT_DEPTH, STANDING_MARGIN, ORDERING_DEPTH, REPLY_COST, REDUCTION, RULE_COUNT = range(7)
+NEVER = -1
+"""In those tables, that a kind of pruning does not apply."""
 
 DISC = 32
 """What one disc of the final margin is worth, in the units of evaluations and searches."""
@@ -27,9 +31,8 @@ _MULTIPLIER_1, _MULTIPLIER_2 = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FE
 def allocate(megabytes: float) -> np.typing.NDArray[np.int64]:
     """Returns a new memory, aligned to cache lines. Every page is written now, so that none faults during a game."""
     buckets = 1 << max(int(megabytes * (1 << 20)) // (8 * _BUCKET), 1).bit_length() - 1
-    block = np.empty(HEADER + (buckets + 1) * _BUCKET, np.int64)
-    block.fill(0)
-    memory = block[-block.ctypes.data // 8 % _BUCKET :]
+    memory = aligned_zeros((HEADER + buckets * _BUCKET,), np.int64)
+    memory.fill(0)
     memory[BUCKETS] = buckets
     return memory
 
@@ -40,6 +43,18 @@ def key_of(me: int, opp: int) -> int:
     mixed = (mixed ^ mixed >> 29 ^ opp) * _MULTIPLIER_2
     mixed = (mixed ^ mixed >> 32) * _MULTIPLIER_1
     return np.int64(mixed ^ mixed >> 29)  # type: ignore[return-value]
+
+
+@helper
+def rule(memory: Pointer, which: int, depth: int, column: int) -> int:
+    value: int = words_at(memory[RULES])[(64 * which + depth) * 64 + column]
+    return value
+
+
+@helper
+def expect(memory: Pointer, key: int) -> None:
+    """Starts to fetch a position's bucket, so that a later `recall` need not wait for it."""
+    prefetch(address_of(memory) + 8 * (HEADER + (key & memory[BUCKETS] - 1) * _BUCKET))
 
 
 @helper

@@ -4,10 +4,12 @@ An array argument costs seven words and a reference count at every call, and a p
 checked, and all of it works only inside compiled code.
 """
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
+import numpy as np
 import numpy.typing as npt
 from llvmlite import ir
 from numba import njit, types
@@ -21,6 +23,7 @@ Array = npt.NDArray[Any]
 WORDS, SHORTS = types.CPointer(types.int64), types.CPointer(types.int16)
 
 _INT, _WORD = ir.IntType(32), ir.IntType(64)
+_CACHE_LINE, _HUGE_PAGE = 64, 1 << 21
 
 
 def helper(function: F) -> F:
@@ -28,6 +31,14 @@ def helper(function: F) -> F:
     return cast(
         F, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", forceinline=True)(function)
     )
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: npt.DTypeLike) -> Array:
+    """Returns an array of zeros that begins at a cache line, or at a huge page if it is large enough to get them."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    alignment = _HUGE_PAGE if size >= _HUGE_PAGE else _CACHE_LINE
+    block = np.zeros(size + 2 * alignment, np.uint8)
+    return block[-block.ctypes.data % alignment :][:size].view(dtype).reshape(shape)
 
 
 def _pointer_from_address(kind: Any) -> Any:
@@ -69,6 +80,19 @@ def _emit_clock(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return builder.add(builder.mul(builder.load(now), _WORD(10**9)), builder.load(builder.gep(now, [_INT(1)])))
 
 
+def _emit_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ptrtoint(arguments[0], _WORD)
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(fetch, [builder.inttoptr(arguments[0], cgutils.voidptr_t), _INT(0), _INT(3), _INT(1)])
+
+
+address_of: Any = intrinsic(lambda typing, pointer: (types.int64(pointer), _emit_address))
+prefetch: Any = intrinsic(lambda typing, address: (types.void(types.int64), _emit_prefetch))
+"""Asks the processor to bring an address into its cache, without waiting for it."""
 words_at: Any = _pointer_from_address(WORDS)
 shorts_at: Any = _pointer_from_address(SHORTS)
 thread_time_ns: Any = intrinsic(lambda typing: (types.int64(), _emit_clock))

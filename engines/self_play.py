@@ -21,21 +21,25 @@ _START = Position.after()
 _ME, _OPP = unsigned(_START.me), unsigned(_START.opp)
 _RANDOM_MOVE_RATE = 0.05
 """The share of moves that are random. They are needed because a search mostly meets positions that good play avoids."""
-_LAMBDA = 0.7
+HINDSIGHT = 0.7
 """Temporal difference's lambda: the share of a label that comes from the next position's, and not from the search."""
 
 
-def play_games(search: TreeSearch, games: int, depth: float, exact: int, seed: int) -> Array:
+def play_games(
+    search: TreeSearch, games: int, depth: float, exact: int, seed: int, hindsight: float = HINDSIGHT
+) -> Array:
     """Returns labelled positions from games that solve from `exact` empty squares.
 
     `depth` is the mean of the plies searched before that, in steps of a half: 1.5 mixes searches of 1 and 2 plies.
     """
     positions = np.zeros(60 * games, POSITION)
-    return positions[: _play_games(positions, search.address, games, round(2 * depth), exact, seed)]
+    return positions[: _play_games(positions, search.address, games, round(2 * depth), exact, seed, hindsight)]
 
 
-@kernel(types.int64(POSITIONS, *[types.int64] * 5))
-def _play_games(positions: Array, address: int, games: int, half_plies: int, exact: int, seed: int) -> int:
+@kernel(types.int64(POSITIONS, *[types.int64] * 5, types.float64))
+def _play_games(
+    positions: Array, address: int, games: int, half_plies: int, exact: int, seed: int, hindsight: float
+) -> int:
     """Fills `positions` from self-play with the search memory at `address`, and returns how many it wrote."""
     np.random.seed(seed)
     memory = words_at(address)
@@ -70,6 +74,6 @@ def _play_games(positions: Array, address: int, games: int, half_plies: int, exa
         for index in range(total - 1, first - 1, -1):
             sign = signs[index - first]
             if sign:
-                positions[index].margin += _LAMBDA * (sign * following - positions[index].margin)
+                positions[index].margin += hindsight * (sign * following - positions[index].margin)
             following = positions[index].margin
     return total

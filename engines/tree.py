@@ -4,14 +4,12 @@ A depth of all the empty squares searches to the end of the game: exactly, or at
 numba has no mutual recursion, so the search and the scoring function are called through addresses in the memory.
 """
 
-import math
-
 from numba import cfunc, types
 
 from engines import endgame
 from engines import memory as mem
 from engines.endgame import final_margin, index_of, move_list, move_on, take_best, weighted_mobility
-from engines.memory import DISC, EXACT, INFINITY, NO_MOVE, key_of, recall, remember
+from engines.memory import DISC, EXACT, INFINITY, NO_MOVE, expect, key_of, recall, remember, rule
 from engines.native import SHORTS, WORDS, Pointer, caller, helper, shorts_at, thread_time_ns, words_at
 from othello.bitboard import count, legal_moves, lowest, play
 from othello.features import CORNERS, X_SQUARES
@@ -53,16 +51,11 @@ def _last_ply(memory: Pointer, me: int, opp: int, legal: int, beta: int) -> int:
 
 
 @helper
-def _spread(memory: Pointer, me: int, opp: int, plies: int) -> int:
-    """Returns how much a value typically changes when the search goes `plies` deeper, in sixteenths of a unit."""
-    spread: int = memory[mem.SPREAD] + memory[mem.SPREAD_PER_PLY] * min(plies, 12)
-    return spread + int(memory[mem.SPREAD_PER_DISC] * count(me | opp))
-
-
-@helper
 def _standing(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
     """Returns 1 or -1 if the position's own score is far enough above or below `alpha` to prune, and otherwise 0."""
-    margin = _spread(memory, me, opp, depth) * (memory[mem.STANDING] + 3 * depth) // 256
+    margin = rule(memory, mem.STANDING_MARGIN, depth, count(~(me | opp)))
+    if margin == mem.NEVER:
+        return 0
     static = _score(memory, me, opp)
     return 1 if static > alpha + margin else -1 if static <= alpha - margin else 0
 
@@ -70,9 +63,9 @@ def _standing(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int
 @helper
 def _reduction(memory: Pointer, theirs: int, mine: int, depth: int, alpha: int, place: int, narrow: bool) -> int:
     """Returns how many plies shallower to search a move, by its place in the order and its own score's shortfall."""
-    plies = memory[mem.REDUCTION] / 256 * math.log(depth) * math.log(place) - (0 if narrow else 0.75)
+    plies = rule(memory, mem.REDUCTION, depth, place) / 256 - (0 if narrow else 0.75)
     if memory[mem.REDUCTION_BEHIND]:
-        behind = (alpha + _score(memory, theirs, mine)) / max(_spread(memory, theirs, mine, 0), 1)
+        behind = (alpha + _score(memory, theirs, mine)) / rule(memory, mem.SPREAD, 0, count(~(theirs | mine)))
         plies += max(-1.0, min(memory[mem.REDUCTION_BEHIND] / 16 * behind, 1.25))
     return max(0, min(int(plies), depth - 2))
 
@@ -80,8 +73,11 @@ def _reduction(memory: Pointer, theirs: int, mine: int, depth: int, alpha: int, 
 @helper
 def _probcut(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
     """Returns 1 or -1 if a shallow search puts the deep value far enough above or below `alpha`, and otherwise 0."""
-    shallow = depth // 5 * 2 + depth % 2
-    margin = _spread(memory, me, opp, depth - shallow) * memory[mem.CONFIDENCE] // 256
+    empties = count(~(me | opp))
+    shallow = rule(memory, mem.PROBCUT_DEPTH, depth, empties)
+    if shallow == mem.NEVER:
+        return 0
+    margin = rule(memory, mem.SPREAD, depth, empties) * memory[mem.CONFIDENCE] // 256
     static = _score(memory, me, opp)
     high, low = alpha + margin, alpha - margin
     if static > alpha and high < _LARGEST_ESTIMATE and _search(memory, me, opp, shallow, high, high + 1) > high:
@@ -95,13 +91,11 @@ def _probcut(memory: Pointer, me: int, opp: int, depth: int, alpha: int) -> int:
 def _list_moves(memory: Pointer, moves: Pointer, me: int, opp: int, legal: int, depth: int, alpha: int) -> int:
     """Fills `moves` with the legal moves and their priorities, and returns how many there are.
 
-    A priority is the value of a shallow search, less a cost for each reply that the move leaves. The shallow search
-    deepens with `depth`, and replies cost most in a search to the end of the game.
+    A priority is the value of a shallow search, less a cost for each reply that the move leaves.
     """
     total = 0
-    to_the_end = depth == count(~(me | opp))
-    shallow = max((depth - 16) // 2, 0) if to_the_end else max((depth - 6) // 3, 0)
-    reply = 2 * DISC if to_the_end else memory[mem.MOBILITY_ORDER]
+    shallow = rule(memory, mem.ORDERING_DEPTH, depth, count(~(me | opp)))
+    reply = rule(memory, mem.REPLY_COST, depth, count(~(me | opp)))
     while legal:
         move = lowest(legal)
         legal ^= move
@@ -141,7 +135,7 @@ def _try_moves(
     best, best_square = -INFINITY, NO_MOVE
     tried = total = place = 0
     narrow = beta - alpha == 1
-    reducing = memory[mem.REDUCTION] > 0 and 3 <= depth < count(~(me | opp)) and memory[mem.CONFIDENCE] < EXACT
+    reducing = memory[mem.REDUCING] and 3 <= depth < count(~(me | opp)) and memory[mem.CONFIDENCE] < EXACT
     while best < beta and (legal or tried < total):
         if hint != NO_MOVE and legal & move_on(hint):
             square = hint
@@ -191,17 +185,19 @@ def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, 
         if ceiling <= alpha:
             return ceiling
     memory[mem.NODES] += 1
+    key = key_of(me, opp)
+    if depth > 1:
+        expect(memory, key)
     legal = legal_moves(me, opp)
     if not legal:
         return -_search(memory, opp, me, depth, -beta, -alpha) if legal_moves(opp, me) else DISC * final_margin(me, opp)
-    if narrow and depth <= memory[mem.STANDING_PLIES] and depth < empties and memory[mem.CONFIDENCE] < EXACT:
+    if narrow and memory[mem.CONFIDENCE] < EXACT:
         verdict = _standing(memory, me, opp, depth, alpha)
         if verdict:
             return beta if verdict > 0 else alpha
     if depth == 1 and empties > 1 and not root:
         return _last_ply(memory, me, opp, legal, beta)
 
-    key = key_of(me, opp)
     confidence = EXACT if depth == empties <= _ENDGAME else memory[mem.CONFIDENCE]
     lower, upper, hint = recall(memory, key, depth, confidence)
     if not root and (lower >= beta or upper <= alpha or lower == upper):
@@ -209,7 +205,7 @@ def node(memory: Pointer, me: int, opp: int, depth: int, alpha: int, beta: int, 
     value = _known_refutation(memory, me, opp, legal, depth, beta) if narrow and depth >= 7 else -INFINITY
     if value >= beta:
         return value
-    verdict = _probcut(memory, me, opp, depth, alpha) if narrow and depth >= 3 and confidence < EXACT else 0
+    verdict = _probcut(memory, me, opp, depth, alpha) if narrow and confidence < EXACT else 0
     if verdict:
         return beta if verdict > 0 else alpha
     best, square = _try_moves(memory, me, opp, legal, hint, depth, alpha, beta, root)

@@ -23,7 +23,7 @@ from evolve.propose.base import Child, Proposer
 from evolve.propose.llm.models import LLMInterface, PromptTooLong
 from evolve.propose.llm.prompts import ContextBuilder
 from evolve.propose.plan import Plan
-from evolve.records import Completion, Job, Picture, Program, Prompt, Result, Rival, Status
+from evolve.records import Completion, Job, Learning, Picture, Program, Prompt, Result, Rival, Status
 from evolve.report.build import keep_current, write_report
 from evolve.report.page import asset, bars, page, render
 from evolve.sandbox import Caps, Profile, Sandbox
@@ -50,20 +50,84 @@ from evolve.system.files import AnyPath, expand_home, read_text, save, write_ato
 from evolve.system.machine import taking_turns
 from evolve.tasks.base import Check, Task
 from evolve.tasks.jobs import executor_for
+from evolve.tasks.learning import learn, learns
 from evolve.ui.progress import SILENT, Observer, TerminalObserver
 
 Parcel = FileBundle
 """The name that this class had in release 1."""
 
 __all__ = [
-    "RUN_AT_ID", "AnyPath", "BudgetSpent", "Caps", "Check", "Child", "Completion", "ContextBuilder",
-    "DiscoveryController", "Executor", "Fault", "FileBundle", "Form", "Grammar", "Job", "LLMInterface", "Language",
-    "Measure", "ModelSettings", "Observer", "Parcel", "Picture", "Plan", "Profile", "Program", "ProgramDatabase",
-    "Prompt", "PromptTooLong", "Proposer", "Range", "Result", "Rival", "Run", "RunStatus", "Sample", "Sandbox",
-    "SearchSettings", "Section", "Standing", "Status", "Summary", "Task", "TerminalObserver", "UserError", "asset",
-    "bars", "evaluate", "expand_home", "export", "fork", "gather", "is_running", "jsonl", "page", "read_program",
-    "read_text", "recent_runs", "render", "report", "resume", "run", "run_concurrently", "run_to_completion", "save",
-    "status", "study", "taking_turns", "write_atomically",
+    "RUN_AT_ID",
+    "AnyPath",
+    "BudgetSpent",
+    "Caps",
+    "Check",
+    "Child",
+    "Completion",
+    "ContextBuilder",
+    "DiscoveryController",
+    "Executor",
+    "Fault",
+    "FileBundle",
+    "Form",
+    "Grammar",
+    "Job",
+    "LLMInterface",
+    "Language",
+    "Learning",
+    "Measure",
+    "ModelSettings",
+    "Observer",
+    "Parcel",
+    "Picture",
+    "Plan",
+    "Profile",
+    "Program",
+    "ProgramDatabase",
+    "Prompt",
+    "PromptTooLong",
+    "Proposer",
+    "Range",
+    "Result",
+    "Rival",
+    "Run",
+    "RunStatus",
+    "Sample",
+    "Sandbox",
+    "SearchSettings",
+    "Section",
+    "Standing",
+    "Status",
+    "Summary",
+    "Task",
+    "TerminalObserver",
+    "UserError",
+    "asset",
+    "bars",
+    "evaluate",
+    "expand_home",
+    "export",
+    "fork",
+    "gather",
+    "is_running",
+    "jsonl",
+    "learn",
+    "learns",
+    "page",
+    "read_program",
+    "read_text",
+    "recent_runs",
+    "render",
+    "report",
+    "resume",
+    "run",
+    "run_concurrently",
+    "run_to_completion",
+    "save",
+    "status",
+    "study",
+    "taking_turns",
+    "write_atomically",
 ]  # fmt: skip
 
 

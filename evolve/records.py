@@ -52,6 +52,8 @@ class Job:
     """Whether the program is a mutant, which cost nothing to make. A task may then judge it in a quicker way."""
     best_metrics: dict[str, Any] = field(default_factory=dict)
     """The metrics of the last of the rivals."""
+    trial: bool = False
+    """Whether a proposer only wants to know the score. The program cannot become the best, so it needs no proof."""
 
 
 @dataclass(frozen=True)

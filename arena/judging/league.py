@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import islice
+from statistics import fmean
+from typing import Literal
 
 import trueskill
 from pydantic import Field, field_validator
 
-from arena.judging import feedback
+from arena.judging import accuracy, feedback
+from arena.play.openings import choose_openings
 from arena.play.records import Game
 from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
@@ -18,13 +22,15 @@ from arena.stats import elo
 from arena.stats.sprt import Sprt
 from evolve.api import Fault, Job, Result, Rival, Section
 from evolve.sandbox import Sandbox
-from othello.openings import PLIES, openings
+from othello.openings import PLIES
 from othello.referee import LONGEST_CLOCK_MS
 
 _CHAMPION_SIGMA = 0.1
 """The uncertainty given to a past champion's rating. It is tiny, because candidates are rated relative to them."""
 _FORFEITS = 3
 """A candidate fails if it forfeits this many games in a row, starting with its first."""
+_CLEAR_MARGIN = 8
+"""In a soft score, a win by this many discs counts 0.88. Margins show a lead in fewer games than wins do."""
 
 
 class LeagueSettings(Section):
@@ -42,7 +48,17 @@ class LeagueSettings(Section):
     patient_warm_up: bool = True
     """Whether one warm-up call may think for all of `load_seconds`, as in release 1. New runs turn it off."""
 
-    @field_validator("sprt")
+    openings: Literal["random", "balanced"] = "random"
+    labels: bool = False
+    """Whether evaluations are first compared on labelled positions. If they differ, that decides a mutant's fate."""
+    mutant_clock_ms: int = Field(30, ge=1, le=LONGEST_CLOCK_MS)
+    mutant_sprt: tuple[float, ...] = Field((-40, 0), min_length=2, max_length=2)
+    """The clock and the test for a mutant that is better on the labels. Its games need only show no loss."""
+    confirm_clock_ms: int = Field(400, ge=1, le=LONGEST_CLOCK_MS)
+    confirm_games: int = Field(0, ge=0, le=100_000, multiple_of=2)
+    """After passing `sprt`, a candidate must not trail the champion in so many games on `confirm_clock_ms`."""
+
+    @field_validator("sprt", "mutant_sprt")
     @classmethod
     def _rising(cls, bounds: tuple[float, ...]) -> tuple[float, ...]:
         if bounds[0] >= bounds[1]:
@@ -59,6 +75,7 @@ class League:
         self._sandbox = sandbox
         self._stack = ExitStack()
         self._candidate = self._program(job.source)
+        self._opponents: dict[int, SandboxedProgram] = {}
         self._records: list[tuple[Rival, Tally]] = []
 
     def judge(self) -> Result:
@@ -68,7 +85,9 @@ class League:
                 return self._candidate.load_failure
             if not self._job.rivals:
                 return Result("ok", TRUESKILL.mu, {"champion": True}, "the first champion, whose rating sets the scale")
-            return self._hold_out() if self._job.holdout else self._compete()
+            if self._job.holdout:
+                return self._hold_out()
+            return self._trial() if self._job.trial else self._judge_by_labels_and_games()
 
     def _hold_out(self) -> Result:
         """Rates the candidate against the first champion, so that the result shows what evolution has gained."""
@@ -77,6 +96,37 @@ class League:
             return Result("ok", first.score, {"elo": 0.0}, "the first champion, whose rating sets the scale")
         self._play(first, self._settings.holdout_games)
         return self._result(self._rating().mu, "")
+
+    def _trial(self) -> Result:
+        """Returns a rating from games against the champion alone. It may be above the champion's."""
+        champion = self._job.rivals[-1]
+        self._play(champion, self._settings.games)
+        return self._result(champion.score + _rating_lead(_soft_score(self._records[0][1])), "a trial")
+
+    def _judge_by_labels_and_games(self) -> Result:
+        champion = self._job.rivals[-1]
+        compared = accuracy.compare(self._candidate, self._opponent(champion)) if self._settings.labels else None
+        if not compared:
+            return self._compete()
+        result = self._test_mutant(champion, compared.elo) if self._job.cheap else self._compete()
+        if result.status != "ok":
+            return result
+        metrics = result.metrics | compared._asdict()
+        return replace(result, metrics=metrics, message=f"{compared}; {result.message}")
+
+    def _test_mutant(self, champion: Rival, expected_elo: float) -> Result:
+        """A mutant's score is the champion's plus what the labels suggest, since they are far surer than its games."""
+        score = champion.score + _rating_lead(elo.expected_score(expected_elo))
+        below = math.nextafter(champion.score, -math.inf)
+        if score <= champion.score:
+            return Result("ok", min(score, below), {"champion": False, "games": 0}, f"no better than #{champion.id}")
+        settings = self._settings
+        games = self._games(champion, settings.title_games, settings.mutant_clock_ms)
+        won, played = self._play_for_title(games, Sprt(*settings.mutant_sprt))
+        self._records.append((champion, Tally(played)))
+        if not won:
+            return self._result(below, "its games did not bear that out")
+        return self._result(score, "won the title", champion=True)
 
     def _compete(self) -> Result:
         """Rates the candidate against the hall of fame, and plays a match for the title if the rating earns one."""
@@ -97,20 +147,25 @@ class League:
         if TRUESKILL.cdf(lead) < settings.challenge_score:
             return self._result(_score_below(champion, rating), "no challenge")
 
-        won, title_games = self._play_for_title(against_champion)
+        won, title_games = self._play_for_title(against_champion, Sprt(*settings.sprt))
         self._records[0] = (champion, Tally(rating_games + title_games))
         rating = self._rating()
         if not won:
             return self._result(_score_below(champion, rating), f"did not win the title, {Tally(title_games)}")
+        verdict = str(Tally(title_games))
+        if settings.confirm_games:
+            longer = Tally(list(self._games(champion, settings.confirm_games, settings.confirm_clock_ms)))
+            verdict += f", and {longer} at {settings.confirm_clock_ms} ms"
+            if _soft_score(longer) < 0.5:
+                return self._result(_score_below(champion, rating), f"was not confirmed, {verdict}")
         score = max(rating.mu, math.nextafter(champion.score, math.inf))
-        return self._result(score, f"won the title, {Tally(title_games)}", champion=True)
+        return self._result(score, f"won the title, {verdict}", champion=True)
 
-    def _play_for_title(self, against_champion: Iterator[Game]) -> tuple[bool, list[Game]]:
+    def _play_for_title(self, against_champion: Iterator[Game], test: Sprt) -> tuple[bool, list[Game]]:
         """Plays until the sequential test decides, and returns whether the candidate won, and the games.
 
         Only new games count, since those that earned the challenge are biased in the candidate's favour.
         """
-        test = Sprt(*self._settings.sprt)
         games: list[Game] = []
         while len(games) < self._settings.title_games and not test.verdict(Tally(games).pentanomial):
             games += islice(against_champion, 2)
@@ -129,19 +184,24 @@ class League:
         )
         return self._stack.enter_context(closing(program))
 
-    def _games(self, rival: Rival, count: int) -> Iterator[Game]:
+    def _opponent(self, rival: Rival) -> SandboxedProgram:
+        if rival.id not in self._opponents:
+            self._opponents[rival.id] = self._program(rival.source)
+        opponent = self._opponents[rival.id]
+        opponent.load()
+        if opponent.load_failure:
+            raise Fault(f"the former champion #{rival.id} no longer loads: {opponent.load_failure.message}")
+        return opponent
+
+    def _games(self, rival: Rival, count: int, clock_ms: int | None = None) -> Iterator[Game]:
         """Returns up to `count` games against a rival, played on demand.
 
         Each candidate has its own openings, so that no champion is fitted to one set of them.
         """
-        job, settings = self._job, self._settings
-        opponent = self._program(rival.source)
-        opponent.load()
-        if opponent.load_failure:
-            raise Fault(f"the former champion #{rival.id} no longer loads: {opponent.load_failure.message}")
-        seed = f"{job.seed} {self._candidate.version} {rival.id}"
-        lines = openings(count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
-        conditions = Conditions(clock_ms=settings.clock_ms, seed=job.seed)
+        job, settings, opponent = self._job, self._settings, self._opponent(rival)
+        seed = f"{job.seed} {self._candidate.version} {rival.id}" + (f" {clock_ms}" if clock_ms else "")
+        lines = choose_openings(settings.openings, count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
+        conditions = Conditions(clock_ms=clock_ms or settings.clock_ms, seed=job.seed)
         return play_pairs(
             NamedContestant("candidate", self._candidate), NamedContestant(f"#{rival.id}", opponent), lines, conditions
         )
@@ -164,7 +224,7 @@ class League:
     def _result(self, score: float, verdict: str, champion: bool = False) -> Result:
         rival, tally = self._records[0]
         rating = self._rating()
-        clock_ms = self._settings.clock_ms
+        clock_ms = tally.games[0].clock_ms
         gain = elo.estimate(tally.pentanomial)
         games = sum(len(record.games) for _, record in self._records)
         metrics = {"mu": rating.mu, "sigma": rating.sigma, "games": games, "champion": champion, "clock_ms": clock_ms}
@@ -178,6 +238,15 @@ class League:
         self._candidate.close()  # what it printed is known only now
         usage = feedback.usage(records, clock_ms, program=self._candidate)
         return Result("ok", score, metrics, message, usage, attachments)
+
+
+def _soft_score(tally: Tally) -> float:
+    return fmean((1 + math.tanh(margin / _CLEAR_MARGIN)) / 2 for margin in tally.margins)
+
+
+def _rating_lead(score: float) -> float:
+    """Returns the lead in rating at which a player expects this mean score."""
+    return float(math.sqrt(2) * TRUESKILL.beta * TRUESKILL.ppf(min(max(score, 0.001), 0.999)))
 
 
 def _score_below(champion: Rival, rating: trueskill.Rating) -> float:

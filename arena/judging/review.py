@@ -1,4 +1,4 @@
-"""Measures what each of a player's moves cost: exactly near the end of a game, and by `master`'s evaluation before."""
+"""Measures what each of a player's moves cost: exactly near the end of a game, and by `master:DEPTH` before."""
 
 from dataclasses import dataclass
 from functools import cache

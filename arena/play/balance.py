@@ -1,6 +1,6 @@
 """Makes the file of balanced openings: `python -m arena.play.balance > arena/play/data/balanced.txt`.
 
-The result depends only on the constants here and on `master`'s evaluation, so the command always gives the same file.
+The result depends only on the constants here and on `master:DEPTH`, so the command always gives the same file.
 """
 
 import random

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from arena.play.players import make_contestant, resolve
 from engines.memory import DISC
-from engines.search import Line, Searcher
+from engines.network import shipped_search
+from engines.searcher import Line, TreeSearch
 from evolve.api import UserError
 from evolve.sandbox import Sandbox
 from othello import ggf
@@ -103,8 +104,8 @@ class NBoardServer:
         raise ContestantFault(f"the player gave no legal move: {detail or 'it ran out of time'}")
 
     @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher()
+    def _searcher(self) -> TreeSearch:
+        return shipped_search()
 
     def _hints(self, game: ggf.GgfGame, count: int) -> Iterator[str]:
         """Values every move one ply deeper in turn, and yields the best `count` at each depth."""

@@ -109,7 +109,7 @@ def make_contestant(entrant: Entrant, sandbox: Sandbox, clock_ms: int) -> Contes
 
 
 def master_source() -> str:
-    return (files("engines.programs") / "master.py").read_text()
+    return (files("arena.games.othello") / "master.py").read_text()
 
 
 def find(kind: EngineKind) -> Path | None:

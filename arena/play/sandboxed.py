@@ -8,6 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from arena.play.records import Game
 from arena.runner import program as runner
@@ -34,7 +38,7 @@ _BARE = Profile(
     packages=("othello",),
     hidden=("arena", "engines"),
 )
-WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables", packages=("othello", "engines"))
+_WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables", packages=("othello", "engines"))
 """The profile whose fork server has loaded `engines.tables` and the search. The rest of `engines` stays hidden."""
 _USES_TABLES = re.compile(r"\bengines(?:\.| import )tables\b")
 _SCAFFOLDED = replace(
@@ -42,8 +46,19 @@ _SCAFFOLDED = replace(
 )
 
 
+def learning_profile(scaffolding: bool, memory_mb: int = Caps.memory_mb) -> Profile:
+    """Returns the sandbox of a program's learning step, which may import what the program may when it plays."""
+    playing = _SCAFFOLDED if scaffolding else _WITH_TABLES
+    return replace(playing, entry="arena.runner.program:learn", caps=Caps(memory_mb=memory_mb))
+
+
 def version_of(source: str) -> str:
     return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:8]
+
+
+class Estimate(NamedTuple):
+    margins: NDArray[np.float32]
+    micros: int
 
 
 class SandboxedProgram(Contestant):
@@ -72,7 +87,7 @@ class SandboxedProgram(Contestant):
         self._sandbox = sandbox
         self._clock_ms = clock_ms
         self._load_limit = load_seconds
-        unscaffolded = WITH_TABLES if _USES_TABLES.search(source) else _BARE
+        unscaffolded = _WITH_TABLES if _USES_TABLES.search(source) else _BARE
         self._profile = replace(_SCAFFOLDED if scaffolding else unscaffolded, caps=caps or Caps())
         self._process: SandboxedProcess | None = None
         self._seed = runner.KEEP_SEED
@@ -143,6 +158,25 @@ class SandboxedProgram(Contestant):
             return Answer((reply[0], reply[1]), process.used - before)
         self.last_failure, detail = _read_failure(reply)
         return Answer(None, process.used - before, detail)
+
+    def estimate(self, boards: NDArray[np.uint64]) -> Estimate | None:
+        """Returns what the program's `estimate` says of some positions, or None if that gives no number for each.
+
+        `boards` has a row of the movers' discs, and one of their opponents'.
+        """
+        self.load()
+        if not (process := self._process):
+            return None
+        process.start_round()
+        try:
+            reply = process.ask(runner.ESTIMATE + boards.tobytes(), int(self._load_limit * 1e6))
+        except (Overtime, Died):
+            self._process = None
+            return None
+        if len(reply) != 4 * boards.shape[1]:
+            return None
+        margins = np.frombuffer(reply, np.float32)
+        return Estimate(margins, process.used) if np.isfinite(margins).all() else None
 
     def forfeit(self, games: Sequence[Game]) -> Result:
         """Returns the result of a candidate that forfeited all of `games`, which were its first, and closes it."""

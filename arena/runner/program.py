@@ -3,6 +3,9 @@
 The first message is the source; the reply is empty, or a failure. Each later one is a `REQUEST` followed by the
 board's bytes; the reply is two bytes, row and column, or a failure. A failure is text: a status, a space, a detail.
 During a warm-up call, the notices of `compile_notices` may come before the reply.
+
+A message may also be `ESTIMATE` followed by bitboards, first the mover's for each position and then the opponent's. The
+reply is what the program's `estimate(me, opp)` returns, as floats, and is empty if that is missing or fails.
 """
 
 import faulthandler
@@ -27,6 +30,7 @@ REQUEST = struct.Struct("BBqqq")
 KEEP_SEED = -1
 WARM_UP = -2
 """Keeps the seed too, and marks a call that is made before any game."""
+ESTIMATE = bytes(8)
 
 _FILE = "program.py"
 _PLAYERS = tuple(Player)
@@ -53,6 +57,9 @@ def serve(channel: Channel) -> None:
 
     while True:
         request = channel.receive()
+        if request.startswith(ESTIMATE):
+            channel.send(_estimate(sys.modules[path.stem], request))
+            continue
         size, colour, black_ms, white_ms, seed = REQUEST.unpack_from(request)
         if seed >= 0:
             program.seed_generators(seed)
@@ -77,6 +84,14 @@ def _answer(ai: T_PLAYER_FN, board: T_BOARD, player: Player, clock: T_CLOCK, siz
         return _failure("invalid", str(error))
     _flush_output()
     return bytes(square)
+
+
+def _estimate(module: ModuleType, request: bytes) -> bytes:
+    me, opp = np.frombuffer(bytearray(request), np.uint64, offset=len(ESTIMATE)).reshape(2, -1)
+    try:
+        return np.asarray(module.estimate(me, opp), np.float32).tobytes()
+    except BaseException:  # noqa: BLE001 (the program is then judged by its games alone)
+        return b""
 
 
 def _failure(status: str, detail: str) -> bytes:

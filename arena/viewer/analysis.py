@@ -11,7 +11,7 @@ from othello.position import Position
 from othello.types import T_SQUARE, Player
 
 if TYPE_CHECKING:  # only the worker loads the compiled search
-    from engines.search import Searcher
+    from engines.searcher import TreeSearch
 
 # Both searches are so short that neither is ever cancelled.
 _QUICK_SECONDS = 0.02
@@ -72,10 +72,10 @@ class Analyser:
 
 
 @cache
-def _searcher() -> "Searcher":
-    from engines.search import Searcher
+def _searcher() -> "TreeSearch":
+    from engines.network import shipped_search
 
-    return Searcher()
+    return shipped_search()
 
 
 def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Evaluation:

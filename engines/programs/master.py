@@ -1,4 +1,4 @@
-"""Our strongest player, for 8x8: a book, learned patterns, selective search and an exact endgame."""
+"""A player for 8x8 with a book, learned patterns and an exact endgame. At a fixed depth it is `master:DEPTH`."""
 
 import math
 import time

@@ -1,6 +1,6 @@
 """Groups of squares: their names, their mirror images, and carrying a table over from one group to another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -53,18 +53,39 @@ def closest_image(old: Group, new: Group) -> Group:
     return max(images(old), key=lambda image: len(set(image) & set(new)))
 
 
+def squares_of(sets: Array) -> Array:
+    """Returns an array with a row for each of the 64 squares, which is 1 for the sets that hold it."""
+    return np.unpackbits(np.ascontiguousarray(sets, "<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little").T
+
+
+def index_digits(groups: Sequence[Group], base: int, lookups: int) -> Array:
+    """Returns what each of a board row's 256 sets adds to the index of each image of each group.
+
+    The shape is (8, 256, `lookups`), and lookups beyond those of the groups get zeros.
+    """
+    place_values = np.zeros((64, lookups), np.float32)
+    for lookup, image in enumerate(image for group in groups for image in images(group)):
+        place_values[image, lookup] = base ** np.arange(len(image))[::-1]
+    bits = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)
+    return np.asarray(bits @ place_values.reshape(8, 8, lookups))
+
+
 def carry_over(table: Array, usage: Array, old: Group, new: Group) -> Array:
-    """Returns the values that the table of `old` gives to the entries of `new`.
+    """Returns what `project` gives for the image of `old` that is closest to `new`."""
+    return project(table, usage, closest_image(old, new), new, 3)
+
+
+def project(table: Array, usage: Array, old: Group, new: Group, base: int) -> Array:
+    """Returns the values that the table of `old` gives to the entries of `new`, where a square has `base` states.
 
     Squares that only `new` has make no difference. Those that only `old` has are averaged out, weighted by `usage`.
     Both arrays have a row for each entry.
     """
-    old = closest_image(old, new)
-    table, usage = (array.reshape(*[3] * len(old), -1) for array in (table, usage))
+    table, usage = (array.reshape(*[base] * len(old), -1) for array in (table, usage))
     lost = tuple(axis for axis, square in enumerate(old) if square not in new)
     if lost:
         table = (table * usage).sum(lost) / usage.sum(lost)
     kept = [square for square in old if square in new]
     table = table.transpose([*(kept.index(square) for square in new if square in kept), len(kept)])
-    table = table.reshape(*(3 if square in kept else 1 for square in new), -1)
-    return np.broadcast_to(table, (*[3] * len(new), table.shape[-1])).reshape(3 ** len(new), -1)
+    table = table.reshape(*(base if square in kept else 1 for square in new), -1)
+    return np.broadcast_to(table, (*[base] * len(new), table.shape[-1])).reshape(base ** len(new), -1)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from engines.memory import GRAIN
-from engines.native import Array
+from engines.native import Array, aligned_zeros
 from engines.searcher import TreeSearch
 from engines.self_play import play_games
 from engines.tables import kernels
-from engines.tables.groups import carry_over, closest_image, images, parse_group
+from engines.tables.groups import carry_over, closest_image, index_digits, parse_group
 from engines.tables.kernels import BLOCK, COUNT_ENTRIES, COUNTS, KNOTS, LOOKUPS, MOST_GROUPS, PHASES
 
 State = Mapping[str, Array]
@@ -157,20 +157,14 @@ class Tables:
         return heirs
 
     def _layout(self) -> Array:
-        length = kernels.WEIGHTS + PHASES * len(self._model)
-        block = np.zeros(length + 32, np.int16)
-        layout = block[-block.ctypes.data % 64 // 2 :][:length]  # aligned to cache lines
+        layout = aligned_zeros((kernels.WEIGHTS + PHASES * len(self._model),), np.int16)
         layout[kernels.GROUP_STARTS : kernels.DIGITS] = -1
         layout[kernels.SIZE] = len(self._model) // BLOCK
         for kind, name in enumerate(COUNTS):
             layout[kernels.COUNT_STARTS + kind] = self._rows[name].start // BLOCK if name in self._rows else -1
-        place_values = np.zeros((64, LOOKUPS), np.float32)
-        for number, (name, group) in enumerate(self._groups.items()):
+        for number, name in enumerate(self._groups):
             layout[kernels.GROUP_STARTS + number] = self._rows[name].start // BLOCK
-            for lookup, image in enumerate(images(group), 8 * number):
-                place_values[image, lookup] = 3 ** np.arange(len(image))[::-1]
-        bits = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)
-        layout[kernels.DIGITS : kernels.WEIGHTS] = (bits @ place_values.reshape(8, 8, LOOKUPS)).ravel()
+        layout[kernels.DIGITS : kernels.WEIGHTS] = index_digits(list(self._groups.values()), 3, LOOKUPS).ravel()
         return layout
 
     def _mix_phases(self) -> None:

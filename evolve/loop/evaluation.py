@@ -50,10 +50,9 @@ class Evaluator:
         return replace(program, result=replace(result, attachments={}, state=None))
 
     async def try_out(self, source: str, parent: Program | None) -> Result:
-        """Judges a source in full, with the state that it would inherit and no learning step."""
-        return await self.judge(
-            state.attach(source, self.inheritance.starting_state(source, parent.id if parent else None))
-        )
+        """Judges a source as a trial, with the state that it would inherit and no learning step."""
+        packed = self.inheritance.starting_state(source, parent.id if parent else None)
+        return await self.judge(state.attach(source, packed), trial=True)
 
     async def hold_out(self) -> None:
         """Measures the start and the best program on cases that selection never saw, unless that is done."""
@@ -73,11 +72,12 @@ class Evaluator:
         holdout: bool = False,
         learning: Learning | None = None,
         cheap: bool = False,
+        trial: bool = False,
     ) -> Result:
         """Returns a program's result. It is judged again if it beat a rival that was replaced in the meantime."""
         settings = self._run.settings
         job = Job(settings.task_name, text, settings.task_settings, settings.seed, holdout, to_beat)
-        job = replace(job, learning=learning, wants_feedback=self._wants_feedback, cheap=cheap)
+        job = replace(job, learning=learning, wants_feedback=self._wants_feedback, cheap=cheap, trial=trial)
         learned = None
         while True:
             rivals = self._rivals()

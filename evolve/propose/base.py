@@ -52,7 +52,7 @@ class ProposerContext:
     observer: Observer
     executor: Executor
     evaluate: Callable[[str, Program | None], Awaitable[Result]]
-    """Judges a source in full, on a worker, with the state that it would inherit from a parent."""
+    """Judges a source as a trial, on a worker, with the state that it would inherit from a parent."""
     store: Callable[[Plan, Child], Program]
     """Stores a child. The loop does that, unless a proposer must save a paid child while an error passes through."""
     has_models: bool

@@ -1,5 +1,6 @@
 """The search, the solver, the evaluation, the book and their training, against plain references."""
 
+import math
 import random
 from functools import cache
 
@@ -12,7 +13,7 @@ from engines import book, learning, patterns
 from engines.clock import allow
 from engines.memory import DISC
 from engines.native import shorts_at
-from engines.search import Searcher, Style, scorer
+from engines.search import Line, Searcher, Style, scorer
 from evolve.errors import UserError
 from othello.bitboard import count, legal_moves, play
 from othello.notation import parse_moves
@@ -142,6 +143,32 @@ def test_pruning_on_a_guess_saves_work_and_never_touches_an_exact_search(guess):
     for position in positions(5, 44):
         for depth in (5, 16):
             assert len({each.fixed(position.me, position.opp, depth).value for each in (plain, guessing)}) == 1
+
+
+def test_a_subclass_of_style_replaces_rules_and_cannot_make_a_search_endless():
+    class Careful(Style):
+        def probcut_depth(self, depth, empties):
+            return None
+
+    class Careless(Style):
+        def probcut_depth(self, depth, empties):
+            return 99
+
+        def ordering_depth(self, depth, empties):
+            return 99
+
+    careful, careless = (Searcher(style=style(), megabytes=1) for style in (Careful, Careless))
+    for position in positions(3, 20):
+        me, opp = position.me, position.opp
+        assert list(careful.deepen(me, opp, depth=4))[-1].value == minimax(me, opp, 4)
+        assert list(careless.deepen(me, opp, depth=4))[-1].depth == 4
+
+
+def test_a_probe_with_a_narrow_window_tells_wins_from_losses(searcher):
+    for position in positions(12, 51):
+        searcher.begin(None)
+        line = searcher.probe(position.me, position.opp, 60, math.inf, -1, 1, Line((0, 0), 0, 0))
+        assert line.exact and np.sign(line.value) == np.sign(minimax(position.me, position.opp))
 
 
 def test_the_book_knows_every_mirror_image_of_its_lines():

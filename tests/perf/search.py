@@ -10,14 +10,14 @@ import time
 from pathlib import Path
 
 from arena import api
-from engines.search import Searcher
+from engines.network import shipped_search
 from othello.openings import random_position
 from tests.perf.measure import Figure, skipped
 
 LOADING = """
 import time
 began = time.perf_counter()
-from engines.programs.master import ai
+from arena.games.othello.master import ai
 from othello.position import Position
 position = Position.after([(4, 5), (5, 5), (5, 4), (3, 5)])
 ai(position.board(), position.player, (100, 100))
@@ -32,7 +32,7 @@ def master():
     seconds, megabytes = min(tuple(map(float, run)) for run in runs)
     yield Figure("master: loading", f"{seconds:.2f} s", "2 s", seconds < 2)
     yield Figure("  memory", f"{megabytes:.0f} MB", "500 MB", megabytes < 500)
-    searcher = Searcher()
+    searcher = shipped_search()
     began = time.process_time()
     for seed in range(50):
         position = random_position(random.Random(seed), 20, 8)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engines.native import Array
 from engines.tables import Tables
-from engines.tables.groups import SYMMETRIES, Group
+from engines.tables.groups import SYMMETRIES, Group, squares_of
 from engines.tables.kernels import COUNT_ENTRIES, COUNTS, count_entries
 
 _GAMES, _DEPTH, _SOLVED = 2000, 2, 6
@@ -24,7 +24,7 @@ class Screen:
         errors = tables.errors(positions)
         self._errors = errors - errors.mean()
         self._half = (np.arange(len(positions)) >= len(positions) // 2).astype(np.int32)
-        mine, theirs = (_squares(positions[side]) for side in ("me", "opp"))
+        mine, theirs = (squares_of(positions[side]) for side in ("me", "opp"))
         self._digits = (mine + 2 * theirs)[np.array(SYMMETRIES).T]
         """What stands on each square, in each of the board's eight images, in each position."""
 
@@ -61,8 +61,3 @@ class Screen:
         prediction = means.reshape(size, 2)[:, ::-1].ravel()[own_half].sum(axis=0)
         scale = max(prediction @ self._errors, 0) / max(prediction @ prediction, 1e-9)
         return np.asarray(scale * prediction)
-
-
-def _squares(sets: Array) -> Array:
-    """Returns an array with a row for each of the 64 squares, which is 1 for the sets that hold it."""
-    return np.unpackbits(np.ascontiguousarray(sets, "<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little").T

@@ -10,19 +10,24 @@ _END = re.compile(r"[ \t]*# TABLES-END\b")
 _NAME = re.compile(r"""[ \t]*(["'])([^"']*)\1,[ \t]*(?:#.*)?""")
 
 
-def read_tables(source: str) -> list[str] | None:
-    """Returns the names, or None unless the program has the markers with nothing but valid names between them."""
+def read_names(source: str) -> list[str] | None:
+    """Returns the names, or None unless the program has the markers with nothing but quoted names between them."""
     lines = source.split("\n")
     span = _span(lines)
     if span is None:
         return None
     found = [_NAME.fullmatch(line) for line in lines[span] if line.strip() and not line.lstrip().startswith("#")]
-    names = list(dict.fromkeys(match[2] for match in found if match))
+    return list(dict.fromkeys(match[2] for match in found if match)) if all(found) else None
+
+
+def read_tables(source: str) -> list[str] | None:
+    """Returns the names only if they are valid for `Tables`."""
+    names = read_names(source)
     try:
-        groups = [parse_group(name) for name in names if name not in COUNTS]
+        groups = [parse_group(name) for name in names or [] if name not in COUNTS]
     except ValueError:
         return None
-    return names if all(found) and len(groups) <= MOST_GROUPS else None
+    return names if len(groups) <= MOST_GROUPS else None
 
 
 def write_tables(source: str, names: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -52,7 +52,7 @@ class Recipe:
 
 def train(folder: Path, recipe: Recipe, executor: Executor, report: Report) -> list[float]:
     """Returns each generation's error in discs, measured on its positions before they were fitted."""
-    _claim(folder, recipe)
+    claim(folder, asdict(recipe))
     with asyncio.Runner() as runner:
         return _train(folder, recipe, executor, report, runner)
 
@@ -69,7 +69,7 @@ def _train(folder: Path, recipe: Recipe, executor: Executor, report: Report, run
         phase = f"self-play, last error {errors[-1]:.2f} discs" if errors else "self-play"
         report(phase, generation, recipe.generations)
         fresh = runner.run(_play(executor, learning.knots_of(model), recipe, generation))
-        _save(folder / f"positions-{generation}.npz", positions=fresh)
+        save_arrays(folder / f"positions-{generation}.npz", positions=fresh)
         errors.append(learning.fit(model, fresh, 0, 0))  # a rate of 0 only measures the error
         oldest = generation + 1 - _window(generation)
         window = np.concatenate([_read_positions(folder, each) for each in range(oldest, generation + 1)])
@@ -78,10 +78,10 @@ def _train(folder: Path, recipe: Recipe, executor: Executor, report: Report, run
         rate_shares = (1, *_COOLING) if is_last else (1,)
         for step, share in enumerate(rate_shares):
             learning.fit(model, window, share * _RATE, _seed(recipe, generation, -step))
-        _save(checkpoint, model=model, errors=np.array(errors))
+        save_arrays(checkpoint, model=model, errors=np.array(errors))
         (folder / f"positions-{generation - _WINDOW}.npz").unlink(missing_ok=True)
     knots = learning.knots_of(model)
-    _save(folder / "weights.npz", compress=True, knots=knots)
+    save_arrays(folder / "weights.npz", compress=True, knots=knots)
     _write_book(folder, Searcher(weights=patterns.expand(knots)), recipe, report)
     return errors
 
@@ -110,23 +110,23 @@ def _write_book(folder: Path, searcher: Searcher, recipe: Recipe, report: Report
     for done in growing.grow(searcher, recipe.book_positions, recipe.book_depth):
         if done % 50 == 0:
             report("book", done, recipe.book_positions)
-            _save(draft, compress=False, **growing.arrays())
-    _save(folder / "book.npz", compress=True, **growing.backed_up().arrays())
+            save_arrays(draft, compress=False, **growing.arrays())
+    save_arrays(folder / "book.npz", compress=True, **growing.backed_up().arrays())
 
 
-def _claim(folder: Path, recipe: Recipe) -> None:
+def claim(folder: Path, recipe: Mapping[str, object]) -> None:
     """Records the recipe in a new folder, or checks that it is the recipe with which the folder was begun."""
     path = folder / "recipe.json"
     if path.exists():
         earlier = json.loads(read_text(path))
-        if earlier != asdict(recipe):
+        if earlier != recipe:
             flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in earlier.items())
             raise UserError(f"{folder} was begun with {flags}; repeat those to resume it, or give another --out")
     elif folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
         raise UserError(f"{folder} is not empty; give a new folder as --out")
     else:
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(asdict(recipe)))
+        write_atomically(path, json.dumps(recipe))
 
 
 def _seed(recipe: Recipe, generation: int, part: int) -> int:
@@ -138,7 +138,7 @@ def _read_positions(folder: Path, generation: int) -> Array:
         return np.asarray(saved["positions"])
 
 
-def _save(path: Path, compress: bool = False, **arrays: Array) -> None:
+def save_arrays(path: Path, compress: bool = False, **arrays: Array) -> None:
     draft = path.with_name(f".{path.name}")
     write = np.savez_compressed if compress else np.savez
     write(draft, allow_pickle=False, **arrays)

@@ -16,8 +16,8 @@ from tests.helpers import FIRST, ROOT, command_json, program, rewrite
 GREEDY, SEARCH = ((ROOT / f"engines/programs/{name}.py").read_text() for name in ("greedy", "search"))
 
 
-def test_master_has_four_blocks_and_wins_on_the_shortest_clock():
-    assert len(blocks.split(master_source())) == 9
+def test_master_has_three_blocks_and_wins_on_the_shortest_clock():
+    assert len(blocks.split(master_source())) == 7
     result = arena.match("master", "search:4", games=10, clock_ms=100, workers=1)
     assert result.wins >= 9 and set(result.reasons) <= {"none_empty", "two_passes"}
 
@@ -96,7 +96,7 @@ def test_a_challenger_must_beat_the_champion_who_reigns_when_it_finishes(model, 
     model.reply_with(rewrite(SEARCH), rewrite(SEARCH.replace("best = 0", "best = +0")))
     settings = {
         "model": {"names": "m", "base_url": model.url},
-        "task": {"sprt": [0, 200], "title_games": 40, "holdout_games": 20},
+        "task": {"sprt": [0, 200], "games": 40, "confirm_games": 0, "title_games": 40, "holdout_games": 20},
     }
     status = evolve.run(
         "othello-master", tmp_path / "run", settings=settings | {"iterations": 2, "workers": 2, "starts": [str(start)]}

@@ -1,7 +1,7 @@
 """The default task: a whole numba program on a short clock."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -10,11 +10,11 @@ from arena.games.othello import table_mutation, table_picture
 from arena.games.othello.tasks.base import ArenaSettings, CascadeTask, clock_rules
 from arena.games.othello.tasks.search_brief import ALLOW, PRUNING
 from arena.judging.challenge import GATES, REFERENCE_RATING, Challenge, ChallengeSettings
-from arena.play.sandboxed import WITH_TABLES
+from arena.play.sandboxed import learning_profile
 from engines.tables import Style
 from engines.tables.kernels import COUNTS
 from evolve.api import Executor, Form, Grammar, Job, Picture, Program, Range, Result, Run
-from evolve.sandbox import Caps, Profile, Sandbox
+from evolve.sandbox import Profile, Sandbox
 from othello.referee import LONGEST_CLOCK_MS
 
 # Things to count and places to count them. Which are good, which bad, and by how much is for evolution to find.
@@ -156,7 +156,7 @@ class OthelloTask(CascadeTask[OthelloSettings]):
         return super().evaluate(job, sandbox)
 
     def learning_profile(self) -> Profile:
-        return replace(WITH_TABLES, entry="arena.runner.program:learn", caps=Caps(memory_mb=self.settings.memory_mb))
+        return learning_profile(False, self.settings.memory_mb)
 
     def operators(self, source: str) -> Mapping[str, float]:
         return table_mutation.operators(source)
