@@ -8,6 +8,7 @@ from engines.endgame import final_margin, move_on
 from engines.memory import DISC, INFINITY
 from engines.native import Array, words_at
 from engines.searcher import TreeSearch
+from engines.style import in_sixteenths
 from engines.tree import search_root
 from othello.bitboard import count, legal_moves, lowest, play
 from othello.features import unsigned
@@ -26,12 +27,20 @@ HINDSIGHT = 0.7
 
 
 def play_games(
-    search: TreeSearch, games: int, depth: float, exact: int, seed: int, hindsight: float = HINDSIGHT
+    search: TreeSearch,
+    games: int,
+    depth: float,
+    exact: int,
+    seed: int,
+    hindsight: float = HINDSIGHT,
+    selective: bool = False,
 ) -> Array:
     """Returns labelled positions from games that solve from `exact` empty squares.
 
     `depth` is the mean of the plies searched before that, in steps of a half: 1.5 mixes searches of 1 and 2 plies.
+    Only if `selective` do the searches prune as their style says.
     """
+    search.memory[mem.CONFIDENCE] = in_sixteenths(search.style.confidence) if selective else mem.EXACT
     positions = np.zeros(60 * games, POSITION)
     return positions[: _play_games(positions, search.address, games, round(2 * depth), exact, seed, hindsight)]
 

@@ -43,11 +43,11 @@ class Comparison(NamedTuple):
 
 def compare(candidate: SandboxedProgram, champion: SandboxedProgram) -> Comparison | None:
     """Returns None if the two evaluate alike, or if either has no working `estimate`."""
-    boards, margins = _labels()
+    boards, _ = _labels()
     ours, theirs = candidate.estimate(boards), champion.estimate(boards)
     if not ours or not theirs or np.array_equal(ours.margins, theirs.margins):
         return None
-    error, champions_error = (math.sqrt(np.mean((each.margins - margins) ** 2)) or 1e-9 for each in (ours, theirs))
+    error, champions_error = _error(ours.margins), _error(theirs.margins)
     micros: list[list[int]] = [[], []]
     for _ in range(_TIMINGS):  # in turns, so that a change in the machine's speed meets both
         for times, program in zip(micros, (candidate, champion), strict=True):
@@ -57,10 +57,26 @@ def compare(candidate: SandboxedProgram, champion: SandboxedProgram) -> Comparis
     return Comparison(error, error / champions_error, float(np.median(np.divide(micros[0], micros[1]))))
 
 
+def _error(estimates: Array) -> float:
+    """Returns the root mean square error, after the best scale and offset for each number of empty squares.
+
+    Those wander as a network learns, and hardly change the moves that a search picks.
+    """
+    boards, margins = _labels()
+    discs = np.bitwise_count(boards[0] | boards[1])
+    squared = 0.0
+    for count in np.unique(discs):
+        estimated, labelled = (values[discs == count].astype(float) for values in (estimates, margins))
+        estimated, labelled = estimated - estimated.mean(), labelled - labelled.mean()
+        scale = max(estimated @ labelled, 0) / max(estimated @ estimated, 1e-9)
+        squared += np.sum((labelled - scale * estimated) ** 2)
+    return math.sqrt(squared / len(margins)) or 1e-9
+
+
 @cache
 def _labels() -> tuple[Array, Array]:
     with np.load(LABELS_FILE) as file:
-        return file["boards"], file["margins"].astype(float)
+        return file["boards"], file["margins"]
 
 
 @cache

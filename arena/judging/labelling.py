@@ -10,11 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from arena.judging.accuracy import LABELS_FILE
-from engines import memory as mem
 from engines.network import Network, score
 from engines.searcher import Style, TreeSearch
 from engines.self_play import play_games
-from engines.style import in_sixteenths
 from evolve import state
 
 GAMES, DEPTH, SOLVED, CONFIDENCE = 2600, 9.5, 18, 1.25
@@ -26,9 +24,8 @@ FEWEST_EMPTIES, MOST_EMPTIES = 12, 50
 
 def main(program: Path) -> None:
     network = Network.of(state.load(program))
-    search = TreeSearch(score, network.weights, Style(standing_plies=3), megabytes=8)
-    search.memory[mem.CONFIDENCE] = in_sixteenths(CONFIDENCE)
-    positions = play_games(search, GAMES, DEPTH, SOLVED, 0, HINDSIGHT)
+    search = TreeSearch(score, network.weights, Style(CONFIDENCE, standing_plies=3), megabytes=8)
+    positions = play_games(search, GAMES, DEPTH, SOLVED, 0, HINDSIGHT, selective=True)
     empties = 64 - np.bitwise_count(positions["me"] | positions["opp"])
     kept = positions[(empties >= FEWEST_EMPTIES) & (empties <= MOST_EMPTIES)]
     boards = np.stack([kept["me"], kept["opp"]])

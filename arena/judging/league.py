@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice
-from statistics import fmean
 from typing import Literal
 
 import trueskill
@@ -29,8 +28,6 @@ _CHAMPION_SIGMA = 0.1
 """The uncertainty given to a past champion's rating. It is tiny, because candidates are rated relative to them."""
 _FORFEITS = 3
 """A candidate fails if it forfeits this many games in a row, starting with its first."""
-_CLEAR_MARGIN = 8
-"""In a soft score, a win by this many discs counts 0.88. Margins show a lead in fewer games than wins do."""
 
 
 class LeagueSettings(Section):
@@ -56,7 +53,7 @@ class LeagueSettings(Section):
     """The clock and the test for a mutant that is better on the labels. Its games need only show no loss."""
     confirm_clock_ms: int = Field(400, ge=1, le=LONGEST_CLOCK_MS)
     confirm_games: int = Field(0, ge=0, le=100_000, multiple_of=2)
-    """After passing `sprt`, a candidate must not trail the champion in so many games on `confirm_clock_ms`."""
+    """After passing `sprt`, a candidate must not clearly trail the champion in so many games on `confirm_clock_ms`."""
 
     @field_validator("sprt", "mutant_sprt")
     @classmethod
@@ -101,7 +98,8 @@ class League:
         """Returns a rating from games against the champion alone. It may be above the champion's."""
         champion = self._job.rivals[-1]
         self._play(champion, self._settings.games)
-        return self._result(champion.score + _rating_lead(_soft_score(self._records[0][1])), "a trial")
+        gain = elo.estimate(self._records[0][1].pentanomial)
+        return self._result(champion.score + _rating_lead(gain.elo), "a trial")
 
     def _judge_by_labels_and_games(self) -> Result:
         champion = self._job.rivals[-1]
@@ -116,7 +114,7 @@ class League:
 
     def _test_mutant(self, champion: Rival, expected_elo: float) -> Result:
         """A mutant's score is the champion's plus what the labels suggest, since they are far surer than its games."""
-        score = champion.score + _rating_lead(elo.expected_score(expected_elo))
+        score = champion.score + _rating_lead(expected_elo)
         below = math.nextafter(champion.score, -math.inf)
         if score <= champion.score:
             return Result("ok", min(score, below), {"champion": False, "games": 0}, f"no better than #{champion.id}")
@@ -156,7 +154,7 @@ class League:
         if settings.confirm_games:
             longer = Tally(list(self._games(champion, settings.confirm_games, settings.confirm_clock_ms)))
             verdict += f", and {longer} at {settings.confirm_clock_ms} ms"
-            if _soft_score(longer) < 0.5:
+            if _clearly_trails(longer):
                 return self._result(_score_below(champion, rating), f"was not confirmed, {verdict}")
         score = max(rating.mu, math.nextafter(champion.score, math.inf))
         return self._result(score, f"won the title, {verdict}", champion=True)
@@ -240,13 +238,15 @@ class League:
         return Result("ok", score, metrics, message, usage, attachments)
 
 
-def _soft_score(tally: Tally) -> float:
-    return fmean((1 + math.tanh(margin / _CLEAR_MARGIN)) / 2 for margin in tally.margins)
+def _clearly_trails(tally: Tally) -> bool:
+    """Whether it is behind by more than a standard error."""
+    gain = elo.estimate(tally.pentanomial)
+    return gain.elo + (gain.high - gain.elo) / elo.Z < 0
 
 
-def _rating_lead(score: float) -> float:
-    """Returns the lead in rating at which a player expects this mean score."""
-    return float(math.sqrt(2) * TRUESKILL.beta * TRUESKILL.ppf(min(max(score, 0.001), 0.999)))
+def _rating_lead(elo_lead: float) -> float:
+    """Returns the lead in TrueSkill rating that predicts the same score as a lead in Elo."""
+    return float(math.sqrt(2) * TRUESKILL.beta * TRUESKILL.ppf(min(max(elo.expected_score(elo_lead), 0.001), 0.999)))
 
 
 def _score_below(champion: Rival, rating: trueskill.Rating) -> float:

@@ -3,5 +3,6 @@
 from engines.network.inference import evaluate, score
 from engines.network.inheritance import State
 from engines.network.model import Network, shipped, shipped_search
+from engines.searcher import scorer
 
-__all__ = ["Network", "State", "evaluate", "score", "shipped", "shipped_search"]
+__all__ = ["Network", "State", "evaluate", "score", "scorer", "shipped", "shipped_search"]

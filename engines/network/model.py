@@ -16,15 +16,26 @@ from engines.network.inheritance import Inheritance, State, pack_usage, tables_i
 from engines.network.vectors import LANES
 from engines.network.views import VIEWS, Table
 from engines.searcher import Style, TreeSearch
-from engines.self_play import POSITION, play_games
+from engines.self_play import HINDSIGHT, POSITION, play_games
 from engines.tables.groups import index_digits
 
 SHIPPED = Path(__file__).parents[1] / "data" / "network.npz"
 MOST_PHASES, MOST_WIDTH = 6, 4 * LANES
 
 _RATE = 0.35
-_GAMES_IN_ROUND, _SOLVED = 600, 8
-_REMEMBERED = 4_000_000
+_GAMES_IN_ROUND = 600
+_STAGES = (
+    (0, 1.5, 8, 0.7, 0),
+    (30, 2.5, 8, 0.7, 1),
+    (100, 3.5, 8, 0.4, 2),
+    (500, 4.5, 10, 0.4, 2),
+    (2000, 5.5, 10, 0.4, 3),
+)
+"""From so many seconds of practice: the depth, the empty squares solved, the hindsight, and the replays for each
+new position. Each depth mixes odd and even searches, since either kind alone would bias the labels."""
+_HASTY = Style(confidence=0.5, standing_plies=4, standing=0.3)
+"""Self-play prunes hard. In the same time, that gives better labels than a full search that is shallower."""
+_REMEMBERED = 8_000_000
 """The most positions that `practise` keeps for replay."""
 
 
@@ -77,13 +88,13 @@ class Network:
         """Returns each position's label less its evaluation, in discs."""
         return np.asarray(positions["margin"] - self.margins(positions["me"], positions["opp"]))
 
-    def self_play(self, games: int, depth: float, solved: int) -> Array:
+    def self_play(self, games: int, depth: float, solved: int, hindsight: float = HINDSIGHT) -> Array:
         """Returns labelled positions, with the fields `me`, `opp` and `margin`, from games against itself.
 
-        They search `depth` plies on average, and to the end from `solved` empty squares. `np.random` seeds them.
+        The arguments are those of `play_games`. `np.random` seeds the games.
         """
-        search = TreeSearch(inference.score, self.weights, megabytes=0.25)
-        return play_games(search, games, max(depth, 1), solved, np.random.randint(1 << 31))
+        search = TreeSearch(inference.score, self.weights, _HASTY, megabytes=0.25)
+        return play_games(search, games, max(depth, 1), solved, np.random.randint(1 << 31), hindsight, selective=True)
 
     def fit(self, positions: Array, rate: float) -> float:
         """Makes one pass over the positions in their order, and returns the root mean square error, in discs."""
@@ -101,20 +112,19 @@ class Network:
     def practise(self, seconds: float) -> None:
         """Plays itself and learns from the games for so many CPU seconds, with steps that shrink to nothing.
 
-        The first steps are the smaller, the less this call adds to the practice so far. The games search deeper as
-        practice grows, though a short call keeps to quick ones. Deep games give few positions, so recent ones are then
-        learned from again.
+        The first steps are the smaller, the less this call adds to the practice so far. Positions take longer to make
+        than to learn from, so recent ones are learned from again.
         """
-        depth = 1.5 + 0.35 * math.log2(1 + min(self.practised, 10 * seconds) / 60)
+        stage = min(self.practised, 10 * seconds)  # a short call keeps to quick games
+        _, depth, solved, hindsight, replays = max(row for row in _STAGES if row[0] <= stage)
         rate = _RATE * math.sqrt(seconds / (self.practised + seconds))
         began, seen = time.process_time(), 0
         remembered = np.empty(_REMEMBERED, POSITION)
         while (spent := time.process_time() - began) < seconds:
-            fresh = self.self_play(_GAMES_IN_ROUND, depth + np.random.random() / 2 - 0.25, _SOLVED)
+            fresh = self.self_play(_GAMES_IN_ROUND, depth, solved, hindsight)
             remembered[np.arange(seen, seen + len(fresh)) % _REMEMBERED] = fresh
             seen += len(fresh)
-            replays = min(int(2 * (depth - 1.5) * len(fresh)), seen // 4)
-            replayed = np.random.randint(max(seen // 2, seen - _REMEMBERED), seen, replays)
+            replayed = np.random.randint(max(seen // 2, seen - _REMEMBERED), seen, min(replays * len(fresh), seen // 2))
             lesson = np.concatenate([fresh, remembered[replayed % _REMEMBERED]])
             self.fit(lesson[np.random.permutation(len(lesson))], rate * (1 - spent / seconds))
         self.practised += spent

@@ -11,7 +11,7 @@ from engines.self_play import POSITIONS
 from engines.tables.groups import SYMMETRIES, squares_of
 from othello.simd import kernel
 
-_GAMES, _DEPTH, _SOLVED = 3000, 2, 8
+_GAMES, _DEPTH, _SOLVED = 3000, 2.5, 8
 _SHRINKAGE = 100
 """An entry's mean gradient is taken as if it had so many more positions with none."""
 

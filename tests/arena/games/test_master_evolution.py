@@ -34,7 +34,13 @@ def small():
 
 
 def judge(sandbox, source, champion, job=None, **settings):
-    settings = {"labels": True, "openings": "balanced", "sprt": (0, 200), "mutant_sprt": (-200, 0), "title_games": 60} | settings
+    settings = {
+        "labels": True,
+        "openings": "balanced",
+        "sprt": (0, 200),
+        "mutant_sprt": (-200, 0),
+        "title_games": 60,
+    } | settings
     job = Job("othello-master", source, settings, 0, rivals=(Rival(1, champion, 25),), **job or {})
     return load_task(job.task, settings).evaluate(job, sandbox)
 

@@ -27,8 +27,8 @@ of the final margin is 32. Only wins, draws and losses count.
 `odd_quadrants(empty)`.
 - `Network(tables, width, phases, state)` is the evaluation. A child inherits its parent's weights, also for a changed \
 shape. A table is squares, after an optional view: `moves:`, `empty:`, `frontier:` or `stable:`. It may have 65,536 \
-entries, and there may be 16. To add terms, write `@scorer def mine(weights, me, opp)` around \
-`engines.network.evaluate(weights, me, opp)`.
+entries, and there may be 16. Its values are cached already. To add terms, write \
+`@scorer def mine(weights, me, opp)` around `evaluate(weights, me, opp)`, both from `engines.network`.
 - `TreeSearch.deepen(me, opp, seconds)` yields ever deeper `Line(square, value, depth, exact)`, from principal \
 variation search at 15 to 20 million nodes a second, with a table that lasts between moves. Its first line has depth \
 0, and its last may repeat a depth with a better move from a search that was cut short. It uses aspiration windows.
@@ -55,7 +55,7 @@ class MasterTask(Task[LeagueSettings]):
     minutes = 60
     defaults: ClassVar[Mapping[str, Any]] = {
         "longest_program": _LONGEST,
-        "learning.seconds": 20,
+        "learning.seconds": 30,
         "learning.state_mb": 26,
         "learning.others": 0,
         "task.patient_warm_up": False,
