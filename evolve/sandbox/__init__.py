@@ -5,12 +5,14 @@ from evolve.sandbox.choice import Sandbox
 from evolve.sandbox.learner import serve_learning
 from evolve.sandbox.process import Died, NeedsRestart, Overtime, SandboxedProcess
 from evolve.sandbox.profile import Caps, Profile, locate
+from evolve.sandbox.refusals import explain_refusal
+from evolve.sandbox.semaphores import STARTUP_FOLDER
 from evolve.sandbox.tracebacks import describe
 
 Cell = SandboxedProcess
 """The name that this class had in release 1."""
 
 __all__ = [
-    "Caps", "Cell", "Channel", "Died", "NeedsRestart", "Overtime", "Profile", "Sandbox", "SandboxedProcess", "describe",
-    "locate", "serve_learning",
+    "STARTUP_FOLDER", "Caps", "Cell", "Channel", "Died", "NeedsRestart", "Overtime", "Profile", "Sandbox",
+    "SandboxedProcess", "describe", "explain_refusal", "locate", "serve_learning",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 from typing import NoReturn
 
 HEADER = 4
@@ -28,6 +29,21 @@ class Channel:
         rest = frame(message)
         while rest:
             rest = rest[os.write(self._outgoing, rest) :]
+
+    def hand_over(self, argv: list[str]) -> NoReturn:
+        """Replace this process with a program that goes on answering the judge's `ask`, in the same framing.
+
+        The numbers of the incoming and the outgoing descriptor are appended to `argv`. The judge sends a request only
+        once the one before is answered, so every request that `receive` has not returned reaches the program.
+        """
+        descriptors = self._incoming.fileno(), self._outgoing
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, True)
+        sys.stdout.flush()
+        try:
+            os.execvp(argv[0], [*argv, *map(str, descriptors)])
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, argv[0]) from None  # the original does not name the program
 
     def become(self, program: str) -> NoReturn:
         """Replace this process with a program that reads and prints through the channel, for the judge's `talk`."""

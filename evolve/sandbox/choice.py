@@ -58,6 +58,8 @@ class Sandbox:
     def spawn(self, profile: Profile) -> SandboxedProcess:
         """Returns a new process that is locked down and runs `profile.entry`."""
         if self.name == "docker":
+            if profile.broker_port:
+                raise UserError("a broker for model calls needs the Landlock sandbox; Docker's has no network at all")
             return self.containers.spawn(profile)
         if sys.platform != "linux":
             raise Fault(f"the sandbox {self.name} needs Linux; use --sandbox docker")

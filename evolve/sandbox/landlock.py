@@ -12,6 +12,7 @@ from pathlib import Path
 
 from evolve.sandbox import libc
 from evolve.sandbox.profile import Profile, locate
+from evolve.sandbox.semaphores import STARTUP_FOLDER
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 
@@ -29,6 +30,12 @@ _SYSTEM = (
     "/proc/cpuinfo", "/sys/devices/system/cpu", "/dev/urandom", "/dev/zero",
 )  # fmt: skip
 _PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include", "/usr/local/bin", "/usr/local/include", "/usr/share")
+_TOOLCHAIN_SETTINGS = (
+    "java*/*.cfg", "java*/logging.properties", "java*/net.properties", "java*/security", "ssl/openssl.cnf",
+)  # fmt: skip
+"""Patterns for the files under /etc that Java and Node need. Java's `management` is left out: it can hold passwords."""
+_CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted")
+"""The authorities' public certificates. An HTTP client loads them when it is made, even for plain HTTP."""
 _FOR_GPUS = (
     "/proc/driver/nvidia", "/proc/devices", "/proc/meminfo", "/proc/modules", "/proc/sys/vm", "/sys/bus/pci",
     "/sys/devices", "/sys/module", "/usr/local/cuda", "/usr/local/nvidia", "/sbin/ldconfig", "/sbin/ldconfig.real",
@@ -46,6 +53,11 @@ def abi() -> int:
         return 0
 
 
+def is_system_path(path: Path) -> bool:
+    """Returns whether `path` is among the system's libraries and programs, which need no setting to be readable."""
+    return any(path.is_relative_to(root) for root in (*_SYSTEM, *_PROGRAMS))
+
+
 def grants_for(profile: Profile) -> list[Grant]:
     """Returns what a profile's candidates may open. A package's folder is granted, never the checkout around it."""
     libraries = site.getsitepackages()
@@ -54,7 +66,10 @@ def grants_for(profile: Profile) -> list[Grant]:
     roots = [*_SYSTEM, *libraries, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/{sys.platlibdir}"]
     roots += [*map(str, locate(*profile.packages)), *profile.readable]
     if profile.subprocesses:
-        roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg"]
+        roots += [*_PROGRAMS, sys.executable, f"{sys.prefix}/pyvenv.cfg", str(STARTUP_FOLDER)]
+        roots += [str(path) for pattern in _TOOLCHAIN_SETTINGS for path in Path("/etc").glob(pattern)]
+    if profile.subprocesses or profile.broker_port:
+        roots += _CERTIFICATES
     devices = [Path(os.devnull)]
     device_rights = _ON_FILES
     if profile.gpu:

@@ -28,6 +28,12 @@ def prctl(option: int, first: int, second: int | bytes = 0) -> None:
     call("prctl", option, first, second, 0, 0)
 
 
+def read_memory(thread: int, address: int, size: int) -> bytes:
+    """Returns up to `size` bytes of a descendant's memory."""
+    with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+        return os.pread(memory.fileno(), size, address % (1 << 62))
+
+
 def die_with(parent: int) -> None:
     """Have the kernel kill this process when `parent` ends, however it ends."""
     prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

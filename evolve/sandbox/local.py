@@ -12,6 +12,8 @@ from evolve.sandbox.profile import Confinement, Profile
 if TYPE_CHECKING:
     import subprocess
 
+SEARCH_PATH = f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"  # noqa: PTH120
+
 # All that a fork server inherits: which GPUs to use, and where libraries, our kernels' cache and temporary files are.
 _INHERITED = (
     "CUDA_VISIBLE_DEVICES", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR", "XDG_CACHE_HOME",
@@ -21,7 +23,7 @@ _ENVIRONMENT = {
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",  # noqa: PTH120
+    "PATH": SEARCH_PATH,
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
 }

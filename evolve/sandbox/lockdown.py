@@ -6,7 +6,6 @@ import resource
 import socket
 import struct
 import tempfile
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -79,14 +78,21 @@ def confine(profile: Profile, ruleset: int | None, server: socket.socket) -> Non
         landlock.restrict(ruleset, gpu=profile.gpu)
         signals = range(os.getpid(), os.getpid() + 1)
     scoped = ruleset is not None and landlock.abi() >= landlock.SIGNALS_ABI
-    referring = False
-    if profile.subprocesses:
-        with suppress(OSError):  # a container may hold the one listener there can be; modes then stay as they are
-            listener = seccomp.refer_modes()
-            socket.send_fds(server, [b"%d" % os.getpid()], [listener])
-            os.close(listener)
-            referring = True
-    seccomp.restrict(profile.subprocesses, profile.gpu, None if scoped else signals, referring)
+    referring = (profile.subprocesses or bool(profile.broker_port)) and _refer_calls(profile, server)
+    seccomp.restrict(profile, None if scoped else signals, referring)
+
+
+def _refer_calls(profile: Profile, server: socket.socket) -> bool:
+    """Send the server a listener for the calls that it makes on this process's behalf. Returns whether that worked."""
+    try:
+        listener = seccomp.refer(profile)
+    except OSError as error:  # a container may hold the one listener there can be; modes then stay as they are
+        if profile.broker_port:
+            raise OSError(f"a broker needs a seccomp listener, which this system does not give: {error}") from error
+        return False
+    socket.send_fds(server, [b"%d" % os.getpid()], [listener])
+    os.close(listener)
+    return True
 
 
 def give_up_privileges() -> None:

@@ -5,39 +5,16 @@ which opens the file itself and looks where it is. Times are not kept: setting t
 """
 
 import errno
-import fcntl
 import os
-import select
 import struct
-from contextlib import suppress
 from pathlib import Path
 
-from evolve.sandbox import seccomp
+from evolve.sandbox.libc import read_memory
 
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_NOTICE, _VERDICT = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 _WORKING_FOLDER = -100
 
 
-def decide(listener: int, scratch: Path) -> bool:
-    """Answer the call that is waiting, if one is. Returns whether any process is left to make another."""
-    poll = select.poll()
-    poll.register(listener, select.POLLIN)
-    events = sum(event for _, event in poll.poll(0))
-    if not events & select.POLLIN:
-        return not events
-    with suppress(OSError):  # the caller has been killed meanwhile
-        notice = fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))
-        call_id, thread, _, number, _, _, *arguments = _NOTICE.unpack(notice)
-        try:
-            code = _change(thread, seccomp.referred_name(number), arguments, scratch)
-        except OSError as error:
-            code = error.errno or errno.EPERM
-        fcntl.ioctl(listener, _SEND, _VERDICT.pack(call_id, 0, -code, 0))
-    return True
-
-
-def _change(thread: int, call: str, arguments: list[int], scratch: Path) -> int:
+def change(thread: int, call: str, arguments: list[int], scratch: Path) -> int:
     """Make the call on behalf of `thread` if its file is under `scratch`. Returns 0, or an error number."""
     if call == "utimensat" and not arguments[1]:
         return 0
@@ -50,8 +27,7 @@ def _change(thread: int, call: str, arguments: list[int], scratch: Path) -> int:
     at = struct.unpack("i", struct.pack("I", at & 0xFFFFFFFF))[0]  # a descriptor is a signed 32-bit number
     path = Path(f"/proc/{thread}", "cwd" if at == _WORKING_FOLDER else f"fd/{at}")
     if name:
-        with open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
-            path /= os.fsdecode(os.pread(memory.fileno(), 4096, name % (1 << 62)).partition(b"\0")[0])
+        path /= os.fsdecode(read_memory(thread, name, 4096).partition(b"\0")[0])
     held = os.open(path, os.O_PATH)  # from here on it is this file, whatever the candidate renames
     try:
         handle = Path(f"/proc/self/fd/{held}")

@@ -57,6 +57,8 @@ class Profile:
     gpu: bool = False
     """Whether it may use NVIDIA's devices, and what their driver needs of the system."""
     caps: Caps = Caps()
+    broker_port: int = 0
+    """A TCP port on 127.0.0.1 that it may connect to, or 0 for none. It can reach nothing else."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

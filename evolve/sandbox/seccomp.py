@@ -15,6 +15,7 @@ import termios
 from functools import cache
 
 from evolve.sandbox import libc
+from evolve.sandbox.profile import Profile
 
 MACHINES = {"x86_64": (0xC000003E, 1), "aarch64": (0xC00000B7, 2)}
 """Each machine's audit code, and its column in the tables below: `name:x86_64:aarch64`."""
@@ -54,7 +55,10 @@ _FOR_GPUS = """
     mlock:149:228 munlock:150:229 mbind:237:235 set_mempolicy:238:237 get_mempolicy:239:236
     sched_get_priority_max:146:125 sched_get_priority_min:147:126
 """
-_REFERRED = " chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88"
+_FOR_SOCKETS = " getsockopt:55:209 getpeername:52:205 recvmsg:47:212"
+_FOR_BROKER = " sendmsg:46:211"
+_MODES = " chmod:90: fchmod:91:52 fchmodat:268:53 utimensat:280:88"
+_REFERRED = _MODES + " socket:41:198 connect:42:203"
 _SECCOMP = "seccomp:317:277"
 
 _LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
@@ -64,22 +68,33 @@ _DENY = _ERRNO | errno.EPERM
 _CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
 _THREAD = _CLONE_THREAD | _CLONE_FILES
 _ALL_BITS = 0xFFFFFFFF
+_SOCKET_TYPE = 0xF
+_FAST_OPEN = 0x20000000
+_SOCKET_OPTIONS = [2, 7, 8, 9, 13, 16, 20, 21]
+"""SO_REUSEADDR, SO_SNDBUF, SO_RCVBUF, SO_KEEPALIVE, SO_LINGER, SO_PASSCRED, SO_RCVTIMEO and SO_SNDTIMEO."""
+_TCP_OPTIONS = [1, 4, 5, 6, 18]
+"""TCP_NODELAY, TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_KEEPCNT and TCP_USER_TIMEOUT."""
 
 Code = list[bytes]
 
 
-def restrict(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> None:
+def restrict(profile: Profile, signals: range | None, referring: bool) -> None:
     """Filter the system calls of this process and of all that it starts, irreversibly.
 
     `signals` holds the ids of the processes that may be signalled, or is None if Landlock limits signals.
-    `referring` says that `refer_modes` has taken over the calls that change modes and times.
+    `referring` says that `refer` has taken over its calls, which this filter must then let through.
     """
-    libc.prctl(libc.PR_SET_SECCOMP, 2, _header(assemble(subprocesses, gpu, signals, referring)))
+    code = assemble(profile.subprocesses, profile.gpu, bool(profile.broker_port), signals, referring)
+    libc.prctl(libc.PR_SET_SECCOMP, 2, _header(code))
 
 
-def refer_modes() -> int:
-    """Make calls that change a file's mode or times wait for a verdict, and return the descriptor that gives it."""
-    return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(assemble_referral()))
+def refer(profile: Profile) -> int:
+    """Make some calls wait for a verdict, and return the descriptor that gives it.
+
+    They are the calls that change a file's mode or times, and with a broker those that make and connect a socket.
+    """
+    code = assemble_referral(profile.subprocesses, bool(profile.broker_port))
+    return libc.call("syscall", _numbers(_SECCOMP)["seccomp"], _SET_FILTER, _NEW_LISTENER, _header(code))
 
 
 def referred_name(number: int) -> str:
@@ -87,22 +102,31 @@ def referred_name(number: int) -> str:
 
 
 @cache
-def assemble(subprocesses: bool, gpu: bool, signals: range | None, referring: bool) -> "ctypes.Array[ctypes.c_char]":
+def assemble(
+    subprocesses: bool, gpu: bool, broker: bool, signals: range | None, referring: bool
+) -> "ctypes.Array[ctypes.c_char]":
     """Returns the filter that `restrict` installs."""
-    allowed = _ALLOWED + _REFERRED if referring else _ALLOWED
+    allowed = _ALLOWED + _MODES if referring and subprocesses else _ALLOWED
     rules = dict.fromkeys(_numbers(allowed), _verdict(_ALLOW))
     rules |= _decide(subprocesses, signals)
+    if subprocesses or broker:  # Node talks to its subprocesses through socket pairs
+        rules |= dict.fromkeys(_numbers(_FOR_SOCKETS), _verdict(_ALLOW))
     if gpu:  # the driver listens on a socket of its own, and needs no connection
         rules |= dict.fromkeys(_numbers(_FOR_GPUS), _verdict(_ALLOW))
-        if_unix = _match(0, [socket.AF_UNIX])[:-1]  # without its last verdict, a match goes on to the next test
-        rules["socket"] = [*if_unix, *_match(1, [socket.SOCK_SEQPACKET], mask=0xF)]
+        rules["socket"] = _when(0, socket.AF_UNIX, _match(1, [socket.SOCK_SEQPACKET], mask=_SOCKET_TYPE))
         rules["prctl"] = _match(0, [libc.PR_SET_NAME])
-    return _program(rules, _ALLOWED + _DECIDED_BELOW + _FOR_GPUS + _REFERRED, _DENY)
+    if broker and referring:
+        rules |= _decide_for_broker(rules.get("socket"))
+    return _program(rules, _ALLOWED + _DECIDED_BELOW + _FOR_GPUS + _FOR_SOCKETS + _FOR_BROKER + _REFERRED, _DENY)
 
 
 @cache
-def assemble_referral() -> "ctypes.Array[ctypes.c_char]":
-    return _program(dict.fromkeys(_numbers(_REFERRED), _verdict(_REFER)), _REFERRED, _ALLOW)
+def assemble_referral(subprocesses: bool, broker: bool) -> "ctypes.Array[ctypes.c_char]":
+    """Returns the filter that `refer` installs. A call that the other filter refuses is never referred."""
+    rules = dict.fromkeys(_numbers(_MODES), _verdict(_REFER)) if subprocesses else {}
+    if broker:
+        rules |= {"socket": _match(0, [socket.AF_INET], then=_REFER, otherwise=_ALLOW), "connect": _verdict(_REFER)}
+    return _program(rules, _REFERRED, _ALLOW)
 
 
 @cache
@@ -156,15 +180,37 @@ def _decide(subprocesses: bool, signals: range | None) -> dict[str, Code]:
         "fcntl": _match(1, [*descriptors, fcntl.F_GETLK, fcntl.F_SETLK, fcntl.F_SETLKW]),
         "ioctl": _match(1, [termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO], otherwise=_ERRNO | errno.ENOTTY),
         "prlimit64": _match(0, [0]),
-        "socketpair": _match(1, [socket.SOCK_STREAM], mask=0xF),  # a datagram pair could send to any address
+        "socketpair": _match(1, [socket.SOCK_STREAM], mask=_SOCKET_TYPE),  # a datagram pair could send to any address
     }
     if subprocesses:
         rules["clone"] = _match(0, [0], mask=_CLONE_PARENT | _CLONE_NAMESPACES)
+        # Rust starts a program through a pair of the second type, which also can reach only its other end.
+        pairs = _match(1, [socket.SOCK_STREAM, socket.SOCK_SEQPACKET], mask=_SOCKET_TYPE)
+        rules["socketpair"] = _when(0, socket.AF_UNIX, pairs)
         rules |= dict.fromkeys(("fork", "vfork", "execve"), _verdict(_ALLOW))
         # Error number 0 makes these seem to succeed, while the process stays in its group.
         rules |= dict.fromkeys(("setsid", "setpgid"), _verdict(_ERRNO))
         rules |= dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), _verdict(_ERRNO | errno.ENOTSUP))
     return rules
+
+
+def _decide_for_broker(other_sockets: Code | None) -> dict[str, Code]:
+    """Returns the rules that let a client use its connection to the broker, and not aim it anywhere else."""
+    tcp = _when(1, socket.SOCK_STREAM, _match(2, [0, socket.IPPROTO_TCP]), mask=_SOCKET_TYPE)
+    tcp_options = _when(1, socket.IPPROTO_TCP, _match(2, _TCP_OPTIONS))
+    return {
+        "socket": _when(0, socket.AF_INET, tcp, other_sockets),
+        "connect": _verdict(_ALLOW),  # it is always referred
+        "sendto": _match(3, [0], mask=_FAST_OPEN),  # with that flag, sending connects
+        "sendmsg": _match(2, [0], mask=_FAST_OPEN),
+        "setsockopt": _when(1, socket.SOL_SOCKET, _match(2, _SOCKET_OPTIONS), tcp_options),  # others can change routes
+    }
+
+
+def _when(argument: int, value: int, then: Code, otherwise: Code | None = None, mask: int = _ALL_BITS) -> Code:
+    """Returns code that runs `then` if an argument's low half, masked, is `value`, and else `otherwise` or refuses."""
+    test = [_op(_LOAD, 16 + 8 * argument), _op(_AND, mask), _op(_JUMP_IF_EQUAL, value, 0, len(then))]
+    return [*test, *then, *(otherwise or _verdict(_DENY))]
 
 
 def _match(argument: int, values: list[int], mask: int = _ALL_BITS, then: int = _ALLOW, otherwise: int = _DENY) -> Code:

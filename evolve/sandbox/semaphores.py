@@ -1,25 +1,23 @@
-"""Makes `multiprocessing` work without /dev/shm, which is shared with the whole machine and so stays closed."""
+"""Makes `multiprocessing` work in a fork server's candidates, and in each Python that they start."""
 
-import _multiprocessing
-import ctypes
-import mmap
-from typing import Any
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
 
-from evolve.sandbox import libc
-
-_KEPT: list[mmap.mmap] = []
+STARTUP_FOLDER = Path(__file__).resolve().with_name("startup")
+"""Holds the `sitecustomize` that adapts a new interpreter. Whoever replaces PYTHONPATH must keep this folder first."""
 
 
 def use_private_memory() -> None:
-    """Make the locks, queues and pools of `multiprocessing` use unnamed semaphores, which forked children share."""
-    named: Any = _multiprocessing.SemLock
+    """Make the locks, queues and pools of `multiprocessing` do without /dev/shm, which the whole machine shares."""
+    from evolve.sandbox.startup import sitecustomize  # it needs semaphores, which not every system has
 
-    def unnamed(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
-        page = mmap.mmap(-1, mmap.PAGESIZE)
-        _KEPT.append(page)
-        address = ctypes.addressof(ctypes.c_char.from_buffer(page))
-        libc.call("sem_init", address, 1, value)
-        return named._rebuild(address, kind, most, None)
+    sitecustomize.adapt_multiprocessing()
 
-    vars(unnamed).update(SEM_VALUE_MAX=named.SEM_VALUE_MAX)
-    vars(_multiprocessing)["SemLock"] = unnamed
+
+def prepare_for_subprocesses() -> None:
+    """Adapt the fork server's interpreter, and have every Python that a candidate starts adapt itself."""
+    use_private_memory()
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP_FOLDER), os.environ.get("PYTHONPATH")]))
+    sys.modules["__main__"] = ModuleType("__main__")  # or each spawned process would import the fork server

@@ -21,8 +21,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, cast
 
-from evolve.sandbox import landlock, libc, lockdown, modes, seccomp
+from evolve.sandbox import landlock, libc, lockdown, seccomp, semaphores
 from evolve.sandbox.channel import Channel
+from evolve.sandbox.listener import Listener
 from evolve.sandbox.profile import CONTAINER_SCRATCH, Confinement, Profile
 from evolve.sandbox.watchdog import Watchdog
 from evolve.sandbox.workspace import Workspace
@@ -52,13 +53,15 @@ def preload(profile: Profile) -> Any:
 class Server:
     def __init__(self, profile: Profile, confinement: Confinement) -> None:
         self.profile = profile
+        if profile.subprocesses:
+            semaphores.prepare_for_subprocesses()
         self.entry = preload(profile)
         self.confined = confinement != "none"
         self.in_container = confinement == "container"
         self.grants = landlock.grants_for(profile) if confinement == "landlock" else None
         self.candidates: dict[socket.socket, Candidate] = {}
-        self.listeners: dict[int, Candidate] = {}
-        """The seccomp listeners, on which candidates' changes of file modes arrive."""
+        self.listeners: dict[Listener, Candidate] = {}
+        """The seccomp listeners, on which candidates' changes of file modes and requests for sockets arrive."""
         self.listener_receiver, self.listener_sender = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.idle_workspaces = [Workspace(profile, None, CONTAINER_SCRATCH)] if self.in_container else []
         self.next_check = 0.0
@@ -69,8 +72,10 @@ class Server:
             libc.prctl(libc.PR_SET_DUMPABLE, 0)
         if self.confined:
             lockdown.give_up_privileges()
-            seccomp.assemble(profile.subprocesses, profile.gpu, None, profile.subprocesses)  # cached for every fork
-            seccomp.assemble_referral()
+            broker = bool(profile.broker_port)
+            if profile.subprocesses or broker:  # the filters are cached for every fork
+                seccomp.assemble_referral(profile.subprocesses, broker)
+            seccomp.assemble(profile.subprocesses, profile.gpu, broker, None, profile.subprocesses or broker)
 
     def serve(self, control: socket.socket) -> None:
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
@@ -91,15 +96,17 @@ class Server:
     def handle_one_event(self, control: socket.socket) -> bool:
         """Wait for an event, until the next check is due at most. Returns False once `control` has closed."""
         timeout = max(self.next_check - time.monotonic(), 0) if self.candidates else None
-        sources: list[Any] = [self.listener_receiver, *self.candidates, control, *self.listeners]
-        readable, _, _ = select.select(sources, [], [], timeout)
-        if not readable:
+        connecting = [listener for listener in self.listeners if listener.connecting]
+        listening = [listener for listener in self.listeners if not listener.connecting]
+        sources: list[Any] = [self.listener_receiver, *self.candidates, control, *listening]
+        readable, writable, _ = select.select(sources, connecting, [], timeout)
+        if not readable and not writable:
             return True
-        source = readable[0]  # handling it may close the others
+        source = (writable or readable)[0]  # handling it may close the others
         if source is self.listener_receiver:
             self.accept_listener()
-        elif source in self.listeners:
-            if not modes.decide(source, self.listeners[source].workspace.scratch):
+        elif isinstance(source, Listener):
+            if not source.advance():
                 self.drop_listener(source)
         elif source is control:
             _, descriptors, _, _ = socket.recv_fds(control, 16, 3)
@@ -131,13 +138,13 @@ class Server:
         pid, [listener], _, _ = socket.recv_fds(self.listener_receiver, 16, 1)
         for candidate in self.candidates.values():
             if candidate.pid == int(pid):
-                self.listeners[listener] = candidate
+                self.listeners[Listener(listener, candidate.workspace.scratch, self.profile.broker_port)] = candidate
                 return
         os.close(listener)
 
-    def drop_listener(self, listener: int) -> None:
+    def drop_listener(self, listener: Listener) -> None:
         del self.listeners[listener]
-        os.close(listener)
+        listener.close()
 
     def run_child(self, workspace: Workspace, incoming: int, outgoing: int, server_pid: int) -> NoReturn:
         """Lock down the newly forked process, send the judge its id, and run the profile's entry."""
