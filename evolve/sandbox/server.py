@@ -150,6 +150,7 @@ class Server:
         """Lock down the newly forked process, send the judge its id, and run the profile's entry."""
         status = 1
         try:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a pool ends its workers with it
             channel = Channel(incoming, outgoing)
             try:
                 if self.in_container:

@@ -84,3 +84,7 @@ def test_a_missing_or_failing_program_is_reported(sandbox):
         assert "'/missing/python'" in run(process, "channel.hand_over(['/missing/python'])")
         with pytest.raises(Died, match="status 1"):
             run(process, "channel.hand_over(['false'])")
+
+
+def test_a_candidate_does_not_inherit_the_fork_servers_handler_for_termination(sandbox):
+    assert attempt(sandbox, "import signal; result = signal.getsignal(signal.SIGTERM).name", FOLDER_TASK) == "SIG_DFL"
