@@ -10,15 +10,19 @@ from typing import Any
 
 from evolve import state
 from evolve.config.settings import MUTATION, ModelSettings, SearchSettings, Section
+from evolve.confirmation import Confirmation, Lead
 from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, run_concurrently, run_to_completion
 from evolve.execution.executor import Executor
-from evolve.launch.assembly import prepare, read_source, read_starts
+from evolve.launch.assembly import check_source, prepare, read_source, read_starts
 from evolve.launch.configure import configure
 from evolve.launch.forking import fork
+from evolve.launch.from_functions import optimise
 from evolve.launch.resuming import resume
 from evolve.launch.start import run
+from evolve.launch.steering import add, hint
 from evolve.loop.discovery import DiscoveryController
+from evolve.project import is_project
 from evolve.propose.base import Child, Proposer
 from evolve.propose.llm.models import LLMInterface, PromptTooLong
 from evolve.propose.llm.prompts import ContextBuilder
@@ -31,6 +35,8 @@ from evolve.search.selection import ProgramDatabase, Sample
 from evolve.source.grammar import Form, Grammar, Range
 from evolve.source.languages import Language
 from evolve.storage import jsonl
+from evolve.storage.listing import list_programs
+from evolve.storage.project_folders import write_folder
 from evolve.storage.run import (
     REPORT,
     RUN_AT_ID,
@@ -49,8 +55,10 @@ from evolve.system.bundles import FileBundle
 from evolve.system.files import AnyPath, expand_home, read_text, save, write_atomically
 from evolve.system.machine import taking_turns
 from evolve.tasks.base import Check, Task
+from evolve.tasks.folders.template import new_task
 from evolve.tasks.jobs import executor_for
 from evolve.tasks.learning import learn, learns
+from evolve.tasks.registry import is_folder
 from evolve.ui.progress import SILENT, Observer, TerminalObserver
 
 Parcel = FileBundle
@@ -64,6 +72,7 @@ __all__ = [
     "Check",
     "Child",
     "Completion",
+    "Confirmation",
     "ContextBuilder",
     "DiscoveryController",
     "Executor",
@@ -74,6 +83,7 @@ __all__ = [
     "Job",
     "LLMInterface",
     "Language",
+    "Lead",
     "Learning",
     "Measure",
     "ModelSettings",
@@ -102,6 +112,7 @@ __all__ = [
     "Task",
     "TerminalObserver",
     "UserError",
+    "add",
     "asset",
     "bars",
     "evaluate",
@@ -109,10 +120,14 @@ __all__ = [
     "export",
     "fork",
     "gather",
+    "hint",
     "is_running",
     "jsonl",
     "learn",
     "learns",
+    "list_programs",
+    "new_task",
+    "optimise",
     "page",
     "read_program",
     "read_text",
@@ -171,10 +186,12 @@ def evaluate(
     if holdout and not loaded.holds_out:
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
     source = read_source(str(program), loaded)
+    if is_project(source):
+        check_source(str(program), source, loaded)
 
     async def judge(executor: Executor) -> Result:
         job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)
-        if loaded.rivals and (starts := read_starts(chosen, loaded)):
+        if loaded.rivals and not is_folder(chosen.task_name) and (starts := read_starts(chosen, loaded)):
             start = state.attach(starts[0].program.source, starts[0].state)
             first = await executor.evaluate(replace(job, source=start))
             job = replace(job, rivals=(Rival(1, start, first.score),) if first.score is not None else ())
@@ -184,9 +201,22 @@ def evaluate(
         return run_to_completion(judge(executor))
 
 
-def export(program: AnyPath) -> str:
-    """Returns the source of `RUN@ID`, or of the best program of `RUN`, followed by any state that it has learned."""
-    return read_program(str(program))[1]
+def export(program: AnyPath, out: AnyPath | None = None) -> str:
+    """Returns the source of `RUN@ID`, or of the best program of `RUN`, followed by any state that it has learned.
+
+    A project is one text, with a line `@@@ FILE name` before each file. `out` is a new file or folder to write it to.
+    """
+    source = read_program(str(program))[1]
+    if out is None:
+        return source
+    target = Path(out)
+    if target.exists() and not (is_project(source) and target.is_dir() and not any(target.iterdir())):
+        raise UserError(f"{target} exists already; give a new name as --out")
+    if is_project(source):
+        write_folder(target, source)
+    else:
+        save(target, source)
+    return source
 
 
 def study(

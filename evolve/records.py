@@ -6,6 +6,8 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from evolve import project
+
 Status = Literal["ok", "invalid", "error", "timeout"]
 
 
@@ -16,6 +18,12 @@ class Rival(NamedTuple):
     source: str
     """Its text, with any state."""
     score: float
+
+
+class Usage(NamedTuple):
+    model: str
+    prompt_tokens: int
+    completion_tokens: int
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,8 @@ class Result:
     """The digest of the `Judge` that gave it, which the run fills in. It is empty if no evaluation was needed."""
     state: bytes | None = field(default=None, repr=False)
     """The packed state that a learning step made, on its way from the worker to the database."""
+    usage: "Usage | None" = None
+    """What the evaluator asked of a model, likewise on its way."""
 
     def __post_init__(self) -> None:
         if (self.status == "ok") != (self.score is not None and math.isfinite(self.score)):
@@ -99,13 +109,26 @@ class Judge:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:16]
 
 
+class _Source:
+    """The field `Program.source`. It keeps a project as its files, so that programs share the equal ones."""
+
+    def __get__(self, program: "Program | None", owner: type) -> str:
+        if program is None:
+            raise AttributeError  # which tells `dataclass` that the field has no default
+        kept: str | tuple[str, ...] = vars(program)["source"]
+        return kept if isinstance(kept, str) else project.from_chunks(kept)
+
+    def __set__(self, program: "Program", source: str) -> None:
+        vars(program)["source"] = project.chunks_of(source) if project.is_project(source) else source
+
+
 @dataclass(frozen=True)
 class Program:
     """A candidate and where it came from."""
 
-    source: str
-    origin: str
-    """`start`, or the kind of proposer that made it, such as `mutation` or `model`."""
+    source: str = _Source()  # type: ignore[assignment]
+    origin: str  # type: ignore[misc]
+    """`start`, `user`, or the kind of proposer that made it, such as `mutation` or `model`."""
     reasoning: str = ""
     """What the model said, or what the mutation changed."""
     parent_id: int | None = None
@@ -172,7 +195,7 @@ class Exchange(NamedTuple):
     prompt: Prompt
     completion: Completion
     purpose: str = "child"
-    """`child`, `repair` or `advice`."""
+    """`child`, `repair`, `advice`, or `evaluation` for all that an evaluator asked about one program."""
     cost: float | None = None
 
 
@@ -182,6 +205,14 @@ class Advice(NamedTuple):
     text: str
     after: int
     id: int = 0
+
+
+class Hint(NamedTuple):
+    """A text that the user gave to later prompts, when the latest program was `after`. An empty one ends all before."""
+
+    id: int
+    text: str
+    after: int
 
 
 class Counts(NamedTuple):

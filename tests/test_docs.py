@@ -1,7 +1,10 @@
 """The manual's code is run, and its links are followed."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -16,9 +19,9 @@ def blocks(page, language):
 
 
 def save_files(page, folder):
-    for block in blocks(page, "python|yaml"):
+    for block in blocks(page, "python|yaml|text"):
         path = folder / block.split("\n")[0].removeprefix("# ")
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(block)
 
 
@@ -40,6 +43,19 @@ def test_the_page_on_learning(tmp_path):
     [line] = blocks("docs/learning.md", "sh")
     status = command_json(*shlex.split(line), cwd=tmp_path)
     assert status["failed"] == 0 and status["best"]["score"] > status["start"]["score"]
+
+
+@pytest.mark.slow
+def test_the_guide_to_ones_own_project(tmp_path):
+    save_files("docs/projects.md", tmp_path)
+    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".venv/wheels"), "XDG_CACHE_HOME": str(tmp_path)}
+    lines = blocks("docs/projects.md", "sh")[0].splitlines()
+    first, status, rows = (command_json(*shlex.split(line), cwd=tmp_path, env=os.environ | offline) for line in lines)
+    assert first["score"] > 0 and first["metrics"]["measurements"] == 8
+    assert status["failed"] == 0 and status["best"]["holdout"]["score"] > 0 and status["front"]
+    assert len(rows) == 5 and (tmp_path / "runs/words/best/counter/split.py").exists()
+    printed = subprocess.check_output([sys.executable, "notebook.py"], cwd=tmp_path, text=True)
+    assert 2 < float(re.search(r"weight = ([\d.]+)", printed)[1]) < 4
 
 
 def test_the_readmes_program_beats_greedy(tmp_path):

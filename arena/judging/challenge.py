@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from statistics import fmean, stdev
+from statistics import fmean
 
 from pydantic import Field
 
@@ -22,7 +22,7 @@ from arena.play.series import Tally
 from arena.rating import provisional
 from arena.stats import elo
 from arena.stats.belief import Belief
-from evolve.api import Fault, Job, Result, Rival
+from evolve.api import Confirmation, Fault, Job, Lead, Result, Rival
 from evolve.sandbox import Sandbox
 from othello.referee import Contestant
 
@@ -38,8 +38,7 @@ _DRIFT = 12
 _DOUBT = 1 / 3
 """The share of the winner's apparent lead that is added to that deviation."""
 _FEWEST_PAIRS = 6
-_GIVE_UP, _CLEAR_WIN, _NARROW_WIN = -1.5, 2.5, 0.5
-"""Leads in discs, in standard errors: to end a duel as lost, to end it as won, and to win it after its last game."""
+_DUEL = Confirmation(narrow_win=0.5, clear_win=2.5, give_up=1.5)
 
 
 class ChallengeSettings(CascadeSettings):
@@ -116,7 +115,8 @@ class Challenge:
         def is_decided(tally: Tally) -> bool:
             if len(tally.games) < 2 * _FEWEST_PAIRS or not settings.early_stopping:
                 return False
-            return _lead(tally) < _GIVE_UP or (_lead(tally) > _CLEAR_WIN and _has_won(tally))
+            verdict = _DUEL.verdict(_lead(tally), is_last=False)
+            return verdict == "not better" or (verdict == "better" and _has_won(tally))
 
         stage.play(until=is_decided)
         if opponent.load_failure:
@@ -215,12 +215,11 @@ class Challenge:
             yield game
 
 
-def _lead(duel: Tally) -> float:
-    """Returns the mean disc margin in standard errors, from pairs. Margins show a lead sooner than wins do."""
+def _lead(duel: Tally) -> Lead:
+    """Returns the lead in discs over a pair of games. Margins show a lead sooner than wins do."""
     pairs = [black + white for black, white in zip(duel.margins[::2], duel.margins[1::2], strict=True)]
-    spread = stdev(pairs) if len(pairs) > 1 else 0
-    return fmean(pairs) / max(spread, 1) * math.sqrt(len(pairs))
+    return Lead.paired(pairs, least_deviation=1)
 
 
 def _has_won(duel: Tally) -> bool:
-    return duel.wins > duel.losses and _lead(duel) >= _NARROW_WIN
+    return duel.wins > duel.losses and _DUEL.verdict(_lead(duel), is_last=True) == "better"

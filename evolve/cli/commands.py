@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from evolve import api, doctor
+from evolve.cli.steering import add, hint, list_programs, new
 from evolve.cli.study import study
 from evolve.config.reading import parse_assignments
 from evolve.errors import Fault
@@ -36,7 +37,12 @@ from evolve.ui.terminal import (
     workers_option,
 )
 
+_FRONT_SHOWN = 10
+
 _config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
+_install_option = click.option(
+    "--install", flag_value=True, default=None, help="Install the folder's requirements into a cached environment."
+)
 _seed_option = click.option("--seed", type=int, help="Fixes the evaluation cases and the random choices.  [default: 0]")
 
 
@@ -53,7 +59,9 @@ def cli() -> None:
 @click.option("--minutes", type=float, help="Stop searching after this long.  [default: the task's; 4.5 for othello]")
 @_seed_option
 @workers_option
-@click.option("--start", multiple=True, metavar="PROGRAM", help="A file, RUN, RUN@ID, named start or none. Repeatable.")
+@click.option(
+    "--start", multiple=True, metavar="PROGRAM", help="A file, folder, RUN, RUN@ID, start or none. Repeatable."
+)
 @click.option(
     "--model",
     "--proposer",
@@ -68,6 +76,7 @@ def cli() -> None:
     metavar="NAME",
     help="topk, best_of_n, beam, islands, map_elites, independent or module:Class.  [default: topk]",
 )
+@_install_option
 @sandbox_option
 @ray_option
 @_config_option
@@ -134,13 +143,14 @@ def status(folder: str, as_json: bool) -> None:
 @click.argument("program")
 @click.option("--holdout", is_flag=True, help="Use the cases that selection never sees.")
 @_seed_option
+@_install_option
 @sandbox_option
 @ray_option
 @_config_option
 @set_option
 @json_option
 def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json: bool, **flags: Any) -> None:
-    """Judge one PROGRAM: a file, RUN, RUN@ID or named start."""
+    """Judge one PROGRAM: a file, folder, RUN, RUN@ID or named start."""
     options = {"holdout": holdout, "config": config, "ray": flags.pop("ray"), "observer": TerminalObserver()}
     with showing_time("Evaluating"):
         result = api.evaluate(task, program, settings=settings_from(**flags), **options)
@@ -158,12 +168,15 @@ def evaluate(task: str, program: str, holdout: bool, config: str | None, as_json
 
 @cli.command()
 @click.argument("program", metavar="RUN[@ID]")
+@click.option("--out", "target", metavar="PATH", help="Write it to this new file, or for a project this new folder.")
 @json_option
-def export(program: str, as_json: bool) -> None:
+def export(program: str, target: str | None, as_json: bool) -> None:
     """Print a program's source: the run's best, unless an ID is given."""
-    source = api.export(program)
+    source = api.export(program, target)
     if as_json:
         show_json({"source": source})
+    elif target:
+        show(f"The program is in {target}")
     else:
         sys.stdout.write(harmless(source) if sys.stdout.isatty() else source)
 
@@ -182,7 +195,8 @@ def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> 
         show(f"The report is at {path.resolve().as_uri()}")
 
 
-cli.add_command(study)
+for command in (study, new, list_programs, hint, add):
+    cli.add_command(command)
 
 
 @cli.command()
@@ -253,7 +267,17 @@ def _show_status(ended: RunStatus, as_json: bool) -> None:
             measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
             score = "no score" if measure.score is None else format_score_with_interval(measure.score, measure.metrics)
             show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
-    for path in Path(ended.run).glob(f"{BEST}.*"):
+    if ended.front:
+        show(
+            f"The Pareto front has {len(ended.front)} programs:"
+            if ended.front[1:]
+            else "The Pareto front is one program:"
+        )
+    for member in ended.front[:_FRONT_SHOWN]:
+        show(f"      #{member.id:<4} {member.message}")
+    if len(ended.front) > _FRONT_SHOWN:
+        show(f"      and {len(ended.front) - _FRONT_SHOWN} more, which `evolve list` marks")
+    for path in (*Path(ended.run).glob(f"{BEST}.*"), *Path(ended.run).glob(BEST)):
         show(f"The best program is in {path}")
     for path in Path(ended.run).glob(REPORT):
         show(f"The report is at {path.resolve().as_uri()}")

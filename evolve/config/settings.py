@@ -84,6 +84,8 @@ class SearchSettings(Section):
     feature_bins: int = Field(6, ge=1)
     patience: int = Field(25, ge=1)
     rotation_patience: int = Field(5, ge=1)
+    objectives: tuple[str, ...] = ()
+    """Metrics, or `score`, whose Pareto front is kept and bred from. A leading `-` means that less is better."""
     options: dict[str, Any] = {}
     """Free-form settings, which the user's own classes read."""
 
@@ -101,6 +103,8 @@ class PromptSettings(Section):
     advice_every: int = Field(25, ge=0)
     repair: bool = True
     max_tokens: int = Field(32_000, ge=100)
+    context: tuple[str, ...] = ()
+    """Files of the task's folder, or patterns for them, that every prompt shows."""
 
 
 class ModelSettings(Section):
@@ -146,12 +150,15 @@ class Settings(Section):
     format: Literal[1, 2] = 2
     iterations: int | None = Field(None, ge=0)
     minutes: float | None = Field(None, gt=0)
+    target_score: float | None = None
+    stop_without_gain: int | None = Field(None, ge=1)
+    """The search ends after so many children in a row that neither beat the best nor join the Pareto front."""
     seed: int = Field(0, ge=0, lt=1 << 32)
     workers: int | None = Field(None, ge=1, le=1024)
     sandbox: str = "auto"
     starts: tuple[str, ...] = ()
     longest_program: int = Field(60_000, ge=1, le=LARGEST_FILE)
-    """The most characters that a model's program may have."""
+    """The most characters that a model's program may have, or a file of a project may grow to."""
     import_path: tuple[str, ...] = ()
     """Folders that hold the modules of the user's own classes."""
     search: SearchSettings = SearchSettings()

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evolve import state
+from evolve import project, state
 from evolve.config.plugins import add_to_import_path, load_class
-from evolve.config.settings import Settings
+from evolve.config.settings import SearchSettings, Settings
 from evolve.errors import Unusable, UserError
 from evolve.execution.concurrency import run_to_completion
 from evolve.launch.configure import configure
@@ -18,13 +18,14 @@ from evolve.propose.llm.prompts import context_builder
 from evolve.propose.registry import model_names, open_models, proposer_classes
 from evolve.records import Program
 from evolve.sandbox import Sandbox
-from evolve.search.selection import SELECTORS, ProgramDatabase
+from evolve.search.selection import INDEPENDENT, SELECTORS, ProgramDatabase
 from evolve.source import blocks
-from evolve.storage.run import Run, read_program
+from evolve.storage.project_folders import read_folder
+from evolve.storage.run import Run, is_run, read_program
 from evolve.system.files import AnyPath
 from evolve.tasks.base import Task
 from evolve.tasks.jobs import executor_for, prepare_task
-from evolve.tasks.registry import load_task
+from evolve.tasks.registry import is_folder, load_task
 from evolve.ui.progress import SILENT, Observer
 from evolve.ui.terminal import harmless
 
@@ -72,23 +73,50 @@ def assemble(settings: Settings, task: Task[Any], *, with_models: bool = True) -
     unknown = model.weights.keys() - set(model.names)
     if model.names and unknown:
         raise UserError(f"{min(unknown)} has a weight, but the models are {', '.join(model.names)}")
-    unpriced = [name for name in model_names(model) if name not in model.prices]
+    spending = [
+        *model_names(model),
+        *filter(None, [settings.task.get("model")] if is_folder(settings.task_name) else []),
+    ]
+    unpriced = [name for name in spending if name not in model.prices]
     if model.cost_budget and unpriced:
         raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")
     if settings.learning.seconds and not task.learning_profile():
         raise UserError(f"the programs of {settings.task_name} cannot learn; leave learning.seconds at 0")
     context_builder(task, settings)
-    database = load_class(settings.search.name, ProgramDatabase, SELECTORS)(settings.search)  # type: ignore[type-abstract]
+    database = load_class(_selector_name(settings.search), ProgramDatabase, SELECTORS)(settings.search)  # type: ignore[type-abstract]
     return Parts(combine(settings.search.controller, database), database, open_models(model) if with_models else {})
+
+
+def _selector_name(search: SearchSettings) -> str:
+    """With objectives, the Pareto front takes the place of the default selector."""
+    name = search.name.lower()
+    if search.objectives and name in SELECTORS.keys() - {"topk", "pareto", INDEPENDENT}:
+        raise UserError(f"search.objectives selects from the Pareto front, so it cannot go with --search {name}")
+    return "pareto" if search.objectives and name == "topk" else search.name
 
 
 def read_source(text: str, task: Task[Any]) -> str:
     """Returns the source of one of the task's starts, of a file, of `RUN` or of `RUN@ID`."""
-    if source := task.starts().get(text):
+    starts = task.starts()
+    if source := starts.get(text):
         return source
-    if task.starts() and text.isidentifier() and not Path(text).exists():
-        raise UserError(f"there is no program {text!r}; give a file, RUN, RUN@ID, or one of {', '.join(task.starts())}")
+    if starts and text.isidentifier() and not Path(text).exists():
+        raise UserError(f"there is no program {text!r}; give a file, RUN, RUN@ID, or one of {', '.join(starts)}")
+    if task.takes_projects and Path(text).is_dir() and not is_run(Path(text)):
+        return read_folder(Path(text))[0]
     return read_program(text)[1]
+
+
+def check_source(name: str, source: str, task: Task[Any]) -> None:
+    """Raises `UserError` if a user's program cannot join a run of the task."""
+    try:
+        if project.is_project(source):
+            project.check(source)
+        blocks.has_blocks(source)
+    except Unusable as error:
+        raise UserError(f"in {name}, {error}") from None
+    if project.is_project(source) and not task.takes_projects:
+        raise UserError(f"{name} is a project of several files, and this task's programs are one file")
 
 
 def read_starts(settings: Settings, task: Task[Any]) -> list[Start]:
@@ -97,11 +125,8 @@ def read_starts(settings: Settings, task: Task[Any]) -> list[Start]:
         if name == "none":
             continue
         source, packed = state.detach(read_source(name, task))
-        try:
-            blocks.split(source)
-        except Unusable as error:
-            raise UserError(f"in {name}, {error}") from None
-        if model_names(settings.model) and len(source) > settings.longest_program:
+        check_source(name, source, task)
+        if model_names(settings.model) and len(source) > settings.longest_program and not project.is_project(source):
             raise UserError(
                 f"{name} has {len(source):,} characters, so its children would pass longest_program; raise it"
             )

@@ -17,9 +17,12 @@ from evolve.tasks.registry import is_folder, task_class
 FOLDERS_MODELS = "config"
 """The model name that stands for the models that the task's config names."""
 
-_USERS_OWN = ("model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env")
+_USERS_OWN = (
+    "model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env",
+    "task.python", "task.install", "task.model",
+)  # fmt: skip
 """Settings that reach outside the sandbox. A task's folder may be a stranger's, so its config may not set them."""
-_PATHS = {"prompt.templates", "starts", "import_path", "task.readable"}
+_PATHS = {"prompt.templates", "starts", "import_path", "task.readable", "task.python"}
 _OPENAI = "https://api.openai.com/v1"
 
 
@@ -54,6 +57,8 @@ def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say
     pinned = _adopt_models(settings, offered) if FOLDERS_MODELS in settings.model.names else {}
     if "minutes" in flags and "iterations" not in {**given, **flags}:  # the folder's count must not cut it short
         pinned["iterations"] = None
+    if is_folder(task) and settings.task.get("model") and not settings.task.get("model_url"):
+        pinned["task.model_url"] = settings.model.base_url
     if is_folder(task) and "feature_dimensions" not in settings.task:
         pinned["task.feature_dimensions"] = _feature_dimensions(settings.search, offered)
     return pin(load_settings(settings.model_dump(), pinned), config)

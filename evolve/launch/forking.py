@@ -13,6 +13,7 @@ from evolve.launch.session import MEASURING, leaving_a_report
 from evolve.launch.start import default_folder
 from evolve.launch.stored_runs import changed_settings, compare_judges
 from evolve.loop.evaluation import Evaluator
+from evolve.propose.budget import Budget
 from evolve.records import Program
 from evolve.search.history import History
 from evolve.storage.run import Run, RunStatus
@@ -68,7 +69,7 @@ def fork(
             verdict = f"The judge has changed ({difference}), so they are judged again." if difference else ""
             observer.note(f"Copied {len(kept):,} programs from {old.path} to {new.path}. {verdict}".strip())
             with leaving_a_report(new, observer):
-                run_to_completion(_judge_waiting(new, task, executor, times, observer))
+                run_to_completion(judge_waiting(new, task, executor, times, observer))
             return new.status()
 
 
@@ -85,12 +86,12 @@ def _programs_to_keep(run: Run, top: int | None) -> set[int]:
     return kept
 
 
-async def _judge_waiting(
+async def judge_waiting(
     run: Run, task: Task[Any], executor: Executor, times: Mapping[int, float], observer: Observer
 ) -> None:
     """Judges the programs with no result, in their first order. A result keeps the time that the old one had."""
     history = History(task.language)
-    evaluator, ended = Evaluator(run, task, executor, history), run.store.seconds()
+    evaluator, ended = Evaluator(run, task, executor, history, Budget(run, observer)), run.store.seconds()
     programs = run.store.programs()
     for program in programs:
         if program.result:

@@ -42,7 +42,7 @@ def resume(
         _require_allowed(changes, stored)
         chosen, task = prepare(changed_settings(stored, changes, sandbox), ray, observer)
         parts = assemble(chosen, task)
-        digest, judge = _require_the_same_judge(stored, task, chosen)
+        digest, judge = require_the_same_judge(stored, task, chosen)
     with (
         executor_for(task, workers or chosen.workers, chosen.sandbox, ray) as executor,
         Run(Path(path), write=True) as run,
@@ -74,7 +74,7 @@ def _require_allowed(changes: Mapping[str, Any], stored: Run) -> None:
             )
 
 
-def _require_the_same_judge(stored: Run, task: Task[Any], settings: Settings) -> tuple[str, Judge]:
+def require_the_same_judge(stored: Run, task: Task[Any], settings: Settings) -> tuple[str, Judge]:
     digest, judge, difference = compare_judges(stored, task, settings)
     if difference and _has_work(stored):
         raise UserError(

@@ -56,6 +56,6 @@ def default_folder(task: AnyPath) -> Path:
 
 def _has_a_budget(settings: Settings) -> bool:
     limits_spending = settings.model.token_budget or settings.model.cost_budget
-    if limits_spending and model_names(settings.model):
+    if limits_spending and (model_names(settings.model) or settings.task.get("model")):
         return True
     return settings.iterations is not None or settings.minutes is not None

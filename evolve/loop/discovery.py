@@ -12,6 +12,9 @@ from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, in_order, run_concurrently
 from evolve.execution.executor import Executor
 from evolve.loop.evaluation import Evaluator
+from evolve.loop.stopping import ResultWatch
+from evolve.pareto import Front
+from evolve.propose.budget import Budget
 from evolve.propose.llm.models import LLMInterface
 from evolve.propose.plan import Plan
 from evolve.propose.proposers import Proposers
@@ -20,6 +23,7 @@ from evolve.sandbox import Sandbox
 from evolve.search.history import History
 from evolve.search.selection import ProgramDatabase
 from evolve.storage.run import Run
+from evolve.storage.steering import take_messages
 from evolve.tasks.base import Task
 from evolve.ui.progress import Observer
 
@@ -52,9 +56,12 @@ class DiscoveryController:
         self.accepted_ids: set[int] = set()
         """The programs that were given to the selector, and so may become parents."""
         self._run, self._executor, self._observer = run, executor, observer
-        self._evaluator = Evaluator(run, task, executor, self.history)
-        self._proposers = Proposers(run, task, models, self.history, observer, executor, self._evaluator.try_out)
-        self._budget = self._proposers.budget
+        self._budget = Budget(run, observer)
+        self._evaluator = Evaluator(run, task, executor, self.history, self._budget)
+        try_out = self._evaluator.try_out
+        self._proposers = Proposers(run, task, models, self.history, self._budget, observer, executor, try_out)
+        self._front = Front(self.settings.search.objectives)
+        self._watch = ResultWatch(self.settings)
         self._request_slots = self.settings.model.concurrency if models else 0
         self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
         self._being_evaluated: dict[int, asyncio.Event] = {}
@@ -93,6 +100,7 @@ class DiscoveryController:
     async def search(self) -> None:
         """Runs until a budget is spent. Children whose evaluation the time limit cancels wait for a resumption."""
         waiting = self._replay()
+        self._watch.begin_session()
         starts = [program for program in waiting if program.origin == "start"]
         children = [program for program in waiting if program.origin != "start"]
         self._run.store.reserve.fill(_RESERVE_BYTES + _RESERVE_BYTES_PER_TASK * self._task_count())
@@ -107,8 +115,12 @@ class DiscoveryController:
                     limit.reschedule(asyncio.get_running_loop().time() + self.settings.minutes * 60 - seconds_spent)
                 await gather(map(self._evaluate, starts))
                 await in_order(self._evaluate, children, lambda: self._executor.workers)
+                await self._take_messages()
                 self._require_a_working_start()
+                if starts and not self._stop_cause():
+                    await self._warn_of_noise()
                 await run_concurrently(self._propose_and_evaluate, self._task_count)
+                await self._take_messages()
             cause = self._stop_cause()
         except TimeoutError:
             if not limit.expired():
@@ -134,6 +146,7 @@ class DiscoveryController:
         """One concurrent task. After a fault in any of them, the others still finish the children that they have."""
         try:
             while not self._stop_cause():
+                await self._take_messages()
                 child = await self._propose()
                 if child is None:
                     continue
@@ -142,6 +155,32 @@ class DiscoveryController:
                     await original.wait()  # with no new result to go on, the next child would be the same again
         except (Fault, UserError) as error:
             self._fault = self._fault or error
+
+    async def _take_messages(self) -> None:
+        """Takes in the user's hints, and judges the programs that the user has added."""
+        taken = list(take_messages(self._run, self.task.language))
+        if taken:
+            self._read_hints()
+        for program in filter(None, taken):
+            self.history.note_stored(program)
+            self._budget.iterations += 1
+        await gather(map(self._evaluate, filter(None, taken)))
+
+    def _read_hints(self) -> None:
+        self.history.hints = []
+        for hint in self._run.store.hints():
+            self.history.add_hint(hint)
+
+    async def _warn_of_noise(self) -> None:
+        start = self.history.best
+        if start and self.task.may_be_noisy:
+            again = (await self._evaluator.judge(self._run.text_of(start), trial=True)).score
+            if again != start.score:
+                second = "failed" if again is None else f"{again:.9g}"
+                self._observer.note(
+                    f"warning: the start scored {start.score:.9g} and then {second},"
+                    " so a lucky child can become the best. To measure promising ones again, add --set task.repeats=20"
+                )
 
     async def _propose(self) -> Program | None:
         async with AsyncExitStack() as slot:
@@ -224,6 +263,8 @@ class DiscoveryController:
         if program.scored and (program.origin == "start" or self.accept(program)):
             self.database.add(program)
             self.accepted_ids.add(program.id)
+        joins_the_front = bool(self._front.objectives) and self._front.add(program)
+        self._watch.observe(program, improved or joins_the_front)
         self.observe(program, improved)
         return improved
 
@@ -233,6 +274,7 @@ class DiscoveryController:
         Returns the programs that wait for a result.
         """
         stored = self._run.store.programs()
+        self._read_hints()
         for program in sorted(stored, key=lambda program: program.id):
             self.history.note_stored(program)
         finished = deque(program for program in stored if program.result)
@@ -261,6 +303,8 @@ class DiscoveryController:
         """Returns why no more children should be started, or an empty string."""
         if self._fault or self._run.trouble:
             return "fault"
+        if self._watch.cause:
+            return self._watch.cause
         if self._budget.out_of_iterations:
             return "iterations"
         if not self._request_slots and self._finds_nothing_new():
@@ -280,5 +324,7 @@ class DiscoveryController:
             self._proposers.time_is_up()
         elif cause == "exhausted":
             self._observer.note(f"The search ends here: its last {_MOST_EMPTY_ATTEMPTS} attempts found no new child.")
+        elif explanation := self._watch.explain(cause):
+            self._observer.note(explanation)
         elif cause.endswith("budget"):
             self._observer.note(f"model.{cause} is spent. To search on, resume with a larger --set model.{cause}=")

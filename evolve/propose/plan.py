@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from evolve.project import is_project
 from evolve.records import Program
+
+_HALVINGS = 5
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,18 @@ class Plan:
     attempt: int = 0
     """The plan's number in its run. The loop sets this, and `results_seen`."""
     results_seen: int = 0
+    hints: Sequence[str] = ()
+    """What the user has told the run, with `evolve hint`."""
+    room_for_files: float = 0.7
+    """The share of the prompt that a project's files may take."""
 
     def shorter(self) -> Iterator["Plan"]:
         """Yields this plan, and then versions of it that give ever shorter prompts."""
         plan = self
         yield plan
+        if plan.parent and is_project(plan.parent.source):
+            plan = replace(plan, room_for_files=plan.room_for_files / 2)
+            yield plan
         while len(plan.inspirations) > 1:
             plan = replace(plan, inspirations=plan.inspirations[:-1])
             yield plan
@@ -45,4 +55,8 @@ class Plan:
         plan = replace(plan, setbacks=(), advice="", draws=draws)
         yield plan
         if plan.parent and plan.parent.result:
-            yield replace(plan, parent=replace(plan.parent, result=replace(plan.parent.result, feedback="")))
+            plan = replace(plan, parent=replace(plan.parent, result=replace(plan.parent.result, feedback="")))
+            yield plan
+        for _ in range(_HALVINGS if plan.parent and is_project(plan.parent.source) else 0):
+            plan = replace(plan, room_for_files=plan.room_for_files / 2)
+            yield plan

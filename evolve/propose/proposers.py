@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from evolve import state
+from evolve import project, state
 from evolve.errors import Unusable, UserError
 from evolve.execution.executor import Executor
 from evolve.propose.base import Child, ProposerContext
@@ -31,15 +31,15 @@ class Proposers:
         task: Task[Any],
         models: Mapping[str, LLMInterface],
         history: History,
+        budget: Budget,
         observer: Observer,
         executor: Executor,
         evaluate: Callable[[str, Program | None], Awaitable[Result]],
     ) -> None:
         self._run, self._task, self._history = run, task, history
         self._bandit = Bandit(run.settings.search.bandit)
-        self.budget = Budget(run)
         context = ProposerContext(
-            run, task, history, self._bandit, self.budget, observer, executor, evaluate, self._store, bool(models)
+            run, task, history, self._bandit, budget, observer, executor, evaluate, self._store, bool(models)
         )
         classes = proposer_classes(run.settings.model)
         self._by_class = {
@@ -87,6 +87,11 @@ class Proposers:
 
     def _store(self, plan: Plan, child: Child) -> Program:
         parent = child.parent or plan.parent
+        if project.is_project(child.source) and not child.refusal:
+            try:
+                project.check(child.source)
+            except Unusable as error:
+                child = replace(child, source="", refusal=str(error))
         draws = {**(child.draws or plan.draws), "model": plan.draws["model"]}
         if parent and parent is not plan.parent and "island" in parent.draws:
             draws["island"] = parent.draws["island"]
@@ -114,7 +119,7 @@ class Proposers:
             which = "its parent" if original == program.parent_id else f"#{original}"
             return f"it is a duplicate of {which}, comments aside"
         try:
-            blocks.split(program.source)
+            blocks.has_blocks(program.source)
             if state.detach(program.source)[1]:
                 return "it holds a STATE block, which only a learning step may write"
         except (Unusable, state.MalformedState) as error:

@@ -11,7 +11,7 @@ from evolve.errors import UserError
 from evolve.propose.base import Child, ProposerContext
 from evolve.propose.genetic.proposer import MutationProposer
 from evolve.propose.llm.edits.replies import fenced
-from evolve.propose.llm.models.base import LLMInterface, estimate_tokens
+from evolve.propose.llm.models import LLMInterface, estimate_tokens
 from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.plan import Plan
 from evolve.records import Completion, Prompt

@@ -1,16 +1,18 @@
 """Every program's texts, packed so that the page stays small and unpacks only what is looked at.
 
 A chunk is JSON, deflated and in base64. Its texts are lists of indices into its own table of lines: programs and
-prompts repeat each other from further apart than deflate can see.
+prompts repeat each other from further apart than deflate can see. Of a project's child only the changed files are
+kept, as they are and as they were before.
 """
 
 import base64
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
+from evolve import project
 from evolve.records import Exchange, Program
 from evolve.storage.run import Run
 
@@ -22,17 +24,20 @@ BUDGET = 20 << 20
 def pack(programs: Sequence[Program], run: Run) -> list[str]:
     """Returns the chunks. Program `n` is in chunk `n // CHUNK`, and earlier chunks get the size budget first."""
     batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
-    chunks = [_chunk(batch, [None] * len(batch)) for batch in batches]
+    by_id = {program.id: program for program in programs}
+    chunks = [_chunk(batch, [None] * len(batch), by_id) for batch in batches]
     size = sum(map(len, chunks))
     for index, batch in enumerate(batches):
         if size < BUDGET and any(program.origin == "model" for program in batch):
-            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch])
+            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch], by_id)
             size += len(full) - len(chunks[index])
             chunks[index] = full
     return chunks
 
 
-def _chunk(programs: Sequence[Program], exchanges: Sequence[list[Exchange] | None]) -> str:
+def _chunk(
+    programs: Sequence[Program], exchanges: Sequence[list[Exchange] | None], by_id: Mapping[int, Program]
+) -> str:
     table: dict[str, int] = defaultdict(count().__next__)
 
     def lines(text: str) -> list[int]:
@@ -41,7 +46,13 @@ def _chunk(programs: Sequence[Program], exchanges: Sequence[list[Exchange] | Non
 
     records = []
     for program, conversation in zip(programs, exchanges, strict=True):
-        record = dict[str, object](origin=program.origin, reasoning=program.reasoning, source=lines(program.source))
+        record = dict[str, object](origin=program.origin, reasoning=program.reasoning)
+        source, parent = program.source, by_id.get(program.parent_id or 0)
+        if parent and project.is_project(source) and project.is_project(before := parent.source):
+            changed = project.changed_files(before, source)
+            source = project.excerpt(source, changed) or "(No file differs from its parent's.)"
+            record["before"] = lines(project.excerpt(before, changed))
+        record["source"] = lines(source)
         if result := program.result:
             metrics = {name: _brief(value) for name, value in result.metrics.items()}
             record |= {"message": result.message, "feedback": result.feedback, "metrics": metrics}

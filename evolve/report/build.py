@@ -8,9 +8,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from evolve.project import is_project
 from evolve.records import Expense, Picture, Program
-from evolve.report import archive, payoff
-from evolve.report.origins import origins
+from evolve.report import archive, front, payoff
+from evolve.report.origins import evolved_text, origins
 from evolve.report.page import OWN, asset, page, render
 from evolve.search.history import History
 from evolve.source.languages import PYTHON
@@ -85,6 +86,7 @@ def _pictures(
         "nodes": _nodes(programs, run.store.times(), expenses),
         "ancestry": [program.id for program in ancestry],
         "origins": origins(ancestry),
+        "evolved": evolved_text(ancestry) if history.best and is_project(history.best.source) else None,
         "milestones": _milestones(task, history) if task else [],
         "archived": [program.id for program in archived],
         "chunk": archive.CHUNK,
@@ -111,7 +113,13 @@ def _pictures(
         if task:
             yield from task.pictures(run)
         caption = "The best program. Each block names the ancestor that wrote it, and what that step gained."
+        if is_project(history.best.source):
+            caption += " Only the files that evolution changed are shown."
         yield Picture("Origins", Markup('<div id="origins"></div>'), caption, wide=True)
+    yield from front.pictures(run.settings.search.objectives, programs)
+    if hints := run.store.hints():
+        caption = "What the user told the models. A program's details name the hints that its prompt had."
+        yield Picture("Hints", render(OWN, "hints", hints=hints, known={each.id for each in programs}), caption)
     if rates := payoff.rates(history):
         caption = "How often a child beat its parent in selection, by each random choice, with 95% intervals."
         top = max(rate.high for rows in rates.values() for rate in rows)

@@ -1,17 +1,15 @@
 """Counts how often each random choice improved on its parent, why children failed, and where tokens went."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from evolve.records import Expense
-from evolve.search.history import History
+from evolve.search.history import History, kind_of_failure
 
 _Z = 1.96
 _ROWS = 12
-_PARTICULARS = re.compile(r"\B'[^']*'|\"[^\"]*\"|`[^`]*`|\b\d[\d.,]*\b")
 
 
 class Rate(NamedTuple):
@@ -65,8 +63,7 @@ def causes(history: History) -> list[Cause]:
     found: dict[tuple[str, str], list[int]] = defaultdict(list)
     for program in history.programs.values():
         if program.result and not program.scored:
-            line = program.result.message.strip().partition("\n")[0][:300]
-            found[program.result.status, _PARTICULARS.sub("…", line)[:100]].append(program.id)
+            found[kind_of_failure(program)].append(program.id)
     common = sorted((Cause(*cause, ids) for cause, ids in found.items()), key=lambda cause: -len(cause.ids))
     rest = [program_id for cause in common[_ROWS:] for program_id in cause.ids]
     if rest:

@@ -1,17 +1,27 @@
 """What a run has found so far, in memory."""
 
 import math
+import re
 from collections import defaultdict, deque
 
 from evolve.intervals import score_interval
-from evolve.records import Program
+from evolve.records import Hint, Program
 from evolve.source.languages import Language
 
 _ANCESTORS = 3
 _SETBACKS = 2
 _RECENT = 8
+_MOST_HINTS = 5
 _FAR_BEHIND = 1 / 3
 """A program is far weaker than another if it trails by more than this share of what the run has gained."""
+_PARTICULARS = re.compile(r"\B'[^']*'|\"[^\"]*\"|`[^`]*`|\b\d[\d.,]*\b")
+
+
+def kind_of_failure(program: Program) -> tuple[str, str]:
+    """Returns the status of a failed program, and the start of its message without numbers and quotations."""
+    assert program.result
+    line = program.result.message.strip().partition("\n")[0][:300]
+    return program.result.status, _PARTICULARS.sub("…", line)[:100]
 
 
 class History:
@@ -25,6 +35,8 @@ class History:
         """Each program that raised the best score."""
         self.ever_best_ids: list[int] = []
         """The champions, and the programs that became the best by being shorter."""
+        self.hints: list[Hint] = []
+        """The user's latest hints, which every prompt quotes."""
         self._language = language
         self._first_seen: dict[str, int] = {}
         self._latest: deque[Program] = deque(maxlen=_RECENT)
@@ -44,6 +56,9 @@ class History:
     def note_stored(self, program: Program) -> None:
         if program.fingerprint:
             self._first_seen.setdefault(program.fingerprint, program.id)
+
+    def add_hint(self, hint: Hint) -> None:
+        self.hints = [*self.hints, hint][-_MOST_HINTS:] if hint.text else []
 
     def add(self, program: Program) -> bool:
         """Takes in a program that has its result, and returns whether it raises the best score."""

@@ -1,7 +1,9 @@
 """EVOLVE-BLOCK markers: where a program has them, only the lines between them may change."""
 
+from functools import lru_cache
 from itertools import zip_longest
 
+from evolve import project
 from evolve.errors import Unusable
 from evolve.source.comments import BLOCK_MARKER
 from evolve.source.languages import Language
@@ -36,7 +38,24 @@ def split(source: str) -> list[list[str]]:
 
 
 def has_blocks(source: str) -> bool:
+    """Raises `Unusable` if the markers do not come in pairs, within each file."""
+    if project.is_project(source):
+        return sum(map(_file_has_blocks, project.files_of(source).values())) > 0
     return len(split(source)) > 1
+
+
+def free_files(source: str) -> set[str]:
+    """Returns the names of a project's files that may change, in whole or in part."""
+    files, bound = project.files_of(source), has_blocks(source)
+    return {name for name, file in files.items() if not bound or file.added or _file_has_blocks(file)}
+
+
+@lru_cache(maxsize=4 * project.MOST_FILES)
+def _file_has_blocks(file: project.File) -> bool:
+    try:
+        return "EVOLVE-BLOCK" in file.text and len(split(file.text)) > 1
+    except Unusable as error:
+        raise Unusable(f"in {file.name}, {error}") from None
 
 
 def free_lines(source: str) -> list[bool]:

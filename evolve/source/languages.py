@@ -3,11 +3,12 @@
 import hashlib
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from pygments.token import Number
 
+from evolve import project
 from evolve.source.canonical import canonical_code, placed_marks, python_directives, read_python
 from evolve.source.numbers import UNSIGNED
 from evolve.source.syntax import KNOWN, PROSE, Syntax, guess
@@ -62,7 +63,10 @@ class Language:
 
     def fingerprint(self, source: str) -> str:
         """Returns a digest that two sources share if they run alike and offer the same marks to mutation."""
-        text = self.canonical(source) + placed_marks(source, self.syntax)
+        if project.is_project(source):
+            text = "\n".join(map(_file_fingerprint, project.files_of(source).values()))
+        else:
+            text = self.canonical(source) + placed_marks(source, self.syntax)
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
     def numbers(self, source: str) -> list[tuple[int, str]]:
@@ -88,6 +92,18 @@ class Language:
 
 
 PYTHON = Language()
+
+
+def language_of(file: project.File) -> Language:
+    return _language(file.extension)
+
+
+_language = cache(Language)
+
+
+@lru_cache(maxsize=4 * project.MOST_FILES)
+def _file_fingerprint(file: project.File) -> str:
+    return f"{file.name} {language_of(file).fingerprint(file.text)}"
 
 
 def extension_for(language: str) -> str | None:

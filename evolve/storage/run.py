@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shutil
 import tarfile
 import time
 from contextlib import suppress
@@ -11,12 +12,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
-from evolve import state
+from evolve import project, state
 from evolve.config.reading import read_config
 from evolve.config.settings import Settings, dump_settings, load_settings
 from evolve.errors import Fault, UserError
+from evolve.pareto import Front
 from evolve.records import Program, Result
 from evolve.source.languages import Language
+from evolve.storage.project_folders import write_folder
 from evolve.storage.reserve import folder_is_gone
 from evolve.system.bundles import FileBundle, unpack
 from evolve.system.files import LARGEST_FILE, read_text, write_atomically
@@ -69,6 +72,15 @@ class RunStatus:
     """The trial evaluations that proposers asked for."""
     closing_seconds: float = field(default=0.0, compare=False)
     """The time that this call spent after the search, which `seconds` leaves out. It is not stored."""
+    front: tuple[Standing, ...] = ()
+    """With `search.objectives`, the programs that no other beats in every objective."""
+    stopped: str = ""
+    """Why the search last ended, such as `iterations`, `minutes` or `target_score`."""
+
+    @property
+    def best_source(self) -> str:
+        """The text of the best program, read from the run's folder."""
+        return read_program(f"{self.run}@{self.best.id}" if self.best else self.run)[1]
 
 
 class Run:
@@ -100,6 +112,8 @@ class Run:
             self._unlock()
             raise
         self._origin: float | None = None
+        self._saved_best = ""
+        """The project that this writer last put in the best program's folder."""
 
     @classmethod
     def create(cls, path: Path, settings: Settings) -> Self:
@@ -150,16 +164,22 @@ class Run:
         write_atomically(self.path / SETTINGS, dump_settings(self.settings))
 
     def save_best(self, program: Program, language: Language) -> None:
-        self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), self.text_of(program))
+        if not project.is_project(source := program.source):
+            self.store.reserve.guard(write_atomically)(self.path / (BEST + language.extension), self.text_of(program))
+            return
+        if not self._saved_best:
+            shutil.rmtree(self.path / BEST, ignore_errors=True)
+        self.store.reserve.guard(write_folder)(self.path / BEST, source, self._saved_best)
+        self._saved_best = source
+
+    def best_paths(self) -> list[Path]:
+        """Returns the best program's file or folder, if there is one."""
+        return [*self.path.glob(f"{BEST}.*"), *self.path.glob(BEST)]
 
     def protect_best_file(self) -> Path | None:
         """Sets the best program's file aside if it holds something that the database does not, and says where."""
-        for path in self.path.glob(f"{BEST}.*"):
-            content = path.read_bytes()
-            stored = self.store.programs()
-            candidates = [program for program in stored if content.startswith(program.source.encode())]
-            kept_states = self.store.state_digests() | {""}
-            if any(self.text_of(each).encode() == content for each in candidates if each.state in kept_states):
+        for path in self.best_paths():
+            if self._is_stored(path):
                 continue
             if not self.store.top(1):
                 raise self._lost_database("holds no program with a score")
@@ -195,7 +215,16 @@ class Run:
             start,
             best,
             self.store.count_trials(),
+            front=tuple(filter(None, (self._standing([program]) for program in self.front()))),
+            stopped=self.store.last_stop(),
         )
+
+    def front(self) -> list[Program]:
+        """Returns the Pareto front of `search.objectives`, in the order of the first objective."""
+        front = Front(self.settings.search.objectives)
+        for program in self.store.programs() if front.objectives else ():
+            front.add(program)
+        return front.programs
 
     def featured(self) -> dict[str, Result]:
         """Returns the results of the best program and of the start by label: held-out ones, if both have those."""
@@ -208,12 +237,25 @@ class Run:
             if (result := self.store.result(key, holdout=holdout)) and result.status == "ok"
         }
 
+    def _is_stored(self, path: Path) -> bool:
+        """Whether a file is a stored program, or a folder holds nothing but files of stored programs."""
+        stored = self.store.programs()
+        if path.is_dir():
+            projects = (program.source for program in stored if project.is_project(program.source))
+            known = {(file.name, file.text) for source in projects for file in project.files_of(source).values()}
+            found = (each for each in path.rglob("*") if each.is_file() and "__pycache__" not in each.parts)
+            return all((each.relative_to(path).as_posix(), each.read_text(errors="replace")) in known for each in found)
+        content = path.read_bytes()
+        candidates = [program for program in stored if content.startswith(program.source.encode())]
+        kept_states = self.store.state_digests() | {""}
+        return any(self.text_of(each).encode() == content for each in candidates if each.state in kept_states)
+
     def _require_a_database(self) -> None:
         """Refuses a run whose database was lost. Only one that was killed as it began may have none."""
         database = self.path / DATABASE
         if database.exists() and not database.stat().st_size:
             raise self._lost_database("is empty")
-        has_output = any(self.path.glob(f"{BEST}.*")) or (self.path / REPORT).exists()
+        has_output = self.best_paths() or (self.path / REPORT).exists()
         if has_output and not database.exists():
             raise self._lost_database("is missing")
 
@@ -234,6 +276,11 @@ class Run:
     def _unlock(self) -> None:
         if self._lock is not None:
             os.close(self._lock)
+
+
+def is_run(path: Path) -> bool:
+    """Whether a folder is a run, and not a project that happens to have a file of settings."""
+    return (path / DATABASE).is_file()
 
 
 def is_running(path: Path) -> bool:
@@ -276,7 +323,7 @@ def _read_program_file(path: Path) -> str:
         state.decode(packed)
     except state.MalformedState as error:
         raise UserError(f"in {path}, {error}; export the program again") from None
-    if len(source) > LARGEST_FILE:
+    if len(source) > (project.MOST_CHARACTERS if project.is_project(source) else LARGEST_FILE):
         raise UserError(f"{path} is larger than the limit of {limit}")
     return state.attach(source, packed)
 

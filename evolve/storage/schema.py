@@ -18,7 +18,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 UNRECORDED_JUDGE = "format 1"
 """What the migration writes as the judge of a result that was stored before judges were."""
 
@@ -54,6 +54,23 @@ programs = Table(
     Column("results_seen", Integer, nullable=False, server_default="0"),
     Column("state", Text, nullable=False, server_default=""),  # a digest, which stays when the state is dropped
     Column("learned_from", JSON, nullable=False, server_default="[]"),
+    Column("project_size", Integer),  # the characters of a project, whose source is stored as a list of its files
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("content", Deflated, nullable=False),
+)
+
+steering = Table(
+    "steering",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),  # of the file that brought it, so that none is taken in twice
+    Column("hint", Text),  # or null, for an added program
+    Column("after", Integer, nullable=False),
 )
 
 states = Table(

@@ -1,7 +1,7 @@
 """What a run's database holds. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,10 +9,23 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
-from evolve.records import Advice, Completion, Counts, Exchange, Expense, Judge, Program, Prompt, Result
+from evolve.project import is_project
+from evolve.records import Advice, Completion, Counts, Exchange, Expense, Hint, Judge, Program, Prompt, Result
 from evolve.storage.database import Database
 from evolve.storage.reserve import Reserve
-from evolve.storage.schema import UNRECORDED_JUDGE, advice, exchanges, judges, programs, results, states, stops, trials
+from evolve.storage.schema import (
+    UNRECORDED_JUDGE,
+    advice,
+    exchanges,
+    judges,
+    programs,
+    results,
+    states,
+    steering,
+    stops,
+    trials,
+)
+from evolve.storage.sources import Sources
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,6 +50,7 @@ class Store:
     def __init__(self, path: Path, *, write: bool = True) -> None:
         self.reserve = Reserve(path.with_name(".reserve"))
         self._database = Database(path, write=write)
+        self._sources = Sources()
 
     def close(self) -> None:
         self._database.close()
@@ -53,6 +67,8 @@ class Store:
         with self._database.transaction() as connection:
             for program in batch:
                 fields = {name: getattr(program, name) for name in _PROGRAM_FIELDS}
+                fields["project_size"] = len(fields["source"]) if is_project(fields["source"]) else None
+                fields["source"] = self._sources.pack(connection, fields["source"])
                 program_id = connection.execute(_INSERT[programs], fields | {"at": at}).lastrowid
                 if program.result:
                     connection.execute(_INSERT[results], _result_row(program_id, program.result, at, holdout=False))
@@ -65,7 +81,7 @@ class Store:
 
     @_using_reserve
     def add_exchange(self, exchange: Exchange) -> int:
-        """Stores an exchange that has no program yet, and returns its id."""
+        """Stores an exchange that has no program, or none yet, and returns its id."""
         with self._database.transaction() as connection:
             return _insert_exchange(connection, exchange)
 
@@ -75,6 +91,17 @@ class Store:
             row = {"text": written.text, "after": written.after, "exchange_id": _insert_exchange(connection, exchange)}
             return written._replace(id=connection.execute(sa.insert(advice), row).lastrowid)
 
+    def add_steering(self, name: str, hint: str | None) -> bool:
+        """Records a hint, or with None an added program. Returns False if one of that name is recorded already."""
+        latest = sa.select(sa.func.coalesce(sa.func.max(programs.c.id), 0)).scalar_subquery()
+        with self._database.transaction() as connection:
+            insert = sa.insert(steering).prefix_with("OR IGNORE").values(name=name, hint=hint, after=latest)
+            return bool(connection.execute(insert).rowcount)
+
+    def hints(self) -> list[Hint]:
+        query = sa.select(steering.c.hint, steering.c.after).where(steering.c.hint.is_not(None))
+        return [Hint(number, *row) for number, row in enumerate(self._rows(query.order_by(steering.c.id)), 1)]
+
     def advice(self) -> list[Advice]:
         return [Advice(*row) for row in self._rows(sa.select(*advice.c[Advice._fields]).order_by(advice.c.id))]
 
@@ -82,12 +109,13 @@ class Store:
     def add_trial(self, proposer: str, source: str, result: Result, at: float) -> None:
         fields = {name: _storable(value) for name, value in vars(result).items() if name in trials.c}
         with self._database.transaction() as connection:
-            connection.execute(sa.insert(trials), fields | {"proposer": proposer, "source": source, "at": at})
+            packed = self._sources.pack(connection, source)
+            connection.execute(sa.insert(trials), fields | {"proposer": proposer, "source": packed, "at": at})
 
-    def trial_scores(self) -> list[tuple[str, float | None]]:
-        """Returns the source and the score of each trial evaluation, in order. A failure has no score."""
+    def trial_scores(self) -> Iterator[tuple[str, float | None]]:
+        """Yields the source and the score of each trial evaluation, in order. A failure has no score."""
         query = sa.select(trials.c.source, trials.c.score).order_by(trials.c.id)
-        return [(row.source, row.score) for row in self._rows(query)]
+        return ((self._source(row.source), row.score) for row in self._rows(query))
 
     def count_trials(self) -> int:
         return int(self._rows(sa.select(sa.func.count()).select_from(trials))[0][0])
@@ -109,7 +137,7 @@ class Store:
         with self._database.transaction() as connection:
             for row in self._rows(sa.select(programs.c.id, programs.c.source).where(programs.c.fingerprint != "")):
                 update = sa.update(programs).where(programs.c.id == row.id)
-                connection.execute(update.values(fingerprint=fingerprint(row.source)))
+                connection.execute(update.values(fingerprint=fingerprint(self._source(row.source))))
 
     def copy_from(self, other: "Store", ids: Collection[int], *, judged_results: bool) -> None:
         """Copies programs under their ids, with their states and exchanges, and all advice, as no spending.
@@ -135,8 +163,11 @@ class Store:
                 row for row in rows(results) if row["program_id"] in ids and (judged_results or not row["judge"])
             ],
             stops: rows(stops),
+            steering: rows(steering),
         }
         with self._database.transaction() as connection:
+            for row in copies[programs]:
+                row["source"] = self._sources.pack(connection, other._source(row["source"]))
             for table, copied in copies.items():
                 if copied:
                     connection.execute(sa.insert(table), copied)
@@ -193,6 +224,10 @@ class Store:
         with self._database.transaction() as connection:
             connection.execute(sa.insert(stops), {"at": at, "cause": cause})
 
+    def last_stop(self) -> str:
+        rows = self._rows(sa.select(stops.c.cause).order_by(stops.c.id.desc()).limit(1))
+        return str(rows[0].cause) if rows else ""
+
     def programs(self) -> list[Program]:
         """Returns the programs in the order in which their results arrived, and then those that have none yet."""
         return self._programs(_PROGRAMS.order_by(results.c.id.nulls_last(), programs.c.id))
@@ -203,7 +238,8 @@ class Store:
     def top(self, count: int, *, starts_only: bool = False) -> list[Program]:
         """Returns the best programs, in the order of `Program.rank`."""
         query = _PROGRAMS.where(results.c.status == "ok", programs.c.origin == "start" if starts_only else sa.true())
-        order = (results.c.score.desc(), sa.func.length(programs.c.source), results.c.id)
+        length = sa.func.coalesce(programs.c.project_size, sa.func.length(programs.c.source))
+        order = (results.c.score.desc(), length, results.c.id)
         return self._programs(query.order_by(*order).limit(count))
 
     def start_and_best(self) -> list[Program]:
@@ -261,7 +297,7 @@ class Store:
     def _programs(self, query: sa.Executable) -> list[Program]:
         return [
             Program(
-                row.source,
+                self._source(row.source),
                 row.origin,
                 row.reasoning,
                 row.parent_id,
@@ -279,6 +315,12 @@ class Store:
             )
             for row in self._rows(query)
         ]
+
+    def _source(self, stored: str) -> str:
+        if not is_project(stored):
+            return stored
+        with self._database.transaction() as connection:
+            return self._sources.unpack(connection, stored)
 
     def _rows(self, query: sa.Executable, **values: Any) -> Sequence[Any]:
         with self._database.transaction() as connection:

@@ -65,7 +65,7 @@ def unpack(packed: bytes) -> Path:
 
     Raises `TarError` if the archive is damaged or unsafe, and `Fault` if the cache cannot be written.
     """
-    cache = _cache_folder()
+    cache = cache_folder()
     folder = cache / f"task-{hashlib.sha256(packed).hexdigest()[:16]}"
     try:
         if not folder.exists():
@@ -80,11 +80,11 @@ def unpack(packed: bytes) -> Path:
     return folder
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     for base in (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")):  # noqa: PTH111 (never raises)
         if Path(base).is_absolute():
             return Path(base, "othello-arena")
-    raise Fault(f"cannot unpack the task's folder, because this user has no home folder; {_CACHE_REMEDY}")
+    raise Fault(f"there is no cache folder, because this user has no home folder; {_CACHE_REMEDY}")
 
 
 def _extract(packed: bytes, root: Path) -> None:

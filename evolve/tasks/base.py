@@ -45,12 +45,16 @@ class Task(ABC, Generic[S]):
     """Its settings that have no effect on a score. All others are part of the judge."""
     rivals: int = 0
     """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
-    holds_out: ClassVar[bool] = True
+    holds_out: bool = True
     """Whether it has cases that selection never sees, for a job with `holdout`."""
     minutes: ClassVar[float] = 4.5
     """The length of a run that is given no budget."""
     checks: ClassVar[tuple[Callable[[], Check], ...]] = ()
     """What `evolve doctor` should try."""
+    takes_projects = False
+    """Whether a program may be a folder of several files."""
+    may_be_noisy = False
+    """Whether a run should measure its start twice, and warn if the scores differ."""
     elsewhere = False
     """Whether candidates will run in a container or on a cluster, with other tools. It is set before `prepare`."""
 
@@ -84,6 +88,10 @@ class Task(ABC, Generic[S]):
 
     def judge_files(self) -> Mapping[str, Path]:
         """Returns the files that decide a score, by name. A run refuses to resume once one of them has changed."""
+        return {}
+
+    def public_files(self, pattern: str) -> Mapping[str, Path]:
+        """Returns the task's files that match a pattern and that a prompt may show, by name."""
         return {}
 
     def learning_profile(self) -> Profile | None:

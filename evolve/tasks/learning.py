@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 from evolve import state
+from evolve.project import is_project
 from evolve.records import Learning, Result
 from evolve.sandbox import Died, Overtime, Profile, Sandbox
 from evolve.sandbox.learner import LEARNED
@@ -19,12 +20,12 @@ _LONGEST_CAUSE = 2000
 
 
 def learns(source: str) -> bool:
-    """Whether a line of the program begins with `def learn(`."""
-    return bool(_LEARN.search(source))
+    """Whether a line of the program begins with `def learn(`. A project of several files cannot learn."""
+    return not is_project(source) and bool(_LEARN.search(source))
 
 
 def inherits_state(source: str) -> bool:
-    return learns(source) or bool(_USES_STATE.search(source))
+    return learns(source) or (not is_project(source) and bool(_USES_STATE.search(source)))
 
 
 def learn(text: str, learning: Learning, profile: Profile, sandbox: Sandbox) -> bytes | Result:

@@ -10,7 +10,8 @@ from evolve.config.settings import validate
 from evolve.errors import UserError
 from evolve.tasks.base import Task
 from evolve.tasks.folders.script import ScriptTask
-from evolve.tasks.folders.task import FolderSettings, FolderTask
+from evolve.tasks.folders.settings import FolderSettings
+from evolve.tasks.folders.task import FolderTask
 
 
 @cache

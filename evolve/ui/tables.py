@@ -17,13 +17,17 @@ def markdown_line(cells: Iterable[str]) -> str:
 
 
 def csv_table(lines: Sequence[Mapping[str, object]]) -> str:
-    """Returns CSV whose columns are the keys of the longest line. Text that looks like a formula is quoted."""
+    """Returns CSV whose columns are the keys of the longest line, and then any others.
+
+    Text that looks like a formula is quoted.
+    """
 
     def cell(value: object) -> object:
         return re.sub(r"^(?=\s*[=+@-])", "'", harmless(value)) if isinstance(value, str) else value
 
     file = io.StringIO()
-    writer = csv.DictWriter(file, max(lines, key=len, default={}), lineterminator="\n")
-    writer.writeheader()
+    columns = dict.fromkeys(key for line in (max(lines, key=len, default={}), *lines) for key in line)
+    writer = csv.DictWriter(file, columns, lineterminator="\n")
+    writer.writerow({key: cell(key) for key in columns})
     writer.writerows({key: cell(value) for key, value in line.items()} for line in lines)
     return file.getvalue()

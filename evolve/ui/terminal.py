@@ -38,6 +38,7 @@ _SETTING_OF_FLAG = {
     "base_url": "model.base_url",
     "concurrency": "model.concurrency",
     "search": "search.name",
+    "install": "task.install",
 }
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -12,6 +12,7 @@ QUICK = [
     games.sandboxed_games,
     games.memory,
     loop.iterations,
+    loop.project,
     loop.slots,
     search.master,
     search.solver,

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evolve import api
-from tests.helpers import argv, rewrite, task_folder
+from tests.helpers import argv, diff, rewrite, task_folder
 from tests.mock_model import MockModel
 from tests.perf.measure import Figure, PeakMemory
 
@@ -56,6 +56,29 @@ def iterations():
         yield Figure("  disk for each 2,000", f"{disk:.1f} MB", "25 MB", disk <= 25)
     yield Figure("  CPU for each, to that at 2,000", f"{costs[1] / costs[0]:.2f}x", "1.1x", costs[1] <= 1.1 * costs[0])
     yield Figure("  memory, all processes", f"{peak.megabytes:.0f} MB", "400 MB", peak.megabytes <= 400)
+
+
+def project():
+    """Each of 1,000 children changes one of 200 files, of 2 kB each. Prompts have their default budget."""
+    count = 1000
+    with MockModel() as model, tempfile.TemporaryDirectory() as folder:
+        evaluator = (
+            "import os\ndef evaluate(path): return sum(each.stat().st_size for each in os.scandir(path + '/pkg'))"
+        )
+        files = {f"initial_program/pkg/m{n}_py": BODY.replace("step", f"step{n}") for n in range(200)}
+        task, out = task_folder(Path(folder, "task"), evaluator, None, **files), Path(folder, "run")
+        model.answer = lambda request, number: f"pkg/m{number % 200}.py\n{diff('', f'x{number} = {number}')}"
+        command = argv("evolve", "run", task, "--model", "m", "--base-url", model.url, "--iterations", count)
+        before = sum(os.times()[2:4])
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([*command, "--out", out], **quiet) as run, PeakMemory(run.pid) as peak:
+            assert run.wait() == 0
+        cost = (sum(os.times()[2:4]) - before) / count * 1000
+        disk = sum(file.stat().st_size for file in out.rglob("*")) / 1e6
+        assert api.status(out).evaluated == count
+    yield Figure("200 files: CPU for each iteration", f"{cost:.1f} ms", "50 ms", cost < 50)
+    yield Figure("  disk for 1,000", f"{disk:.1f} MB", "50 MB", disk < 50)
+    yield Figure("  memory, all processes", f"{peak.megabytes:.0f} MB")
 
 
 def slots():

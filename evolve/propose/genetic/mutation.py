@@ -9,6 +9,7 @@ from evolve.records import Program
 from evolve.source.grammar import NUMBER, Grammar, Range, Tree, number
 from evolve.source.languages import PYTHON, Language
 from evolve.source.marks import Genome
+from evolve.source.project_marks import genome_of
 
 OPERATORS = {"add": 4.0, "constant": 2.0, "weight": 2.0, "vary": 1.5, "recombine": 1.0, "cross": 1.5, "drop": 1.0}
 """The operators, each with the weight by which it is drawn."""
@@ -138,7 +139,7 @@ class _Mutator:
 
 def mutable(source: str, grammar: Grammar | None, language: Language) -> bool:
     """Returns whether mutation can change a starting program. Raises `UserError` if one of its marks is unreadable."""
-    genome = Genome(source, grammar, language)
+    genome = genome_of(source, grammar, language)
     if genome.problems:
         raise UserError(f"in the starting program, {genome.problems[0]}")
     return genome.has_choices
@@ -158,14 +159,14 @@ def mutate(
 
     A model may have written a mark that cannot be read. The child's reasoning then says so.
     """
-    genome = Genome(parent.source, grammar, language)
+    genome = genome_of(parent.source, grammar, language)
     if not genome.has_choices:
         return None
     notes = [f"ignored a mark, because {problem}" for problem in genome.problems[:1]]
     another_step = _ANOTHER_STEP if mean_steps is None else 1 - 1 / mean_steps
     for _ in range(_TRIES):
         mate = rng.choice(mates or [parent])
-        ours, theirs = (Genome(program.source, grammar, language) for program in (parent, mate))
+        ours, theirs = (genome_of(program.source, grammar, language) for program in (parent, mate))
         mutator = _Mutator(ours, theirs, mate.id, grammar or Grammar({}), rng)
         take_step = mutator.step if mean_steps is None else mutator.step_or_undo
         steps: list[tuple[str, str]] = []

@@ -10,7 +10,7 @@ from evolve.propose.base import Child, Proposer
 from evolve.propose.genetic.mutation import OPERATORS, mutable, mutate
 from evolve.propose.plan import Plan
 from evolve.records import Program
-from evolve.source.marks import Genome
+from evolve.source.project_marks import genome_of
 from evolve.state import attach
 from evolve.tasks.base import Task
 from evolve.tasks.learning import learns
@@ -40,7 +40,7 @@ class MutationProposer(Proposer):
         more = _more_operators(plan.parent.source, self.task, self.settings)
         if not more:
             return self._mutate_source(plan, rng)
-        if Genome(plan.parent.source, self.task.vocabulary, self.task.language).has_choices:
+        if genome_of(plan.parent.source, self.task.vocabulary, self.task.language).has_choices:
             more[_GENERAL] = 1.0 if self.task.operators(plan.parent.source) else _GENERAL_BESIDE_LEARNING
         operator = self.context.bandit.draw("kind", more, rng)
         plan = replace(plan, draws={**plan.draws, "kind": operator})

@@ -3,23 +3,28 @@
 import difflib
 import re
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from evolve import project
 from evolve.config.plugins import load_class
 from evolve.config.settings import FREE_PROPOSERS, Settings
 from evolve.errors import UserError
 from evolve.intervals import score_interval
 from evolve.propose.llm.edits.replies import fenced
+from evolve.propose.llm.project_view import ProjectView, view_of
 from evolve.propose.plan import Plan
 from evolve.records import Program, Prompt
 from evolve.source.blocks import has_blocks
+from evolve.source.languages import language_of
 from evolve.system.files import read_text
 from evolve.tasks.base import Task
 from evolve.tasks.learning import learns
+from evolve.tokens import CHARACTERS_PER_TOKEN
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -38,6 +43,8 @@ class ContextBuilder:
         )
         self._environment.filters |= {
             "fenced": lambda code, language=task.language.name: fenced(code, language),
+            "fenced_file": lambda file: fenced(file.text, language_of(file).name),
+            "is_project": project.is_project,
             "score": _score,
             "compared_with": _comparison,
             "gist": _gist,
@@ -53,13 +60,15 @@ class ContextBuilder:
             "longest": settings.longest_program,
             "tuned": any(name in FREE_PROPOSERS for name in settings.model.names),
         }
+        self._context = _read_context(task, settings)
         for kind in ("imperatives", "variations"):
             offered = re.findall(r"{%-? *macro (\w+)", sources[f"{kind}.jinja"])
             if unknown := [name for name in getattr(settings.prompt, kind) if name not in offered]:
                 raise UserError(f"prompt.{kind} names {unknown[0]}; {kind}.jinja has {', '.join(offered)}")
 
     def build(self, plan: Plan) -> Prompt:
-        return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **vars(plan)))
+        values = vars(plan) | {"context": self._context, "view": self._view(plan)}
+        return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **values))
 
     def repair(self, prompt: Prompt, reply: str, reason: str) -> Prompt:
         """Asks for a corrected reply. This prompt begins as the first one did, which a server may have cached."""
@@ -70,6 +79,27 @@ class ContextBuilder:
             return self._environment.get_template(template).render(values).strip()
         except (jinja2.TemplateError, TypeError) as error:
             raise UserError(f"the template {template} failed: {error}") from None
+
+    def _view(self, plan: Plan) -> ProjectView | None:
+        if not (plan.parent and plan.parent.result and project.is_project(source := plan.parent.source)):
+            return None
+        room = self.settings.prompt.max_tokens * CHARACTERS_PER_TOKEN - sum(len(file.text) for file in self._context)
+        clues = "\n".join([self.task.brief(), plan.note, *plan.hints, plan.parent.result.feedback])
+        recent = project.changed_files(plan.lineage[0].source, source) if plan.lineage else []
+        return view_of(source, int(room * plan.room_for_files), clues, recent, plan.attempt)
+
+
+def _read_context(task: Task[Any], settings: Settings) -> list[project.File]:
+    """Returns the files that `prompt.context` names. They may fill half of a prompt."""
+    files, room = {}, settings.prompt.max_tokens * CHARACTERS_PER_TOKEN // 2
+    for pattern in settings.prompt.context:
+        if not (found := task.public_files(pattern)):
+            raise UserError(f"prompt.context names {pattern}, and the task's folder has no such file that is public")
+        for name, path in found.items():
+            files[name] = project.File(name, read_text(path))
+            if sum(len(file.text) for file in files.values()) > room:
+                raise UserError("the files of prompt.context fill over half a prompt; raise prompt.max_tokens")
+    return list(files.values())
 
 
 def context_builder(task: Task[Any], settings: Settings) -> ContextBuilder:
@@ -108,5 +138,17 @@ def _gist(text: str, length: int = 400) -> str:
 
 
 def _changes(program: Program, parent: Program) -> str:
-    lines = difflib.unified_diff(parent.source.splitlines(), program.source.splitlines(), n=1, lineterm="")
+    before, after = parent.source, program.source
+    if not (project.is_project(before) and project.is_project(after)):
+        return _differences(before, after)
+    old, new, nothing = project.files_of(before), project.files_of(after), project.File("", "")
+    names = project.changed_files(before, after)
+    return "\n".join(
+        f"{name}\n{_differences(old.get(name, nothing).text, new.get(name, nothing).text)}" for name in names
+    )
+
+
+@lru_cache(maxsize=256)
+def _differences(before: str, after: str) -> str:
+    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm="")
     return "\n".join("..." if line.startswith("@@") else line for line in list(lines)[3:])

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import BudgetSpent, Unusable
+from evolve.project import is_project
 from evolve.propose.base import Child, Proposer, ProposerContext
 from evolve.propose.llm.advice import Adviser
 from evolve.propose.llm.edits.reading import read_child
@@ -75,6 +76,8 @@ class ModelProposer(Proposer):
         weights = {str(edit): _EDIT_WEIGHTS[edit] for edit in self.settings.prompt.edits}
         if not self._inspirations(plan):
             weights.pop("crossover", None)
+        if is_project(plan.parent.source):
+            return {"diff": _EDIT_WEIGHTS["diff"]} | {edit: weights[edit] for edit in weights.keys() & {"crossover"}}
         if "rewrite" in weights:
             weights["rewrite"] *= min(_SHORT_PROGRAM / max(len(plan.parent.source), 1), 1)
         return weights or {"rewrite": 1.0}
@@ -92,6 +95,9 @@ class ModelProposer(Proposer):
             inspirations = inspirations[:1]
             if not inspirations:  # a controller changed the plan after its edit was drawn
                 plan = replace(plan, draws={**plan.draws, "edit": "rewrite"})
+        if hints := self.history.hints:
+            numbers = ", ".join(str(hint.id) for hint in hints)
+            plan = replace(plan, hints=[hint.text for hint in hints], draws={**plan.draws, "hints": numbers})
         plan = replace(
             plan,
             inspirations=inspirations,

@@ -24,7 +24,7 @@ class Requests:
     def __init__(
         self, models: Mapping[str, LLMInterface], settings: Settings, budget: Budget, observer: Observer
     ) -> None:
-        self._models, self._prices, self._budget, self._observer = models, settings.model.prices, budget, observer
+        self._models, self._budget, self._observer = models, budget, observer
         self._longest_prompt = dict.fromkeys(models, settings.prompt.max_tokens)
         self._cancelled: list[tuple[float, str]] = []
         """The seconds waited and the model, for each request that was cancelled."""
@@ -79,12 +79,7 @@ class Requests:
             prompt_tokens=reply.prompt_tokens or estimate_tokens(prompt.text),
             completion_tokens=reply.completion_tokens or estimate_tokens(reply.text),
         )
-        price = self._prices.get(model)
-        cost = (price[0] * reply.prompt_tokens + price[1] * reply.completion_tokens) / 1e6 if price else None
-        tokens = reply.prompt_tokens + reply.completion_tokens
-        self._budget.tokens += tokens
-        self._budget.cost += cost or 0
-        self._observer.spent(tokens, cost)
+        cost = self._budget.charge(model, reply.prompt_tokens, reply.completion_tokens)
         return Exchange(model, prompt, reply, purpose, cost)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from evolve.source.languages import Language
-from evolve.source.marks import Genome
 from evolve.source.numbers import Numeral, read_numeral
+from evolve.source.project_marks import genome_of
 
 Setting = tuple[float, ...]
 """A value for each constant of a `Space`."""
@@ -14,7 +14,7 @@ class Space:
     """All the settings of a source's marked constants. A point has a coordinate from 0 to 1 for each constant."""
 
     def __init__(self, source: str, language: Language) -> None:
-        self._genome = Genome(source, None, language)
+        self._genome = genome_of(source, None, language)
         marked = self._genome.constants if self._genome.has_marks else []
         self._constants = [constant for constant in marked if constant.range.low < constant.range.high]
         self._literals = [constant.value for constant in self._constants]

@@ -24,7 +24,7 @@ async function showDetails() {
 
 function source(record, parent) {
   if (!record.source.join("")) return [make("pre", "dim", "The reply gave no usable program.")];
-  return parent ? diffListing(parent.source, record.source) : listing(record.source);
+  return parent ? diffListing(record.before ? record.read(record.before) : parent.source, record.source) : listing(record.source);
 }
 
 function conversation({ origin, exchanges, read }) {
@@ -37,7 +37,7 @@ function conversation({ origin, exchanges, read }) {
 }
 
 async function showOrigins() {
-  const rows = listing((await texts(best)).source);
+  const rows = listing(run.evolved?.split("\n") ?? (await texts(best)).source);
   const blocks = run.origins.map(async ([step, length]) => {
     const node = ancestry[step], code = make("div", "code", rows.splice(0, length)), { reasoning } = await texts(node);
     const author = make("div", "author", link(node.id), " ", gain(node), " ", make("span", "dim", reasoning.slice(0, 300)));

@@ -5,6 +5,7 @@ The selectors here only ever compare scores, so they behave alike on negative, t
 
 from evolve.search.selection.base import ProgramDatabase, Sample
 from evolve.search.selection.beam import Beam
+from evolve.search.selection.front import Pareto
 from evolve.search.selection.independent import INDEPENDENT, Independent
 from evolve.search.selection.islands import Archipelago, Islands, MapElites
 from evolve.search.selection.top import BestOfN, TopK
@@ -15,6 +16,7 @@ SELECTORS: dict[str, type[ProgramDatabase]] = {
     "beam": Beam,
     "islands": Islands,
     "map_elites": MapElites,
+    "pareto": Pareto,
     INDEPENDENT: Independent,
 }
 

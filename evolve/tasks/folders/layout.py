@@ -9,10 +9,14 @@ from evolve.errors import UserError
 from evolve.system.files import read_text
 
 SCRIPT = "evaluate.sh"
+HELD_OUT = "holdout"
+"""The folder that only `evaluate_holdout` can read."""
 NEEDS_DOCKER = "{} runs in the image of the Dockerfile beside it; add --sandbox docker"
 
 _EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
 _START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
+_START_FOLDER = re.compile(r"initial_program\w*", re.IGNORECASE)
+_EVALUATES_HOLDOUT = re.compile(r"^(?:(?:async )?def |from .* import .*\b)?evaluate_holdout\b", re.MULTILINE)
 _KEY = re.compile(rb"api_key[\"']?\s*:\s*[\"']?[\w-]{8}")
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 _SHARED_LIBRARIES = (
@@ -55,9 +59,17 @@ def find_config(folder: Path) -> Path | None:
 
 
 def find_starts(folder: Path) -> list[Path]:
-    """Returns the starting programs, shortest name first, so that `initial_program.py` is the default."""
+    """Returns the starting programs, shortest name first, so that `initial_program.py` is the default.
+
+    They are files or, if there is no such file, folders.
+    """
     found = [path for path in folder.iterdir() if _START.fullmatch(path.name) and path.is_file()]
-    return sorted(found, key=lambda path: (len(path.stem), path.name))
+    projects = [path for path in folder.iterdir() if _START_FOLDER.fullmatch(path.name) and path.is_dir()]
+    return sorted(found or projects, key=lambda path: (len(path.stem), path.name))
+
+
+def evaluates_holdout(evaluator: Path) -> bool:
+    return bool(_EVALUATES_HOLDOUT.search(read_text(evaluator)))
 
 
 def private_entries(folder: Path) -> list[Path]:
@@ -74,7 +86,7 @@ def private_entries(folder: Path) -> list[Path]:
 
 def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
     """Returns the slow imports of these files that are safe to make once, before forking."""
-    imported = _imports(map(read_text, paths))
+    imported = _imports(read_text(path) for path in paths if path.is_file())
     shared = [name for name in _SHARED_LIBRARIES if name.partition(".")[0] in imported]
     shadowed = {path.stem for path in paths[0].parent.iterdir()}
     return (*shared, *sorted((imported & _SHARED_STANDARD) - shadowed))

@@ -13,12 +13,14 @@ from evolve.errors import UserError
 from evolve.source.languages import extension_for
 from evolve.system.files import read_text
 from evolve.system.machine import cores
-from evolve.tasks.folders.task import OPENEVOLVE_THRESHOLDS, FolderSettings
+from evolve.tasks.folders.settings import FolderSettings
+from evolve.tasks.folders.task import OPENEVOLVE_THRESHOLDS
 
 _BEAM = ("beam_width", "beam_selection_strategy", "beam_diversity_weight", "beam_temperature", "beam_depth_penalty")
 _RENAMED = {
     "max_iterations": "iterations",
     "random_seed": "seed",
+    "early_stopping_patience": "stop_without_gain",
     "max_solution_length": "longest_program",
     "max_code_length": "longest_program",
     "max_parallel_iterations": "model.concurrency",
@@ -48,7 +50,9 @@ _SEARCHES: dict[str, dict[str, Any]] = {
     "gepa": {"search.controller": ["gating"]},
 }
 _PEER_KEY = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
-_OWN_KEY = re.compile(r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller))$")
+_OWN_KEY = re.compile(
+    r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller|objectives))$"
+)
 _OPENEVOLVE_DIMENSIONS = ("complexity", "diversity")
 """OpenEvolve's feature dimensions, where its config names none."""
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

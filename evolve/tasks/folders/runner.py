@@ -3,9 +3,12 @@
 Messages are JSON. The first names the evaluator and holds the candidate, and is answered with the evaluator's
 functions. Each later one names a function, and is answered with metrics and artifacts. Any answer may be an `error`.
 
+It may run under the evaluator's own Python, so it keeps to Python 3.9 and the standard library.
 In a new fork every object touched costs a page fault, so paths stay strings here and importlib is left alone.
 """
-# ruff: noqa: PTH108, PTH109, PTH123
+# ruff: noqa: PTH103, PTH108, PTH109, PTH123
+
+from __future__ import annotations
 
 import json
 import os
@@ -18,9 +21,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evolve.sandbox import Channel, describe, semaphores, serve_learning
+from evolve.sandbox.channel import Channel
+from evolve.sandbox.tracebacks import describe
 
-FUNCTIONS = ("evaluate", "evaluate_stage1", "evaluate_stage2", "evaluate_stage3", "main")
+FUNCTIONS = ("evaluate", "evaluate_stage1", "evaluate_stage2", "evaluate_stage3", "evaluate_holdout", "main")
 
 _LONGEST_TEXT = 20_000
 _PEER_MODULES = ("openevolve.evaluation_result", "skydiscover.evaluation.evaluation_result")
@@ -32,16 +36,15 @@ class EvaluationResult:
     artifacts: dict[str, str | bytes] = field(default_factory=dict)
 
     @classmethod
-    def from_dict(cls, metrics: dict[str, Any]) -> "EvaluationResult":
+    def from_dict(cls, metrics: dict[str, Any]) -> EvaluationResult:
         return cls(metrics)
 
     def to_dict(self) -> dict[str, Any]:
         return self.metrics | ({"artifacts": self.artifacts} if self.artifacts else {})
 
 
-def warm_up() -> None:
+def stand_in_for_peers() -> None:
     """Makes `EvaluationResult` importable under the peers' module names, so that neither peer need be installed."""
-    semaphores.use_private_memory()
     for name in _PEER_MODULES:
         child = None
         while name:
@@ -55,8 +58,17 @@ def warm_up() -> None:
 
 def learn(channel: Channel) -> None:
     """Runs a candidate's learning step, in which it can import the modules of the task's folder."""
+    from evolve.sandbox import serve_learning
+
     sys.path.insert(0, os.getcwd())
     serve_learning(channel)
+
+
+def hand_over(channel: Channel) -> None:
+    """Goes on under the Python that the first message names."""
+    python = channel.receive().decode()
+    channel.send(b"")
+    channel.hand_over([python, "-B", str(Path(__file__).with_name("own_python.py"))])
 
 
 def serve(channel: Channel) -> None:
@@ -64,11 +76,13 @@ def serve(channel: Channel) -> None:
     scratch = os.getcwd()
     program = f"{scratch}/{request['name']}"
     evaluator = f"{scratch}/{request['evaluator']}"
-    os.environ.update({name: str(value) for name, value in request["env"].items()})
-    with suppress(FileNotFoundError):
-        os.unlink(program)
-    with open(program, "wb", buffering=0) as file:
-        file.write(request["source"].encode(errors="replace"))
+    os.environ.update(request["env"])
+    if "files" in request:
+        _write_project(program, request["files"], request["data"])
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(program)
+        _write(program, request["source"])
     folder, _, name = evaluator.removesuffix(".py").rpartition("/")
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = evaluator
@@ -93,6 +107,26 @@ def serve(channel: Channel) -> None:
         answer(_call, module, json.loads(channel.receive()), program)
 
 
+def _write(path: str, text: str) -> None:
+    with open(path, "wb", buffering=0) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def _write_project(root: str, files: dict[str, str], data: dict[str, str]) -> None:
+    """`data` are the paths of the start's other files, by name. They are copied in."""
+    for folder in {name.rpartition("/")[0] for name in (*files, *data)}:
+        os.makedirs(f"{root}/{folder}", exist_ok=True)
+    for name, text in files.items():
+        mode = 0o755 if text.startswith("#!") else 0o644
+        descriptor = os.open(f"{root}/{name}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode)
+        os.write(descriptor, text.encode(errors="replace"))
+        os.close(descriptor)
+    for name in data.keys() - files.keys():
+        import shutil
+
+        shutil.copy(data[name], f"{root}/{name}")
+
+
 def _load(module: ModuleType, path: str, seed: int) -> dict[str, Any]:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
@@ -103,14 +137,22 @@ def _load(module: ModuleType, path: str, seed: int) -> dict[str, Any]:
 
 
 def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
-    outcome = _call_shinka(module, Path(program)) if function == "main" else getattr(module, function)(program)
+    outcome: Any = _call_shinka(module, Path(program)) if function == "main" else getattr(module, function)(program)
+    if hasattr(outcome, "__await__"):
+        import asyncio
+
+        outcome = asyncio.run(outcome)
     metrics = getattr(outcome, "metrics", outcome)
+    if hasattr(metrics, "__float__") and not getattr(metrics, "shape", ()):
+        metrics = {"combined_score": float(metrics)}
     artifacts = getattr(outcome, "artifacts", None)
     if not isinstance(metrics, Mapping):
-        raise TypeError(f"{function}() must return a dict of metrics, not {type(metrics).__name__}")
+        raise TypeError(f"{function}() must return a score or a dict of metrics, not {type(metrics).__name__}")
     metrics = dict(metrics)
     if isinstance(metrics.get("artifacts"), Mapping):
         artifacts = {**metrics.pop("artifacts"), **(artifacts or {})}
+    if isinstance(metrics.get("private"), Mapping):
+        metrics |= {f"private.{name}": value for name, value in metrics.pop("private").items()}
     return {
         "metrics": {str(name): _plain(value) for name, value in metrics.items()},
         "artifacts": {str(name): _plain(value) for name, value in (artifacts or {}).items()},
@@ -126,14 +168,15 @@ def _call_shinka(module: ModuleType, program: Path) -> dict[str, Any]:
     if not verdict["correct"]:
         return {"error": str(verdict.get("error") or "the evaluator found it incorrect")}
     artifacts = {"feedback": metrics["text_feedback"]} if metrics.get("text_feedback") else {}
-    return {**metrics.get("public", {}), "combined_score": metrics["combined_score"], "artifacts": artifacts}
+    score = {"combined_score": metrics["combined_score"]}
+    return {**metrics.get("public", {}), **score, "private": metrics.get("private") or {}, "artifacts": artifacts}
 
 
 def _plain(value: Any) -> float | str | None:
     """Converts a metric or an artifact to a value that JSON can hold."""
     if getattr(value, "shape", None) == ():  # a scalar of numpy, torch or jax
         value = value.item()
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, (int, float)):
         return value
     if hasattr(value, "__float__") and not hasattr(value, "shape"):
         return float(value)

@@ -8,6 +8,8 @@ from typing import Any
 from evolve.records import Result, Status
 
 SCORE = "combined_score"
+PRIVATE = "private."
+"""What begins the name of a metric that is stored, but kept out of the score and of all that a prompt shows."""
 LONGEST_FEEDBACK = 6000
 ELISION = " […] "
 """What stands for the middle of a text that was shortened."""
@@ -58,6 +60,12 @@ def reported_failure(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -
     return None
 
 
+def summary(metrics: Mapping[str, Any]) -> str:
+    """Returns the public metrics that are not texts, in one line."""
+    shown = {name: value for name, value in _public(metrics).items() if not (isinstance(value, str) and value)}
+    return clip(", ".join(_format_metric(name, value) for name, value in shown.items()), _LONGEST_MESSAGE)
+
+
 def read_failure(status: Status, cause: str, metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> Result:
     """Returns a failed result. A text that the evaluator gave under several names enters its feedback once."""
     first_names: dict[str, str] = {}
@@ -79,8 +87,7 @@ def read_metrics(
     if not math.isfinite(score):
         return Result("invalid", message=f"the score is {score}, not a finite number", feedback=feedback)
     stored = _storable(metrics)
-    summary = ", ".join(_format_metric(name, value) for name, value in stored.items() if name not in texts)
-    return Result("ok", score, stored, clip(summary, _LONGEST_MESSAGE), feedback)
+    return Result("ok", score, stored, summary(stored), feedback)
 
 
 def clip(text: str, length: int) -> str:
@@ -96,7 +103,7 @@ def _score(metrics: Mapping[str, Any], feature_dimensions: Collection[str]) -> f
 
     As in OpenEvolve, feature dimensions stay out of the mean unless they are the only numbers.
     """
-    numbers = {name: value for name, value in metrics.items() if type(value) in (int, float)}
+    numbers = {name: value for name, value in _public(metrics).items() if type(value) in (int, float)}
     objectives = [value for name, value in numbers.items() if name not in feature_dimensions]
     try:
         if SCORE in metrics:
@@ -106,8 +113,12 @@ def _score(metrics: Mapping[str, Any], feature_dimensions: Collection[str]) -> f
         return None
 
 
+def _public(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in metrics.items() if not name.startswith(PRIVATE)}
+
+
 def _texts(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> dict[str, str]:
-    text_metrics = {name: value for name, value in metrics.items() if isinstance(value, str) and value}
+    text_metrics = {name: value for name, value in _public(metrics).items() if isinstance(value, str) and value}
     return text_metrics | {name: str(value) for name, value in artifacts.items()}
 
 

@@ -10,7 +10,7 @@ from evolve.errors import UserError
 from evolve.records import Job, Result
 from evolve.sandbox import Died, Overtime, Sandbox
 from evolve.system.bundles import FileBundle
-from evolve.tasks.folders import layout
+from evolve.tasks.folders import environment, layout
 from evolve.tasks.folders.scores import SCORE, clip, read_failure, read_metrics, reported_failure
 from evolve.tasks.folders.task import FolderTask
 
@@ -28,15 +28,16 @@ class _Verdict(BaseModel):
 class ScriptTask(FolderTask):
     """Selection calls `evaluate.sh PROGRAM train`, and the closing measurement `evaluate.sh PROGRAM test`."""
 
-    holds_out = True
     find_evaluator = staticmethod(layout.require_script)
 
-    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
+    def measure(self, job: Job, sandbox: Sandbox) -> Result:
         from evolve.sandbox.docker.script import SCRATCH, run_script
 
         if sandbox.name != "docker":
             raise UserError(layout.NEEDS_DOCKER.format(self._evaluator))
         settings = self.settings
+        if settings.gpu or settings.model or self._has_own_python:
+            raise UserError("task.gpu, task.model, task.python and task.install do not go with a folder's Dockerfile")
         program = f"{SCRATCH}/evolved_program{self.language.extension}"
         mode = "test" if job.holdout else "train"
         try:
@@ -47,7 +48,7 @@ class ScriptTask(FolderTask):
                 (program, job.source.encode(errors="replace")),
                 self._caps,
                 settings.timeout,
-                {name: str(value) for name, value in settings.env.items()},
+                environment.variables(settings.env),
             )
         except Overtime:
             return self._too_slow

@@ -6,7 +6,7 @@ from evolve.config.settings import dump_settings, load_settings
 from evolve.errors import UserError
 from evolve.launch.configure import configure
 from evolve.system.files import read_text
-from evolve.tasks.folders.task import FolderSettings
+from evolve.tasks.folders.settings import FolderSettings
 from evolve.tasks.registry import load_task
 
 

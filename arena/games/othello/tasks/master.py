@@ -21,8 +21,8 @@ The program must stay readable, and load in {load_seconds:g} s, which is off the
 sets, `me` (to move) and `opp`, whose bit 8 * row + col is (row, col). Values are for the side to move, and one disc \
 of the final margin is 32. Only wins, draws and losses count.
 
-- `othello.bitboard`, also inside numba code: `legal_moves(me, opp)`, `play(me, opp, move)`, `count(squares)`, \
-`lowest(squares)`, `square_of(move)`.
+- `othello.bitboard`, also inside numba code: `legal_moves(me, opp)`; `play(me, opp, move)`, which returns (their \
+discs, mine); `count(squares)`; `lowest(squares)`; `square_of(move)`.
 - `othello.features`, likewise: `CORNERS`, `X_SQUARES`, `C_SQUARES`, `EDGES`, `around(squares)`, `stable(discs)`, \
 `odd_quadrants(empty)`.
 - `Network(tables, width, phases, state)` is the evaluation. A child inherits its parent's weights, also for a changed \
@@ -33,8 +33,9 @@ entries, and there may be 16. Its values are cached already. To add terms, write
 variation search at 15 to 20 million nodes a second, with a table that lasts between moves. Its first line has depth \
 0, and its last may repeat a depth with a better move from a search that was cut short. It uses aspiration windows.
 - To drive the search yourself, call `begin(seconds)` once for the move, and then \
-`probe(me, opp, depth, confidence, alpha, beta, last_line)`, which returns a `Line` and fails soft. Values lie within \
-4095 of 0. Once `stopped` is true, the last value means nothing, though its square is sound.
+`probe(me, opp, depth, confidence, alpha, beta, last_line)`, which fails soft and returns an `engines.searcher.Line`. \
+It keeps the square of `last_line` unless a move raises `alpha`. The root itself is never pruned. Values lie within \
+4095 of 0. Once `stopped` is true, the last value means nothing, but its square is sound.
 - {allow}
 - With 12 empty squares or fewer, a search to the end is always exact. All other pruning and ordering follows the \
 class `engines.searcher.Style`. Subclass it to replace any rule:
@@ -63,7 +64,7 @@ class MasterTask(Task[LeagueSettings]):
         "task.labels": True,
         "task.clock_ms": 100,
         "task.games": 200,
-        "task.challenge_score": 0.5,
+        "task.challenge_score": 0.47,  # below a half, since a title's rating includes the luck that won it
         "task.confirm_games": 100,
     }
 
@@ -85,7 +86,8 @@ class MasterTask(Task[LeagueSettings]):
             " to a hundred times as long, and must be strong on those too.\n\nIt plays the reigning"
             " champion and earlier ones from varied openings, which mostly bypass the book. Its score is a TrueSkill"
             " rating, kept below the champion's unless a sequential test shows it to be about"
-            f" {self.settings.sprt[1]:g} Elo better. Results read wins-draws-losses.\n\n{tools}"
+            f" {self.settings.sprt[1]:g} Elo better, and it holds up on a longer clock."
+            f" Results read wins-draws-losses.\n\n{tools}"
         )
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:

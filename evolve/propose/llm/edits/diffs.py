@@ -26,6 +26,10 @@ class Hunk(NamedTuple):
 
     search: list[str]
     replace: list[str]
+    heading: str = ""
+    """The last line of text before it, if that came after the block before. In a project it names the file."""
+    number: int = 0
+    """Its place in the reply, if it is applied apart from some earlier blocks."""
 
 
 def parse(answer: str) -> tuple[str, list[Hunk]]:
@@ -35,6 +39,7 @@ def parse(answer: str) -> tuple[str, list[Hunk]]:
     prose: list[str] = []
     hunks: list[Hunk] = []
     inside: list[str] | None = None
+    heading = ""
     for line in answer.split("\n"):
         if _OPENING.fullmatch(line):
             if inside is not None:
@@ -45,12 +50,13 @@ def parse(answer: str) -> tuple[str, list[Hunk]]:
         elif _CLOSING.fullmatch(line):
             if inside is None:
                 raise Unusable(f"block {len(hunks) + 1} has no `<<<<<<< SEARCH` line")
-            hunks.append(_divide(inside, len(hunks) + 1))
-            inside = None
+            hunks.append(_divide(inside, len(hunks) + 1)._replace(heading=heading))
+            inside, heading = None, ""
         elif inside is not None:
             inside.append(line)
         elif not _FENCE.fullmatch(line):
             prose.append(line)
+            heading = line if line.strip() else heading
     if inside is not None:
         raise Unusable(f"block {len(hunks) + 1} is cut off: it has no `>>>>>>> REPLACE` line")
     return "\n".join(prose).strip(), hunks
@@ -60,7 +66,8 @@ def apply(source: str, hunks: list[Hunk], language: Language = PYTHON, longest: 
     """Returns the source after all the blocks. It stops early once the program is far over `longest` characters."""
     document = Document(source, language.syntax)
     size_limit = len(source) + longest
-    for number, hunk in enumerate(hunks, 1):
+    for place, hunk in enumerate(hunks, 1):
+        number = hunk.number or place
         try:
             if hunk.search:
                 _replace(document, hunk, language.syntax, size_limit)

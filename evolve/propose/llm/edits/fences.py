@@ -24,6 +24,8 @@ class Block:
     tag: str
     """The word after the opening fence, in lower case."""
     closed: bool
+    heading: str = ""
+    """The last line of text before it."""
 
 
 def split_blocks(reply: str, syntax: Syntax) -> tuple[str, list[Block]]:
@@ -40,7 +42,8 @@ def split_blocks(reply: str, syntax: Syntax) -> tuple[str, list[Block]]:
         closing = find_closing(reply, opening)
         lines = reply[opening.end() + 1 : closing.start() if closing else len(reply)].split("\n")
         text = "\n".join(line.removeprefix(opening["indent"]) for line in lines[:-1])
-        blocks.append(Block(text, opening["fence"], opening["tag"].lower(), closed=bool(closing)))
+        heading = prose[-1].rstrip().rpartition("\n")[2]
+        blocks.append(Block(text, opening["fence"], opening["tag"].lower(), bool(closing), heading))
         position = closing.end() + 1 if closing else len(reply)
     return "".join(prose) + reply[position:], blocks
 

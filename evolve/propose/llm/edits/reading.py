@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from evolve import project
 from evolve.errors import Unusable
-from evolve.propose.llm.edits import diffs
+from evolve.propose.llm.edits import diffs, project_edits
 from evolve.propose.llm.edits.replies import Parts, split_reply, split_thoughts
 from evolve.records import Completion
 from evolve.source import blocks
@@ -24,6 +25,9 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
     if len(completion.text) > LONGEST_REPLY:
         raise Unusable(f"the reply is longer than the limit of {LONGEST_REPLY:,} characters")
     thoughts, answer = split_thoughts(completion.text)
+    if project.is_project(parent):
+        reasoning, source = project_edits.edit(answer, parent, completion.cut_off, longest)
+        return Parts(reasoning or thoughts, source)
     reasoning, hunks = diffs.parse(answer)
     if hunks and _is_example_in(parent, hunks[0]):
         hunks = []
@@ -38,6 +42,8 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
         source = task.complete(code)
     if len(source) > longest:
         raise Unusable(f"the program has {len(source):,} characters, and the limit is {longest:,}")
+    if project.is_project(source):
+        raise Unusable("the program must be one file")
     source = blocks.enforce(parent, source, task.language)
     if error := task.language.syntax_error(source):
         raise Unusable(f"the program does not parse: {error}")

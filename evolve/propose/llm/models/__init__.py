@@ -1,10 +1,12 @@
 """Where completions come from."""
 
 from evolve.config.plugins import CLASS_NAME, is_plugin, load_class
-from evolve.propose.llm.models.base import KEY_VARIABLE, LLMInterface, PromptTooLong, estimate_tokens, redact
+from evolve.propose.llm.models.base import LLMInterface, PromptTooLong
 from evolve.propose.llm.models.chat import ChatModel
 from evolve.propose.llm.models.command import CommandModel
 from evolve.propose.llm.models.inbox import InboxModel
+from evolve.system.keys import KEY_VARIABLE, redact
+from evolve.tokens import estimate_tokens
 
 __all__ = ["KEY_VARIABLE", "LLMInterface", "PromptTooLong", "estimate_tokens", "is_local", "model_class", "redact"]
 

@@ -1,20 +1,14 @@
 """The interface of a model, and the retry logic that the built-in models share."""
 
 import asyncio
-import math
-import os
 import random
 from abc import ABC, abstractmethod
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import Fault
 from evolve.records import Completion, Prompt
+from evolve.system.keys import redact
 
-KEY_VARIABLE = "OPENAI_API_KEY"
-CHARACTERS_PER_TOKEN = 3
-"""Code has three to four characters per token, so estimates of tokens err on the high side."""
-
-_SHORTEST_SECRET = 8
 _LONGEST_WAIT = 120
 
 
@@ -69,13 +63,3 @@ class Retrying(LLMInterface):
 
     def fault(self, what: str, detail: str) -> Fault:
         return Fault(f"the model {self.name} {what}: {redact(detail)[:400]}")
-
-
-def estimate_tokens(text: str) -> int:
-    return math.ceil(len(text) / CHARACTERS_PER_TOKEN)
-
-
-def redact(text: str) -> str:
-    """Returns the text without the API key. A short key is left in: it is a placeholder, and could be any word."""
-    key = os.environ.get(KEY_VARIABLE, "").strip()
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import UserError
-from evolve.propose.llm.models.base import KEY_VARIABLE, PromptTooLong, Retrying, TransientError
+from evolve.propose.llm.models.base import PromptTooLong, Retrying, TransientError
 from evolve.records import Completion, Prompt
+from evolve.system.keys import KEY_VARIABLE
 
 _TOO_LONG = re.compile(r"exceed_context_size|context[_ ](length|window|size)|prompt is too long", re.IGNORECASE)
 _REMEDIES = {
