@@ -14,7 +14,7 @@ from evolve.confirmation import Confirmation, Lead
 from evolve.errors import BudgetSpent, Fault, UserError
 from evolve.execution.concurrency import gather, run_concurrently, run_to_completion
 from evolve.execution.executor import Executor
-from evolve.launch.assembly import check_source, prepare, read_source, read_starts
+from evolve.launch.assembly import check_kind, prepare, read_source, read_starts
 from evolve.launch.configure import configure
 from evolve.launch.forking import fork
 from evolve.launch.from_functions import optimise
@@ -186,8 +186,7 @@ def evaluate(
     if holdout and not loaded.holds_out:
         raise UserError(f"{task} has no held-out cases; leave out --holdout")
     source = read_source(str(program), loaded)
-    if is_project(source):
-        check_source(str(program), source, loaded)
+    check_kind(str(program), source, loaded)
 
     async def judge(executor: Executor) -> Result:
         job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 import click
-from rich.table import Table
+from rich.table import Column, Table
 
 from evolve import api
 from evolve.ui.progress import TerminalObserver, format_score
@@ -38,7 +38,8 @@ def list_programs(folder: str, top: int | None, form: str, as_json: bool) -> Non
     elif form == "csv":
         sys.stdout.write(csv_table([_flat(row) for row in rows]))
     else:
-        table = Table("id", "parent", "score", "origin", "change", "result", box=None, pad_edge=False)
+        wide = (Column(name, no_wrap=True, ratio=1) for name in ("change", "result"))
+        table = Table("id", "parent", "score", "origin", *wide, box=None, pad_edge=False, expand=True)
         for row in rows:
             score = row["status"] if row["score"] is None else format_score(row["score"]) + " front" * row["on_front"]
             texts = (" ".join(row[key].split())[:200] for key in ("reasoning", "message"))

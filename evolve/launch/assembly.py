@@ -109,14 +109,24 @@ def read_source(text: str, task: Task[Any]) -> str:
 
 def check_source(name: str, source: str, task: Task[Any]) -> None:
     """Raises `UserError` if a user's program cannot join a run of the task."""
+    check_kind(name, source, task)
+    try:
+        blocks.has_blocks(source)
+    except Unusable as error:
+        raise UserError(f"in {name}, {error}") from None
+
+
+def check_kind(name: str, source: str, task: Task[Any]) -> None:
+    """Raises `UserError` for a project where the task takes one file, for the reverse, or for a damaged project."""
     try:
         if project.is_project(source):
             project.check(source)
-        blocks.has_blocks(source)
     except Unusable as error:
         raise UserError(f"in {name}, {error}") from None
     if project.is_project(source) and not task.takes_projects:
         raise UserError(f"{name} is a project of several files, and this task's programs are one file")
+    if not project.is_project(source) and any(map(project.is_project, task.starts().values())):
+        raise UserError(f"{name} is one file, and this task's programs are folders; give the whole folder")
 
 
 def read_starts(settings: Settings, task: Task[Any]) -> list[Start]:

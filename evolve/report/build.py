@@ -53,7 +53,8 @@ def _report(run: Run, live: bool) -> str:
             history.add(program)
     pictures = _pictures(run, task, programs, history, live) if programs else [Picture("Nothing yet", "No programs.")]
     sources = ", ".join(settings.model.names) or "mutation"
-    subtitle = f"{run.path.resolve().name} · by {sources} · {settings.search.name} search · seed {settings.seed}"
+    search = "pareto" if settings.search.objectives and settings.search.name == "topk" else settings.search.name
+    subtitle = f"{run.path.resolve().name} · by {sources} · {search} search · seed {settings.seed}"
     if live:
         subtitle += " · running"
     return page(Path(settings.task_name).name, subtitle, pictures, list(_tiles(status)))

@@ -80,7 +80,7 @@ def test_a_list_has_every_program_best_first_and_its_csv_holds_no_formula(lab):
     assert [row["metrics.combined_score"] for row in table] == ["7", "1", "0"]
     assert table[2]["reasoning"] == "'=HYPERLINK(1)"
     shown = command("evolve", "list", lab.path).stdout
-    assert "[red]up" in shown and "\x1b" not in shown
+    assert "[red]" in shown and "\x1b" not in shown
 
 
 def test_a_stopped_run_takes_a_hint_and_a_program_into_its_lineage(lab, tmp_path):

@@ -146,6 +146,8 @@ def test_a_model_evolves_a_project_which_is_stored_once_exported_and_forked(lab,
         assert texts(read_folder(folder)[0]) == expected
     assert texts(status.best_source) == expected
     assert api.evaluate(lab.task, tmp_path / "out").score == 24
+    with pytest.raises(UserError, match="give the whole folder"):
+        api.add(lab.path, tmp_path / "out/pkg/a.py")
     with sqlite3.connect(lab.path / "run.db") as database:
         assert database.execute("SELECT count(*) FROM files").fetchone() == (len(FILES) + 3,)
     (lab.path / "best/pkg/a.py").write_text("a = 'my own edit'\n")
