@@ -11,7 +11,7 @@ from evolve.errors import UserError
 from evolve.propose.llm.models import is_local
 from evolve.sandbox import Sandbox
 from evolve.system.files import AnyPath, expand_home
-from evolve.tasks.folders import layout, peers
+from evolve.tasks.folders import layout, offers, peers
 from evolve.tasks.registry import is_folder, task_class
 
 FOLDERS_MODELS = "config"
@@ -19,7 +19,7 @@ FOLDERS_MODELS = "config"
 
 _USERS_OWN = (
     "model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env",
-    "task.python", "task.install", "task.model",
+    "task.python", "task.install", "task.model", "task.parent_files",
 )  # fmt: skip
 """Settings that reach outside the sandbox. A task's folder may be a stranger's, so its config may not set them."""
 _PATHS = {"prompt.templates", "starts", "import_path", "task.readable", "task.python"}
@@ -49,8 +49,9 @@ def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say
     settings = load_settings(defaults, given, flags, {"task.name": task})
     if settings.sandbox == "none" and "sandbox" not in flags:
         raise UserError("a config file may not turn the sandbox off; pass --sandbox none yourself")
-    if is_folder(task) and layout.find_script(Path(task)) and Sandbox(settings.sandbox).name == "docker":
-        settings = load_settings({"task.dockerfile": True}, settings.model_dump())
+    if is_folder(task):
+        implied = offers.implied_settings(Path(task), _may_use_dockerfile(Path(task), settings), say)
+        settings = load_settings(implied, defaults, given, flags, {"task.name": task})
     if offered.models and not settings.model.names:
         names = ", ".join(offered.models)
         say(f"The task's config names {names}. No model is called unless you ask: add --model {FOLDERS_MODELS}")
@@ -94,6 +95,11 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
         folders = (*settings.import_path, str(config.parent if config else "."), ".")
         pinned["import_path"] = list(dict.fromkeys(str(Path(folder).resolve()) for folder in folders))
     return load_settings(settings.model_dump(), pinned)
+
+
+def _may_use_dockerfile(folder: Path, settings: Settings) -> bool:
+    has_one = layout.find_script(folder) or layout.find_harbor_test(folder)
+    return bool(has_one and settings.task.get("dockerfile", True)) and Sandbox(settings.sandbox).name == "docker"
 
 
 def _feature_dimensions(search: SearchSettings, offered: peers.PeerConfig) -> list[str]:

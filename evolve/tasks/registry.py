@@ -9,6 +9,7 @@ from typing import Any
 from evolve.config.settings import validate
 from evolve.errors import UserError
 from evolve.tasks.base import Task
+from evolve.tasks.folders.harbor import HarborTask
 from evolve.tasks.folders.script import ScriptTask
 from evolve.tasks.folders.settings import FolderSettings
 from evolve.tasks.folders.task import FolderTask
@@ -33,6 +34,8 @@ def is_folder(name: str) -> bool:
 def load_task(name: str, settings: Mapping[str, Any]) -> Task[Any]:
     if is_folder(name):
         chosen = validate(FolderSettings, settings, "task.")
-        return (ScriptTask if chosen.dockerfile else FolderTask)(chosen, Path(name))
+        if not chosen.dockerfile:
+            return FolderTask(chosen, Path(name))
+        return (HarborTask if chosen.solution_path else ScriptTask)(chosen, Path(name))
     found = task_class(name)
     return found(validate(found.Settings, settings, "task."))

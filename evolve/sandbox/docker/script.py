@@ -39,13 +39,20 @@ def run_script(
     caps: Caps,
     seconds: float,
     environment: dict[str, str],
+    layer: tuple[FileBundle, str] | None = None,
 ) -> Finished:
-    """Run `command` with `file` (a path under `SCRATCH`, and its content) in place, for `seconds` of wall time."""
+    """Run `command` with `file` (a path under `SCRATCH`, and its content) in place, for `seconds` of wall time.
+
+    `layer` is a second build context, and the Dockerfile instructions that add it to the image of `context`.
+    """
     path, content = file
     mark = secrets.token_hex(8)
     with calling():
         client = connect()
         image = images.build(client, "the task's Dockerfile", context, {}, {})
+        if layer:
+            files, instructions = layer
+            image = images.build(client, "the task's tests", files, {"Dockerfile": f"FROM {image}\n{instructions}"}, {})
         shell = ["/bin/sh", "-c", _SHELL, "sh", str(len(content)), path, mark, *command]
         container = Container(client, cleaner.label, image, shell, caps, SCRATCH, environment=environment)
     output = {STDOUT: bytearray(), STDERR: bytearray()}

@@ -11,9 +11,10 @@ from evolve.system.files import read_text
 SCRIPT = "evaluate.sh"
 HELD_OUT = "holdout"
 """The folder that only `evaluate_holdout` can read."""
-NEEDS_DOCKER = "{} runs in the image of the Dockerfile beside it; add --sandbox docker"
+NEEDS_DOCKER = "{} runs in the image of the task's Dockerfile; add --sandbox docker"
 
 _EVALUATORS = ("evaluator.py", "evaluator/evaluator.py", "evaluate.py", "evaluator/evaluate.py")
+_HARBOR_FILES = ("tests/test.sh", "environment/Dockerfile", "instruction.md")
 _START = re.compile(r"(initial|init_program|initial_program\w*)\.\w+", re.IGNORECASE)
 _START_FOLDER = re.compile(r"initial_program\w*", re.IGNORECASE)
 _EVALUATES_HOLDOUT = re.compile(r"^(?:(?:async )?def |from .* import .*\b)?evaluate_holdout\b", re.MULTILINE)
@@ -31,13 +32,29 @@ _SHARED_LIBRARIES = (
 _SHARED_STANDARD = sys.stdlib_module_names - {"antigravity", "this", "idlelib", "readline", "tkinter", "turtle"}
 
 
+def find_python_evaluator(folder: Path) -> Path | None:
+    return next((folder / name for name in _EVALUATORS if (folder / name).is_file()), None)
+
+
 def find_evaluator(folder: Path) -> Path:
-    for name in _EVALUATORS:
-        if (folder / name).is_file():
-            return folder / name
-    if script := find_script(folder):
+    if evaluator := find_python_evaluator(folder):
+        return evaluator
+    if script := find_script(folder) or find_harbor_test(folder):
         raise UserError(NEEDS_DOCKER.format(script))
+    if (folder / "task.toml").is_file():
+        require_harbor_test(folder)
     raise UserError(f"{folder} is not a task: it has no evaluator.py or evaluate.py")
+
+
+def find_harbor_test(folder: Path) -> Path | None:
+    """Returns the folder's `tests/test.sh`, if the folder is in Harbor's format."""
+    return folder / _HARBOR_FILES[0] if all((folder / name).is_file() for name in _HARBOR_FILES) else None
+
+
+def require_harbor_test(folder: Path) -> Path:
+    if missing := [name for name in _HARBOR_FILES if not (folder / name).is_file()]:
+        raise UserError(f"{folder} has no {missing[0]}, which a task in Harbor's format needs")
+    return folder / _HARBOR_FILES[0]
 
 
 def find_script(folder: Path) -> Path | None:
@@ -92,10 +109,10 @@ def worth_preloading(paths: list[Path]) -> tuple[str, ...]:
     return (*shared, *sorted((imported & _SHARED_STANDARD) - shadowed))
 
 
-def libraries(folders: list[Path]) -> tuple[str, ...]:
+def libraries(folders: list[Path], more_files: Iterable[Path] = ()) -> tuple[str, ...]:
     """Returns the third-party packages that the Python files in these folders, and one level below, import."""
     found = (path for folder in folders for pattern in ("*.py", "[!.]*/*.py") for path in folder.glob(pattern))
-    paths = [path for path in found if path.is_file() and not (path.parent / "run.db").exists()]
+    paths = [path for path in (*found, *more_files) if path.is_file() and not (path.parent / "run.db").exists()]
     own_modules = {path.stem for path in paths}
     own_packages = {path.parent.name for path in paths if path.parent not in folders}
     known = {*sys.stdlib_module_names, *own_modules, *own_packages, "openevolve", "skydiscover"}

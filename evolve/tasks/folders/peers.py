@@ -1,4 +1,4 @@
-"""Reads the `config.yaml` of OpenEvolve and SkyDiscover as our settings."""
+"""Reads the `config.yaml` of OpenEvolve, SkyDiscover and ShinkaEvolve as our settings."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from evolve.source.languages import extension_for
 from evolve.system.files import read_text
 from evolve.system.machine import cores
 from evolve.tasks.folders.settings import FolderSettings
-from evolve.tasks.folders.task import OPENEVOLVE_THRESHOLDS
+from evolve.tasks.folders.stages import OPENEVOLVE_THRESHOLDS
 
 _BEAM = ("beam_width", "beam_selection_strategy", "beam_diversity_weight", "beam_temperature", "beam_depth_penalty")
 _RENAMED = {
@@ -24,6 +24,8 @@ _RENAMED = {
     "max_solution_length": "longest_program",
     "max_code_length": "longest_program",
     "max_parallel_iterations": "model.concurrency",
+    "evo_config.num_generations": "iterations",
+    "evo_config.task_sys_msg": "task.brief",
     "file_suffix": "task.extension",
     "llm.temperature": "model.temperature",
     "llm.max_tokens": "model.max_tokens",
@@ -49,7 +51,9 @@ _SEARCHES: dict[str, dict[str, Any]] = {
     "openevolve": {"search.name": "map_elites"},
     "gepa": {"search.controller": ["gating"]},
 }
-_PEER_KEY = re.compile(r"(llm|evaluator|database)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level")
+_PEER_KEY = re.compile(
+    r"(llm|evaluator|database|evo_config)\.|max_(it|code|sol|par)|diff_based|checkpoint_|language$|log_level"
+)
 _OWN_KEY = re.compile(
     r"(model|task)\.|(iterations|minutes|workers|starts|longest_program|search\.(name|controller|objectives))$"
 )
@@ -83,6 +87,11 @@ def translate(values: Mapping[str, Any], path: Path, say: Callable[[str], None])
     """Translates a peer's config. These often carry misplaced or obsolete keys, which are listed in one warning."""
     remaining = {key: _expand(value) for key, value in _leaves(values) if value is not None}
     config = PeerConfig(api_base=remaining.pop("llm.api_base", None), models=_pop_models(remaining))
+    if remaining.get("benchmark.enabled") and remaining.get("benchmark.resolver"):
+        say(
+            f"warning: {path} has SkyDiscover fetch the problem and its starting program. That step is not run here,"
+            " and the sandbox has no network, so put the problem's files and an initial_program into the folder"
+        )
     ignored = []
     if isinstance(values.get("database"), Mapping):
         config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": OPENEVOLVE_THRESHOLDS}

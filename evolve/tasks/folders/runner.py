@@ -2,6 +2,7 @@
 
 Messages are JSON. The first names the evaluator and holds the candidate, and is answered with the evaluator's
 functions. Each later one names a function, and is answered with metrics and artifacts. Any answer may be an `error`.
+An evaluator that is a script has the one function `__main__`.
 
 It may run under the evaluator's own Python, so it keeps to Python 3.9 and the standard library.
 In a new fork every object touched costs a page fault, so paths stay strings here and importlib is left alone.
@@ -16,7 +17,6 @@ import random
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,33 +27,19 @@ from evolve.sandbox.tracebacks import describe
 FUNCTIONS = ("evaluate", "evaluate_stage1", "evaluate_stage2", "evaluate_stage3", "evaluate_holdout", "main")
 
 _LONGEST_TEXT = 20_000
-_PEER_MODULES = ("openevolve.evaluation_result", "skydiscover.evaluation.evaluation_result")
-
-
-@dataclass
-class EvaluationResult:
-    metrics: dict[str, Any]
-    artifacts: dict[str, str | bytes] = field(default_factory=dict)
-
-    @classmethod
-    def from_dict(cls, metrics: dict[str, Any]) -> EvaluationResult:
-        return cls(metrics)
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.metrics | ({"artifacts": self.artifacts} if self.artifacts else {})
+_STAND_INS = f"{__file__.rpartition('/')[0]}/stand_ins"
+"""Holds packages under the peers' names, so that no peer need be installed."""
 
 
 def stand_in_for_peers() -> None:
-    """Makes `EvaluationResult` importable under the peers' module names, so that neither peer need be installed."""
-    for name in _PEER_MODULES:
-        child = None
-        while name:
-            module = sys.modules.setdefault(name, ModuleType(name))
-            vars(module).update({"EvaluationResult": EvaluationResult, "__path__": []})
-            if child:
-                setattr(module, child.__name__.rpartition(".")[2], child)
-            child = module
-            name = name.rpartition(".")[0]
+    sys.path.insert(0, _STAND_INS)
+
+
+def warm_up() -> None:
+    """Imports the usual stand-ins once, before any candidate."""
+    stand_in_for_peers()
+    for name in ("openevolve", "skydiscover"):
+        __import__(name)
 
 
 def learn(channel: Channel) -> None:
@@ -84,8 +70,11 @@ def serve(channel: Channel) -> None:
             os.unlink(program)
         _write(program, request["source"])
     folder, _, name = evaluator.removesuffix(".py").rpartition("/")
+    if request["script"]:
+        name = "__main__"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = evaluator
+    _extend_import_path(scratch, request["parent_files"], request["import_last"])
     sys.path[:0] = [folder, scratch]
     sys.argv = [evaluator]
     sys.dont_write_bytecode = True
@@ -105,6 +94,15 @@ def serve(channel: Channel) -> None:
     answer(_load, module, evaluator, request["seed"])
     while True:
         answer(_call, module, json.loads(channel.receive()), program)
+
+
+def _extend_import_path(scratch: str, parent_files: dict[str, str], last: list[str]) -> None:
+    """Makes the files from above the task's folder importable, and `last`, here and in each Python that starts here."""
+    first = [f"{scratch}/.parent"] if parent_files else []
+    if parent_files:
+        _write_project(first[0], parent_files, {})
+    sys.path[:] = [*first, *sys.path, *last]
+    os.environ["PYTHONPATH"] = ":".join(filter(None, [os.environ.get("PYTHONPATH"), *first, _STAND_INS, *last]))
 
 
 def _write(path: str, text: str) -> None:
@@ -131,13 +129,20 @@ def _load(module: ModuleType, path: str, seed: int) -> dict[str, Any]:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed)
-    with open(path, "rb", buffering=0) as file:
-        exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
+    if module.__name__ == "__main__":
+        return {"functions": ["__main__"]}
+    _execute(module, path)
     return {"functions": [name for name in FUNCTIONS if callable(getattr(module, name, None))]}
 
 
+def _execute(module: ModuleType, path: str) -> None:
+    with open(path, "rb", buffering=0) as file:
+        exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
+
+
 def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
-    outcome: Any = _call_shinka(module, Path(program)) if function == "main" else getattr(module, function)(program)
+    is_shinkas = function in ("main", "__main__")
+    outcome: Any = _call_shinka(module, Path(program)) if is_shinkas else getattr(module, function)(program)
     if hasattr(outcome, "__await__"):
         import asyncio
 
@@ -160,16 +165,36 @@ def _call(module: ModuleType, function: str, program: str) -> dict[str, Any]:
 
 
 def _call_shinka(module: ModuleType, program: Path) -> dict[str, Any]:
-    """Calls ShinkaEvolve's `main(program_path, results_dir)`, and returns the metrics from the two files it writes."""
+    """Runs an evaluator for ShinkaEvolve, and returns the metrics from the two files that it writes."""
     results = program.with_name("evaluation_results")
     results.mkdir(exist_ok=True)
-    module.main(str(program), str(results))
-    metrics, verdict = (json.loads((results / name).read_text()) for name in ("metrics.json", "correct.json"))
-    if not verdict["correct"]:
+    files = results / "metrics.json", results / "correct.json"
+    for path in files:
+        path.unlink(missing_ok=True)
+    status = _run_shinka(module, str(program), str(results))
+    metrics, verdict = (json.loads(path.read_text()) if path.exists() else None for path in files)
+    if verdict is not None and not verdict.get("correct"):
         return {"error": str(verdict.get("error") or "the evaluator found it incorrect")}
+    if status:
+        return {"error": f"the evaluator, given --program_path and --results_dir, exited with {status}"}
+    if metrics is None or verdict is None:
+        return {"error": "the evaluator did not write both metrics.json and correct.json into its results_dir"}
     artifacts = {"feedback": metrics["text_feedback"]} if metrics.get("text_feedback") else {}
     score = {"combined_score": metrics["combined_score"]}
     return {**metrics.get("public", {}), **score, "private": metrics.get("private") or {}, "artifacts": artifacts}
+
+
+def _run_shinka(module: ModuleType, program: str, results: str) -> object:
+    """Runs the script, or calls its `main(program_path, results_dir)`. Returns what it exited with, if it did."""
+    try:
+        if module.__name__ == "__main__":
+            sys.argv[1:] = ["--program_path", program, "--results_dir", results]
+            _execute(module, sys.argv[0])
+        else:
+            module.main(program, results)
+    except SystemExit as ending:
+        return ending.code
+    return None
 
 
 def _plain(value: Any) -> float | str | None:

@@ -10,7 +10,7 @@ from evolve.errors import UserError
 from evolve.records import Job, Result
 from evolve.sandbox import Died, Overtime, Sandbox
 from evolve.system.bundles import FileBundle
-from evolve.tasks.folders import environment, layout
+from evolve.tasks.folders import environment, layout, profiles
 from evolve.tasks.folders.scores import SCORE, clip, read_failure, read_metrics, reported_failure
 from evolve.tasks.folders.task import FolderTask
 
@@ -34,39 +34,52 @@ class ScriptTask(FolderTask):
         from evolve.sandbox.docker.script import SCRATCH, run_script
 
         if sandbox.name != "docker":
-            raise UserError(layout.NEEDS_DOCKER.format(self._evaluator))
+            raise UserError(layout.NEEDS_DOCKER.format(self._contents.evaluator))
         settings = self.settings
-        if settings.gpu or settings.model or self._has_own_python:
+        if settings.gpu or settings.model or settings.has_own_python:
             raise UserError("task.gpu, task.model, task.python and task.install do not go with a folder's Dockerfile")
         program = f"{SCRATCH}/evolved_program{self.language.extension}"
-        mode = "test" if job.holdout else "train"
         try:
             status, stdout, stderr = run_script(
                 sandbox.containers.cleaner,
                 self._context,
-                [_IN_THE_IMAGE, program, mode],
+                self._command(program, job),
                 (program, job.source.encode(errors="replace")),
-                self._caps,
+                profiles.caps(settings),
                 settings.timeout,
                 environment.variables(settings.env),
+                self._layer,
             )
         except Overtime:
             return self._too_slow
         except Died as death:
             return Result.failure("error", str(death))
-        log = stderr.decode(errors="replace").strip()
+        return self._read_output(status, stdout, stderr.decode(errors="replace").strip(), job)
+
+    def _command(self, program: str, job: Job) -> list[str]:
+        return [_IN_THE_IMAGE, program, "test" if job.holdout else "train"]
+
+    def _read_output(self, status: int, stdout: bytes, log: str, job: Job) -> Result:
         if status:
-            ending = "was killed, perhaps for its memory" if status == _KILLED else f"exited with {status}"
-            return Result.failure("error", f"{layout.SCRIPT} {ending}\n{clip(log, 1000)}".strip())
+            return Result.failure("error", f"{layout.SCRIPT} {describe_exit(status)}\n{clip(log, 1000)}".strip())
         result = _read(stdout, log)
         if job.holdout:
-            return replace(result, message=f"{result.message} ({layout.SCRIPT} in {mode} mode)")
+            return replace(result, message=f"{result.message} ({layout.SCRIPT} in test mode)")
         return result
+
+    @cached_property
+    def _layer(self) -> tuple[FileBundle, str] | None:
+        """Files and Dockerfile instructions to add to the task's image."""
+        return None
 
     @cached_property
     def _context(self) -> FileBundle:
         """The image's build context. It is cached, so that a log that grows in the folder causes no rebuild."""
-        return FileBundle({".": self._evaluator.parent}, self._private)
+        return FileBundle({".": self._contents.evaluator.parent}, self._contents.private)
+
+
+def describe_exit(status: int) -> str:
+    return "was killed, perhaps for its memory" if status == _KILLED else f"exited with {status}"
 
 
 def _read(stdout: bytes, log: str) -> Result:

@@ -1,7 +1,7 @@
 """The settings of a task that is a folder."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
@@ -40,6 +40,16 @@ class FolderSettings(Section):
     """The most tokens that one evaluation may spend."""
     dockerfile: bool = False
     """Whether to judge by the folder's own Dockerfile and `evaluate.sh`."""
+    solution_path: str | None = Field(None, pattern=r"^(/[\w.+-]+)+$")
+    """Where the tests of a task in Harbor's format expect the program, in its image."""
+    script: bool = False
+    """Whether the evaluator runs as a script, with ShinkaEvolve's flags `--program_path` and `--results_dir`."""
+    parent_files: tuple[Annotated[str, Field(pattern=r"^(\w+/)*\w+\.py$")], ...] = ()
+    """Python files in the folder above the task's that the evaluator imports."""
+
+    @property
+    def has_own_python(self) -> bool:
+        return bool(self.python or self.install)
 
     @field_validator("env", mode="before")
     @classmethod

@@ -126,7 +126,7 @@ def test_shinkas_main(tmp_path):
             json.dump({"correct": x > 0, "error": "negative"}, open(results_dir + "/correct.json", "w"))
     """
     task_folder(tmp_path, None, None, evaluate_py=evaluator, initial_py="x = 4", bad_py="x = -4")
-    assert api.evaluate(tmp_path, "initial.py").metrics == {"combined_score": 4, "n": 2}
+    assert api.evaluate(tmp_path, "initial.py").metrics == {"combined_score": 4, "n": 2, "private.m": 3}
     assert api.evaluate(tmp_path, tmp_path / "bad.py").message == "negative"
 
 

@@ -1,0 +1,66 @@
+"""Says what the user can do about an evaluator's error."""
+
+import re
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from evolve.sandbox import explain_refusal
+from evolve.tasks.folders import layout, parent_files
+from evolve.tasks.folders.contents import Contents
+from evolve.tasks.folders.settings import FolderSettings
+
+_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+_NO_GPU = re.compile(
+    "not compiled with CUDA|no NVIDIA driver|No CUDA GPUs|0 active drivers|CUDA is not available|CUDA not available"
+    "|no CUDA-capable device|CUDA driver version is insufficient|libcuda.so|without ATen_cuda",
+    re.IGNORECASE,
+)
+_FOLDERS_ABOVE = 3
+
+
+def remedy(error: str, contents: Contents, settings: FolderSettings, sandbox: str) -> str:
+    """Returns advice to append to an error, or an empty text."""
+    if "ModuleNotFoundError" in error or _MISSING_MODULE.search(error):
+        return _import_from_above(error, contents, settings) or _install(contents, settings) + _own_task(
+            contents.folder
+        )
+    if _NO_GPU.search(error):
+        setting = "" if settings.gpu or sandbox == "none" else ", and --set task.gpu=true, or the sandbox hides the GPU"
+        return f"; it needs an NVIDIA GPU and libraries built for CUDA{setting}{_own_task(contents.folder)}"
+    if layout.HELD_OUT in error and contents.held_out and ("PermissionError" in error or "FileNotFoundError" in error):
+        return f"; the sandbox shows {layout.HELD_OUT}/ only to evaluate_holdout"
+    refusal = "" if sandbox == "none" else explain_refusal(error)
+    return refusal and f"\n{refusal}{_own_task(contents.folder)}"
+
+
+def _import_from_above(error: str, contents: Contents, settings: FolderSettings) -> str:
+    missing = _MISSING_MODULE.search(error)
+    if not (missing and parent_files.changes_import_path(contents.evaluator)):
+        return ""
+    name = missing[1][:100]
+    for above in contents.folder.parents[:_FOLDERS_ABOVE]:
+        is_module = (above / f"{name}.py").is_file()
+        if is_module and above == contents.folder.parent:
+            names = ",".join([*settings.parent_files, f"{name}.py"])
+            return f"; the sandbox hides the folder above the task's, so add --set task.parent_files={names}"
+        if (is_module or any((above / name).glob("*.py"))) and str(above) not in settings.readable:
+            return f"; the sandbox hides {above}; if candidates may read all of it, add --set task.readable={above}"
+    return ""
+
+
+def _install(contents: Contents, settings: FolderSettings) -> str:
+    if settings.has_own_python:
+        return ""
+    if contents.requirements:
+        return f"; to install {contents.requirements.name} into an environment of its own, add --install"
+    return "; install it beside othello-arena, or name an environment that has it with --set task.python=FOLDER"
+
+
+@cache
+def _own_task(folder: Path) -> str:
+    """Names our task for the same problem. The peers call their folders after the problem, as we do our tasks."""
+    for name in entry_points(group="evolve.tasks").names:
+        if name.rpartition(":")[2] == folder.name.lower():
+            return f"\nThis problem is also built in: evolve run {name}"
+    return ""
