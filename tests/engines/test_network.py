@@ -108,7 +108,7 @@ def test_a_state_gives_back_the_same_network(labelled):
         (["f1 e1 d1 c1 b1 a1", *EVERY_VIEW[1:]], 32, 1, 0),
         (EVERY_VIEW, 32, 4, 0),
         (EVERY_VIEW, 96, 1, 0.02),
-        ([name for name in EVERY_VIEW if name not in ("c3", "frontier: c2 d2 c3")], 32, 1, 0.1),
+        ([name for name in EVERY_VIEW if name != "c3"], 32, 1, 0.02),
     ],
     ids=["added", "grown", "reordered", "phases", "wider", "dropped"],
 )

@@ -4,7 +4,7 @@ import random
 
 from evolve.config.settings import SearchSettings
 from evolve.errors import UserError
-from evolve.pareto import Front
+from evolve.pareto import SCORE, Front
 from evolve.records import Program
 from evolve.search.selection.base import ProgramDatabase, Sample
 
@@ -14,9 +14,7 @@ class Pareto(ProgramDatabase):
 
     def __init__(self, settings: SearchSettings) -> None:
         super().__init__(settings)
-        if len(settings.objectives) < 2:
-            raise UserError("a Pareto front needs two objectives or more, as in --set search.objectives=score,-size")
-        self.front = Front(settings.objectives)
+        self.front = Front(settings.objectives or [SCORE])
 
     def add(self, program: Program) -> None:
         if not self.front.add(program) and not self.front.programs:

@@ -45,7 +45,6 @@ def test_the_front_holds_the_programs_that_no_other_beats_and_breeds_from_them(t
     ("settings", "cause"),
     [
         ({"search.objectives": "score,-kost"}, "names kost.*choose from score, combined_score, cost"),
-        ({"search.objectives": "score"}, "two objectives"),
         ({"search.objectives": "score,cost", "search.name": "beam"}, "cannot go with --search beam"),
     ],
 )

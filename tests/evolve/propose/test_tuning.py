@@ -35,7 +35,7 @@ def tune(lab, start, iterations, trials=12, **settings):
 
 def trials_of(path):
     with Run(path) as run:
-        return run.store.trial_scores()
+        return list(run.store.trial_scores())
 
 
 def optimise(source, score, generations):
