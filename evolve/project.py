@@ -39,20 +39,22 @@ def is_project(source: str) -> bool:
 
 def join(files: Iterable[File]) -> str:
     """Returns the text of a project, with its files in the order of their names."""
-    return from_chunks(f"{file.name}{_ADDED * file.added}\n{file.text}" for file in sorted(files))
+    return from_chunks(tuple(map(_write_chunk, sorted(files))))
 
 
 def files_of(source: str) -> dict[str, File]:
     return {file.name: file for file in map(_read_chunk, chunks_of(source))}
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def chunks_of(source: str) -> tuple[str, ...]:
     """Returns each file's name and text as one string. Equal chunks are one object, which all programs share."""
     return tuple(map(sys.intern, source.removeprefix(_HEADING).split(_SEPARATOR)))
 
 
-def from_chunks(chunks: Iterable[str]) -> str:
+@lru_cache(maxsize=16)
+def from_chunks(chunks: tuple[str, ...]) -> str:
+    """It is cached, so that a text that is asked for again is the same object, and need not be hashed again."""
     return _HEADING + _SEPARATOR.join(chunks)
 
 
@@ -93,6 +95,11 @@ def _check_names(names: tuple[str, ...]) -> None:
         raise Unusable(f"{min(clashes)} would be both a file and a folder")
     if len(set(names)) < len(names):
         raise Unusable("two of its files have the same name")
+
+
+@lru_cache(maxsize=4 * MOST_FILES)
+def _write_chunk(file: File) -> str:
+    return f"{file.name}{_ADDED * file.added}\n{file.text}"
 
 
 @lru_cache(maxsize=4 * MOST_FILES)

@@ -34,7 +34,7 @@ class Sources:
         if unread := [digest for digest in digests if digest not in self._chunks]:
             rows = connection.execute(sa.select(files).where(files.c.digest.in_(unread)))
             self._chunks.update((row.digest, row.content) for row in rows)
-        return project.from_chunks(map(self._chunks.__getitem__, digests))
+        return project.from_chunks(tuple(self._chunks[digest] for digest in digests))
 
 
 @lru_cache(maxsize=4 * project.MOST_FILES)

@@ -43,7 +43,7 @@ class ContextBuilder:
         )
         self._environment.filters |= {
             "fenced": lambda code, language=task.language.name: fenced(code, language),
-            "fenced_file": lambda file: fenced(file.text, language_of(file).name),
+            "fenced_file": _fenced_file,
             "is_project": project.is_project,
             "score": _score,
             "compared_with": _comparison,
@@ -105,6 +105,11 @@ def _read_context(task: Task[Any], settings: Settings) -> list[project.File]:
 def context_builder(task: Task[Any], settings: Settings) -> ContextBuilder:
     """Makes the builder that `prompt.builder` names."""
     return load_class(settings.prompt.builder, ContextBuilder, {"templates": ContextBuilder})(task, settings)
+
+
+@lru_cache(maxsize=project.MOST_FILES)
+def _fenced_file(file: project.File) -> str:
+    return fenced(file.text, language_of(file).name)
 
 
 def _interval(program: Program) -> tuple[float, float] | None:
