@@ -47,7 +47,7 @@ class LeagueSettings(Section):
 
     openings: Literal["random", "balanced"] = "random"
     labels: bool = False
-    """Whether evaluations are first compared on labelled positions. If they differ, that decides a mutant's fate."""
+    """Whether evaluations are first compared on labelled positions. A mutant with no gain there plays no games."""
     mutant_clock_ms: int = Field(30, ge=1, le=LONGEST_CLOCK_MS)
     mutant_sprt: tuple[float, ...] = Field((-40, 0), min_length=2, max_length=2)
     """The clock and the test for a mutant that is better on the labels. Its games need only show no loss."""
@@ -239,7 +239,7 @@ class League:
 
 
 def _clearly_trails(tally: Tally) -> bool:
-    """Whether it is behind by more than a standard error."""
+    """Whether the first player is behind by more than a standard error."""
     gain = elo.estimate(tally.pentanomial)
     return gain.elo + (gain.high - gain.elo) / elo.Z < 0
 

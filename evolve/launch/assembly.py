@@ -73,10 +73,9 @@ def assemble(settings: Settings, task: Task[Any], *, with_models: bool = True) -
     unknown = model.weights.keys() - set(model.names)
     if model.names and unknown:
         raise UserError(f"{min(unknown)} has a weight, but the models are {', '.join(model.names)}")
-    spending = [
-        *model_names(model),
-        *filter(None, [settings.task.get("model")] if is_folder(settings.task_name) else []),
-    ]
+    spending = model_names(model)
+    if is_folder(settings.task_name) and settings.task.get("model"):
+        spending.append(settings.task["model"])
     unpriced = [name for name in spending if name not in model.prices]
     if model.cost_budget and unpriced:
         raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")

@@ -159,17 +159,14 @@ class DiscoveryController:
     async def _take_messages(self) -> None:
         """Takes in the user's hints, and judges the programs that the user has added."""
         taken = list(take_messages(self._run, self.task.language))
-        if taken:
-            self._read_hints()
-        for program in filter(None, taken):
+        if not taken:
+            return
+        self.history.set_hints(self._run.store.hints())
+        added = [program for program in taken if program]
+        for program in added:
             self.history.note_stored(program)
-            self._budget.iterations += 1
-        await gather(map(self._evaluate, filter(None, taken)))
-
-    def _read_hints(self) -> None:
-        self.history.hints = []
-        for hint in self._run.store.hints():
-            self.history.add_hint(hint)
+        self._budget.iterations += len(added)
+        await gather(map(self._evaluate, added))
 
     async def _warn_of_noise(self) -> None:
         start = self.history.best
@@ -274,7 +271,7 @@ class DiscoveryController:
         Returns the programs that wait for a result.
         """
         stored = self._run.store.programs()
-        self._read_hints()
+        self.history.set_hints(self._run.store.hints())
         for program in sorted(stored, key=lambda program: program.id):
             self.history.note_stored(program)
         finished = deque(program for program in stored if program.result)

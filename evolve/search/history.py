@@ -57,8 +57,10 @@ class History:
         if program.fingerprint:
             self._first_seen.setdefault(program.fingerprint, program.id)
 
-    def add_hint(self, hint: Hint) -> None:
-        self.hints = [*self.hints, hint][-_MOST_HINTS:] if hint.text else []
+    def set_hints(self, stored: list[Hint]) -> None:
+        """Keeps the latest of a run's hints. An empty hint ends all those before it."""
+        last_ended = max((hint.id for hint in stored if not hint.text), default=0)
+        self.hints = [hint for hint in stored if hint.id > last_ended][-_MOST_HINTS:]
 
     def add(self, program: Program) -> bool:
         """Takes in a program that has its result, and returns whether it raises the best score."""

@@ -49,8 +49,10 @@ def take_messages(run: Run, language: Language, *, only_hints: bool = False) -> 
             is_new = run.store.add_steering(path.stem, message.hint)
             if is_new and message.hint is None:
                 source, packed = detach(message.text)
-                fields = {"fingerprint": language.fingerprint(source), "state": run.store.add_state(packed)}
-                unstored = Program(source, "user", message.reasoning, message.parent_id, **fields)  # type: ignore[arg-type]
+                fingerprint, digest = language.fingerprint(source), run.store.add_state(packed)
+                unstored = Program(
+                    source, "user", message.reasoning, message.parent_id, fingerprint=fingerprint, state=digest
+                )
                 [program] = run.store.add([unstored], run.seconds)
         path.unlink()
         if is_new:

@@ -45,7 +45,7 @@ def test_it_needs_docker_and_all_of_its_files(tmp_path):
     [
         ({}, "/app/answer.sh"),
         ({"instruction_md": "See https://example.org/a.js and /tests/check.py."}, "/app/solution.py"),
-        ({"solution/solve_sh": "cat > /work/main.rs <<END"}, "/work/main.rs"),
+        ({"solution/solve_sh": "cat > /src/main.rs <<END"}, "/src/main.rs"),
         ({"solution/solve_sh": "cat <<END > main.go"}, "/app/main.go"),
         ({"solution/solve_sh": "cd /work\ncat > src/a.cpp <<END"}, "/work/src/a.cpp"),
     ],
