@@ -11,7 +11,7 @@ from rich.table import Table
 from benchmarks import suite
 from benchmarks.ale import private
 from evolve.api import TerminalObserver
-from evolve.ui import json_option, out, plain, sandbox_option, set_option, settings_from, show_json
+from evolve.ui import base_url_option, json_option, out, plain, sandbox_option, set_option, settings_from, show_json
 
 
 @click.group(name="evolve-bench", context_settings={"help_option_names": ["-h", "--help"]})
@@ -31,7 +31,7 @@ def cli() -> None:
     help="The time for searching, divided among the tasks.",
 )
 @click.option("--model", multiple=True, metavar="NAME", help="As for `evolve run`.")
-@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server.")
+@base_url_option
 @sandbox_option
 @set_option
 @json_option
@@ -50,7 +50,7 @@ def run(
     By default they are packing, ale:ahc039 and trimul.
     """
     names = " ".join(tasks).replace(",", " ").split() or suite.TASKS
-    settings = settings_from(assignments, sandbox=sandbox, model=model, base_url=base_url or None)
+    settings = settings_from(assignments, sandbox=sandbox, model=model, base_url=base_url)
     rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
     cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
     if as_json:

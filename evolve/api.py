@@ -16,6 +16,7 @@ from evolve.execution.concurrency import gather, run_concurrently, run_to_comple
 from evolve.execution.executor import Executor
 from evolve.launch.assembly import check_kind, prepare, read_source, read_starts
 from evolve.launch.configure import configure
+from evolve.launch.dry_run import DryRun, dry_run
 from evolve.launch.forking import fork
 from evolve.launch.from_functions import optimise
 from evolve.launch.resuming import resume
@@ -75,6 +76,7 @@ __all__ = [
     "Confirmation",
     "ContextBuilder",
     "DiscoveryController",
+    "DryRun",
     "Executor",
     "Fault",
     "FileBundle",
@@ -115,6 +117,7 @@ __all__ = [
     "add",
     "asset",
     "bars",
+    "dry_run",
     "evaluate",
     "expand_home",
     "export",

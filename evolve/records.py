@@ -20,12 +20,6 @@ class Rival(NamedTuple):
     score: float
 
 
-class Usage(NamedTuple):
-    model: str
-    prompt_tokens: int
-    completion_tokens: int
-
-
 @dataclass(frozen=True)
 class Learning:
     """A request for a learning step before a program is judged."""
@@ -81,8 +75,8 @@ class Result:
     """The digest of the `Judge` that gave it, which the run fills in. It is empty if no evaluation was needed."""
     state: bytes | None = field(default=None, repr=False)
     """The packed state that a learning step made, on its way from the worker to the database."""
-    usage: "Usage | None" = None
-    """What the evaluator asked of a model, likewise on its way."""
+    usage: tuple["Usage", ...] = ()
+    """The evaluator's requests to a model, likewise on their way."""
 
     def __post_init__(self) -> None:
         if (self.status == "ok") != (self.score is not None and math.isfinite(self.score)):
@@ -155,6 +149,11 @@ class Program:
         return self.result is not None and self.result.status == "ok"
 
     @property
+    def is_by_a_model(self) -> bool:
+        """Whether a language model wrote it, in a reply or as a coding agent."""
+        return self.origin in ("model", "agent")
+
+    @property
     def score(self) -> float:
         if self.result is None or self.result.score is None:
             raise ValueError(f"program {self.id} has no score")
@@ -175,6 +174,25 @@ class Completion:
     completion_tokens: int = 0
     cut_off: bool = False
     """The model was stopped by its limit on tokens."""
+    cached_tokens: int = 0
+    """The part of `prompt_tokens` that the server had cached."""
+    thinking_tokens: int = 0
+    """The part of `completion_tokens` that was thinking."""
+    cost: float | None = None
+    """What the server says that it charged."""
+    refusal: str = ""
+    """Why there is no answer, if asking again would give none either. The child then fails, with no repair."""
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+
+class Usage(NamedTuple):
+    """One billed request."""
+
+    model: str
+    completion: Completion
 
 
 @dataclass(frozen=True)
@@ -195,7 +213,10 @@ class Exchange(NamedTuple):
     prompt: Prompt
     completion: Completion
     purpose: str = "child"
-    """`child`, `repair`, `advice`, or `evaluation` for all that an evaluator asked about one program."""
+    """`child`, `repair`, `advice`, `controller`, or an agent's `session`.
+
+    Those for an `evaluation`, for an `agent`, or `lost` have tokens but no texts.
+    """
     cost: float | None = None
 
 
@@ -223,7 +244,7 @@ class Counts(NamedTuple):
     failed: int
     tokens: int
     cost: float | None
-    """None unless a model had a price."""
+    """The cost of the tokens that had a price, or None if none had."""
 
 
 class Expense(NamedTuple):
@@ -235,6 +256,16 @@ class Expense(NamedTuple):
     prompt_tokens: int
     completion_tokens: int
     cost: float | None
+    cached_tokens: int = 0
+    thinking_tokens: int = 0
+
+
+class Note(NamedTuple):
+    """JSON that a controller stored, when the run had made `attempts` plans and had `results_seen` results."""
+
+    content: Any
+    attempts: int
+    results_seen: int
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ LARGEST_MB = 32
 _START = "\n# STATE-START"
 _HEADING = f"{_START}: the arrays that this program has learned, which evolve.state.load(__file__) reads\n"
 _END = "# STATE-END"
+ONLY_BY_LEARNING = "it holds a STATE block, which only a learning step may write"
 _LINE = 116
 _DTYPE = re.compile(r"\|[biu]1|<[iuf][248]")
 """Booleans, integers and floats, little-endian."""
@@ -83,6 +84,10 @@ def attach(source: str, packed: bytes) -> str:
     text = base64.b64encode(packed).decode()
     lines = [f"# {text[at : at + _LINE]}\n" for at in range(0, len(text), _LINE)]
     return "".join([source, _HEADING, *lines, _END, "\n"])
+
+
+def has_block(text: str) -> bool:
+    return _START in text
 
 
 def detach(text: str) -> tuple[str, bytes]:

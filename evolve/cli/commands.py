@@ -15,14 +15,17 @@ import click
 from evolve import api, doctor
 from evolve.cli.steering import add, hint, list_programs, new
 from evolve.cli.study import study
-from evolve.config.reading import parse_assignments
+from evolve.cli.summaries import show_dry_run, show_status
+from evolve.config.reading import parse_assignments, read_config
+from evolve.config.settings import load_settings
 from evolve.errors import Fault
 from evolve.propose.llm.requests import NoPromptFits
-from evolve.storage.run import BEST, REPORT, RunStatus
+from evolve.storage.run import RunStatus
 from evolve.tasks.folders.scores import ELISION
 from evolve.tasks.registry import registered, task_class
-from evolve.ui.progress import TerminalObserver, format_score_with_interval, format_spending, showing_time
+from evolve.ui.progress import TerminalObserver, format_score_with_interval, showing_time
 from evolve.ui.terminal import (
+    base_url_option,
     err,
     harmless,
     json_option,
@@ -36,8 +39,6 @@ from evolve.ui.terminal import (
     show_json,
     workers_option,
 )
-
-_FRONT_SHOWN = 10
 
 _config_option = click.option("--config", metavar="FILE", help="Settings in YAML, such as a run's settings.yaml.")
 _install_option = click.option(
@@ -67,27 +68,33 @@ def cli() -> None:
     "--proposer",
     multiple=True,
     metavar="NAME",
-    help="A model's name, command:CMD, inbox:DIR, module:Class, tune, or mutation (the default). Repeatable.",
+    help="A model as NAME, PROVIDER/NAME or NAME@URL; agent:CMD, command:CMD, inbox:DIR, module:Class, tune, or"
+    " mutation (the default). Repeatable.",
 )
-@click.option("--base-url", metavar="URL", help="An OpenAI-compatible server, such as http://localhost:8000/v1.")
+@base_url_option
 @click.option("--concurrency", type=int, help="Requests in flight.  [default: 4]")
 @click.option(
     "--search",
     metavar="NAME",
-    help="topk, best_of_n, beam, islands, map_elites, independent or module:Class.  [default: topk]",
+    help="adaptive, topk, best_of_n, beam, islands, map_elites, independent or module:Class.  [default: topk]",
 )
+@click.option("--dry-run", is_flag=True, help="Judge the start, and show the first prompt and the likely cost.")
 @_install_option
 @sandbox_option
 @ray_option
 @_config_option
 @set_option
 @json_option
-def run(task: str, folder: str | None, config: str | None, ray: str | None, as_json: bool, **flags: Any) -> None:
+def run(task: str, folder: str | None, dry_run: bool, ray: str | None, as_json: bool, **flags: Any) -> None:
     """Start a run of TASK.
 
     It is one of `evolve tasks`, such as othello, or a folder with an evaluator.py.
     """
-    _watch(partial(api.run, task, folder, config=config, settings=settings_from(**flags)), ray, as_json)
+    options = {"config": flags.pop("config"), "settings": settings_from(**flags)}
+    if dry_run:
+        show_dry_run(api.dry_run(task, ray=ray, observer=TerminalObserver(), **options), as_json)
+    else:
+        _watch(partial(api.run, task, folder, **options), ray, as_json)
 
 
 @cli.command()
@@ -135,7 +142,7 @@ def fork(
 @json_option
 def status(folder: str, as_json: bool) -> None:
     """Show how a run stands, also while it goes."""
-    _show_status(api.status(folder), as_json)
+    show_status(api.status(folder), as_json)
 
 
 @cli.command(name="eval")
@@ -214,11 +221,18 @@ def tasks(as_json: bool) -> None:
 
 
 @cli.command(name="doctor")
+@click.option(
+    "--model", multiple=True, metavar="NAME", help="Instead, make one tiny request to this model. Repeatable."
+)
+@base_url_option
+@_config_option
+@set_option
 @json_option
-def examine(as_json: bool) -> None:
+def examine(config: str | None, as_json: bool, **flags: Any) -> None:
     """Try the sandbox, and look for what the tasks can use. Exits with 1 if one is broken."""
+    settings = load_settings(read_config(Path(config)) if config else {}, settings_from(**flags))
     checks = []
-    for check in doctor.examine():
+    for check in doctor.examine_models(settings) if flags["model"] else doctor.examine():
         checks.append(check)
         if not as_json:
             mark, style = {True: ("ok", ""), None: ("absent", "dim"), False: ("FAILED", "red")}[check.ok]
@@ -243,41 +257,9 @@ def _watch(work: Callable[..., RunStatus], ray: str | None, as_json: bool) -> No
     if observer.summary:
         console = err if as_json else out
         console.print(observer.summary)
-    _show_status(ended, as_json)
+    show_status(ended, as_json)
 
 
 def _own_name() -> str:
     """Returns this command as the user can type it. `make` runs it from a folder that is not on the PATH."""
     return "evolve" if shutil.which("evolve") == sys.argv[0] else os.path.relpath(sys.argv[0])
-
-
-def _show_status(ended: RunStatus, as_json: bool) -> None:
-    if as_json:
-        show_json(ended)
-        return
-    trials = f", {ended.trials} trial evaluations" if ended.trials else ""
-    tokens = format_spending(ended.tokens, ended.cost)
-    counts = f"{ended.proposed} proposed, {ended.evaluated} evaluated, {ended.failed} failed{trials}{tokens}"
-    duration = f"{(ended.seconds + ended.closing_seconds) / 60:.1f} minutes"
-    if round(ended.closing_seconds / 60, 1):
-        duration += f", {ended.closing_seconds / 60:.1f} of them after the search"
-    show(f"{ended.task}: {counts}, in {duration}")
-    for label, standing in (("start", ended.start), ("best", ended.best)):
-        if standing:
-            measure, where = (standing.holdout, "held out") if standing.holdout else (standing, "in selection")
-            score = "no score" if measure.score is None else format_score_with_interval(measure.score, measure.metrics)
-            show(f"{label:5} #{standing.id:<4} {score} {where}: {measure.message}", "bold" if label == "best" else "")
-    if ended.front:
-        show(
-            f"The Pareto front has {len(ended.front)} programs:"
-            if ended.front[1:]
-            else "The Pareto front is one program:"
-        )
-    for member in ended.front[:_FRONT_SHOWN]:
-        show(f"      #{member.id:<4} {member.message}")
-    if len(ended.front) > _FRONT_SHOWN:
-        show(f"      and {len(ended.front) - _FRONT_SHOWN} more, which `evolve list` marks")
-    for path in (*Path(ended.run).glob(f"{BEST}.*"), *Path(ended.run).glob(BEST)):
-        show(f"The best program is in {path}")
-    for path in Path(ended.run).glob(REPORT):
-        show(f"The report is at {path.resolve().as_uri()}")

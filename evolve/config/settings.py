@@ -4,10 +4,11 @@ import copy
 import difflib
 from collections.abc import Iterable, Mapping
 from types import UnionType
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -31,7 +32,7 @@ TUNE = "tune"
 FREE_PROPOSERS = (MUTATION, TUNE)
 """The names that call no model. Both proposers change the constants that have a `tune` mark."""
 
-_GROUPS = ("search", "prompt", "model", "learning", "task")
+_GROUPS = ("search", "prompt", "model", "agent", "learning", "task")
 
 
 class Section(BaseModel):
@@ -84,10 +85,17 @@ class SearchSettings(Section):
     feature_bins: int = Field(6, ge=1)
     patience: int = Field(25, ge=1)
     rotation_patience: int = Field(5, ge=1)
+    stall: int = Field(10, ge=2)
+    """After so many children with no notable gain, `adaptive` asks for new approaches, and then opens an island."""
     objectives: tuple[str, ...] = ()
     """Metrics, or `score`, whose Pareto front is kept and bred from. A leading `-` means that less is better."""
     options: dict[str, Any] = {}
     """Free-form settings, which the user's own classes read."""
+
+    @property
+    def selector(self) -> str:
+        """The selector in use. With objectives, the Pareto front takes the place of the default."""
+        return "pareto" if self.objectives and self.name.lower() == "topk" else self.name
 
 
 class PromptSettings(Section):
@@ -107,11 +115,38 @@ class PromptSettings(Section):
     """Files of the task's folder, or patterns for them, that every prompt shows."""
 
 
+def _require_a_scheme(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("it must begin with http:// or https://, as in http://localhost:8000/v1")
+    return url
+
+
+Address = Annotated[str, AfterValidator(_require_a_scheme)]
+Api = Literal["auto", "chat", "responses"]
+Price = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=2, max_length=3)]
+
+
+class OneModel(Section):
+    """One model's own settings. Any that it leaves out are those of all models."""
+
+    model: str | None = None
+    """The name that its server knows, if that is not the name that the run gives it."""
+    provider: str | None = None
+    base_url: Address | None = None
+    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    temperature: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, ge=1)
+    extra: dict[str, Any] = {}
+    timeout: float | None = Field(None, gt=0)
+    api: Api | None = None
+    stream: bool | None = None
+
+
 class ModelSettings(Section):
     names: tuple[str, ...] = ()
     """The proposers: models, `mutation`, `tune`, or classes. If none is named, mutation makes every child."""
     weights: dict[str, PositiveFloat] = {}
-    base_url: str | None = None
+    base_url: Address | None = None
     concurrency: int = Field(4, ge=1, le=1000)
     temperature: float | None = Field(None, ge=0)
     max_tokens: int | None = Field(None, ge=1)
@@ -119,22 +154,48 @@ class ModelSettings(Section):
     """More fields for each request, such as `reasoning_effort`."""
     timeout: float = Field(600, gt=0)
     retries: int = Field(6, ge=0)
-    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
-    """For each model, the price of a million tokens of prompt, and of a million of reply."""
+    api: Api = "auto"
+    stream: bool = True
+    per_model: dict[str, OneModel] = {}
+    prices: dict[str, Price] = {}
+    """For each model, the price of a million tokens of prompt, of reply, and optionally of cached prompt."""
     token_budget: int | None = Field(None, ge=1)
     cost_budget: float | None = Field(None, gt=0)
 
-    @field_validator("base_url")
+    @field_validator("per_model", mode="before")
     @classmethod
-    def _require_a_scheme(cls, url: str | None) -> str | None:
-        if url is not None and not url.startswith(("http://", "https://")):
-            raise ValueError("it must begin with http:// or https://, as in http://localhost:8000/v1")
-        return url
+    def _nest_dotted_keys(cls, value: Any) -> Any:
+        """Reads `NAME.KEY`, as `--set` gives it. A model's name may hold dots too."""
+        if not isinstance(value, Mapping):
+            return value
+        nested: dict[str, Any] = {}
+        for key, item in value.items():
+            name, _, setting = str(key).rpartition(".")
+            if name and (setting in OneModel.model_fields or not isinstance(item, Mapping | OneModel)):
+                nested[name] = {**dict(nested.get(name, {})), setting: item}
+            else:
+                nested[key] = item
+        return nested
 
     @property
     def paid_names(self) -> list[str]:
         """All names but `mutation` and `tune`. It is kept for programs written against release 1."""
         return [name for name in self.names if name not in FREE_PROPOSERS]
+
+
+class AgentSettings(Section):
+    """What holds for each session of a coding agent, in which it makes one child."""
+
+    model: str | None = None
+    """The model that the broker sends its requests to. If none is named, a request's own choice stands."""
+    minutes: float = Field(10, gt=0, le=1e5)
+    tokens: int = Field(1_000_000, ge=1)
+    trials: int = Field(5, ge=0)
+    memory_mb: int = Field(4096, ge=64)
+    readable: tuple[str, ...] = ()
+    """Files and folders that it needs, besides those of the programs that its command names."""
+    folder: str = "."
+    """The folder from which the relative paths in its command start."""
 
 
 class LearningSettings(Section):
@@ -164,6 +225,7 @@ class Settings(Section):
     search: SearchSettings = SearchSettings()
     prompt: PromptSettings = PromptSettings()
     model: ModelSettings = ModelSettings()
+    agent: AgentSettings = AgentSettings()
     learning: LearningSettings = LearningSettings()
     task: dict[str, Any] = {}
     """`name`, and the task's own settings."""
@@ -211,6 +273,8 @@ def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S
     except ValidationError as error:
         first = error.errors()[0]
     key = prefix + ".".join(map(str, first["loc"]))
+    if key.endswith(".key_variable"):  # its value may be the key itself, which is never shown
+        raise UserError(f"the setting {key} must be the name of an environment variable, as in MY_KEY, and not a key")
     if first["type"] != "extra_forbidden":
         raise UserError(
             f"the setting {key} cannot be {repr(first['input'])[:60]}: {first['msg'].removeprefix('Value error, ')}"
@@ -220,7 +284,9 @@ def validate(section: type[S], values: Mapping[str, Any], prefix: str = "") -> S
     known = {name.rpartition(".")[2]: name for name in keys}
     close = difflib.get_close_matches(str(first["loc"][-1]).lower(), known, n=1, cutoff=0.81)
     hint = f"did you mean {known[close[0]]}?" if close else "a task's own settings go under `task`, as in task.NAME"
-    if group and not close:
+    if group.startswith("model.per_model."):
+        hint = f"choose from {', '.join(OneModel.model_fields)}"
+    elif group and not close:
         hint = f"choose from {', '.join(name for name in keys if name.startswith(f'{group}.'))}"
     raise UserError(f"there is no setting {key}; {hint}")
 

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from evolve import project, state
 from evolve.config.plugins import add_to_import_path, load_class
-from evolve.config.settings import SearchSettings, Settings
+from evolve.config.settings import Settings
 from evolve.errors import Unusable, UserError
 from evolve.execution.concurrency import run_to_completion
 from evolve.launch.configure import configure
 from evolve.loop.controllers import combine
 from evolve.loop.discovery import DiscoveryController
-from evolve.propose.llm.models import LLMInterface
+from evolve.propose.budget import cost_of
+from evolve.propose.llm.models import LLMInterface, is_agent
 from evolve.propose.llm.prompts import context_builder
 from evolve.propose.registry import model_names, open_models, proposer_classes
-from evolve.records import Program
+from evolve.records import Completion, Program, Usage
 from evolve.sandbox import Sandbox
 from evolve.search.selection import INDEPENDENT, SELECTORS, ProgramDatabase
 from evolve.source import blocks
@@ -73,25 +74,39 @@ def assemble(settings: Settings, task: Task[Any], *, with_models: bool = True) -
     unknown = model.weights.keys() - set(model.names)
     if model.names and unknown:
         raise UserError(f"{min(unknown)} has a weight, but the models are {', '.join(model.names)}")
-    spending = model_names(model)
-    if is_folder(settings.task_name) and settings.task.get("model"):
-        spending.append(settings.task["model"])
-    unpriced = [name for name in spending if name not in model.prices]
-    if model.cost_budget and unpriced:
-        raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{{unpriced[0]}: [INPUT, OUTPUT]}}'")
+    if model.cost_budget:
+        _require_prices(settings)
     if settings.learning.seconds and not task.learning_profile():
         raise UserError(f"the programs of {settings.task_name} cannot learn; leave learning.seconds at 0")
+    search = settings.search
+    if search.objectives and search.name.lower() in SELECTORS.keys() - {"topk", "pareto", INDEPENDENT}:
+        raise UserError(f"search.objectives selects from the Pareto front, so it cannot go with --search {search.name}")
     context_builder(task, settings)
-    database = load_class(_selector_name(settings.search), ProgramDatabase, SELECTORS)(settings.search)  # type: ignore[type-abstract]
-    return Parts(combine(settings.search.controller, database), database, open_models(model) if with_models else {})
+    database = load_class(search.selector, ProgramDatabase, SELECTORS)(search)  # type: ignore[type-abstract]
+    return Parts(combine(search.controller, database), database, open_proposers(settings) if with_models else {})
 
 
-def _selector_name(search: SearchSettings) -> str:
-    """With objectives, the Pareto front takes the place of the default selector."""
-    name = search.name.lower()
-    if search.objectives and name in SELECTORS.keys() - {"topk", "pareto", INDEPENDENT}:
-        raise UserError(f"search.objectives selects from the Pareto front, so it cannot go with --search {name}")
-    return "pareto" if search.objectives and name == "topk" else search.name
+def open_proposers(settings: Settings) -> dict[str, LLMInterface]:
+    """Checks that each proposer can work here, and returns the models among them."""
+    for name, kind in proposer_classes(settings.model).items():
+        kind.check(name, settings)
+    return open_models(settings.model)
+
+
+def _require_prices(settings: Settings) -> None:
+    names = [billed_name(name, settings) for name in model_names(settings.model)]
+    if is_folder(settings.task_name) and settings.task.get("model"):
+        names.append(settings.task["model"])
+    for name in names:
+        if is_agent(name):
+            raise UserError("model.cost_budget needs to know the agent's model; add --set agent.model=NAME")
+        if cost_of(Usage(name, Completion("", 1, 1)), settings.model) is None:
+            raise UserError(f"model.cost_budget needs prices: --set 'model.prices={{\"{name}\": [INPUT, OUTPUT]}}'")
+
+
+def billed_name(name: str, settings: Settings) -> str:
+    """Returns the model that a proposer's tokens are charged to, as far as that is known beforehand."""
+    return (is_agent(name) and settings.agent.model) or name
 
 
 def read_source(text: str, task: Task[Any]) -> str:

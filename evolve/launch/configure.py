@@ -1,29 +1,28 @@
 """Combines a run's settings. Flags win over `--config`, which wins over the task's defaults or its folder's config."""
 
+import difflib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from evolve.config.reading import read_config
-from evolve.config.settings import FREE_PROPOSERS, SearchSettings, Settings, dotted, load_settings
+from evolve.config.settings import SearchSettings, Settings, dotted, load_settings
 from evolve.errors import UserError
-from evolve.propose.llm.models import is_local
+from evolve.launch.config_models import FOLDERS_MODELS, adopt_models
+from evolve.propose.llm.models import is_agent, is_served
+from evolve.providers.endpoints import split_address
 from evolve.sandbox import Sandbox
 from evolve.system.files import AnyPath, expand_home
 from evolve.tasks.folders import layout, offers, peers
 from evolve.tasks.registry import is_folder, task_class
 
-FOLDERS_MODELS = "config"
-"""The model name that stands for the models that the task's config names."""
-
 _USERS_OWN = (
     "model.extra", "import_path", "starts", "prompt.builder", "prompt.templates", "task.readable", "task.env",
-    "task.python", "task.install", "task.model", "task.parent_files",
+    "task.python", "task.install", "task.model", "task.parent_files", "model.per_model", "agent.",
 )  # fmt: skip
 """Settings that reach outside the sandbox. A task's folder may be a stranger's, so its config may not set them."""
-_PATHS = {"prompt.templates", "starts", "import_path", "task.readable", "task.python"}
-_OPENAI = "https://api.openai.com/v1"
+_PATHS = {"prompt.templates", "starts", "import_path", "task.readable", "task.python", "agent.readable"}
 
 
 def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say: Callable[[str], None]) -> Settings:
@@ -55,14 +54,16 @@ def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say
     if offered.models and not settings.model.names:
         names = ", ".join(offered.models)
         say(f"The task's config names {names}. No model is called unless you ask: add --model {FOLDERS_MODELS}")
-    pinned = _adopt_models(settings, offered) if FOLDERS_MODELS in settings.model.names else {}
+    pinned = adopt_models(settings, offered, {**given, **flags}) if FOLDERS_MODELS in settings.model.names else {}
     if "minutes" in flags and "iterations" not in {**given, **flags}:  # the folder's count must not cut it short
         pinned["iterations"] = None
     if is_folder(task) and settings.task.get("model") and not settings.task.get("model_url"):
         pinned["task.model_url"] = settings.model.base_url
     if is_folder(task) and "feature_dimensions" not in settings.task:
         pinned["task.feature_dimensions"] = _feature_dimensions(settings.search, offered)
-    return pin(load_settings(settings.model_dump(), pinned), config)
+    settings = pin(load_settings(settings.model_dump(), pinned), config)
+    _require_known_models(settings)
+    return settings
 
 
 def anchored(layer: Mapping[str, Any], file: Path) -> dict[str, Any]:
@@ -94,7 +95,20 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
     if any(":" in name for name in named):
         folders = (*settings.import_path, str(config.parent if config else "."), ".")
         pinned["import_path"] = list(dict.fromkeys(str(Path(folder).resolve()) for folder in folders))
+    if any(map(is_agent, settings.model.names)):
+        pinned["agent.folder"] = str(expand_home(settings.agent.folder).resolve())
+        pinned["agent.readable"] = [str(expand_home(path).resolve()) for path in settings.agent.readable]
     return load_settings(settings.model_dump(), pinned)
+
+
+def _require_known_models(settings: Settings) -> None:
+    """Refuses settings for a model that the run does not have, since its name is probably mistyped."""
+    names = [*filter(is_served, settings.model.names), *filter(None, [settings.agent.model])]
+    unknown = settings.model.per_model.keys() - {*names, *(split_address(name)[0] for name in names)}
+    close = [(name, difflib.get_close_matches(name, names, n=1)) for name in sorted(unknown)]
+    unset = [(name, found[0]) for name, found in close if found and found[0] not in settings.model.per_model]
+    if unset:
+        raise UserError("model.per_model names {}, which the run does not have; did you mean {}?".format(*unset[0]))
 
 
 def _may_use_dockerfile(folder: Path, settings: Settings) -> bool:
@@ -132,17 +146,3 @@ def _read_folders_config(path: Path, say: Callable[[str], None]) -> peers.PeerCo
         key: value for key, value in values.items() if key not in ("model.names", "model.base_url", "model.weights")
     }
     return peers.PeerConfig(kept, models, settings.model.base_url)
-
-
-def _adopt_models(settings: Settings, offered: peers.PeerConfig) -> dict[str, Any]:
-    """Returns the settings that replace `--model config` with the models that the task's config names."""
-    if not offered.models:
-        raise UserError(f"--model {FOLDERS_MODELS} needs a task folder whose config names models; name one yourself")
-    if local := [name for name in offered.models if is_local(name)]:
-        raise UserError(f"the config names {local[0]}, which would run on this machine; pass it as --model yourself")
-    server = str(offered.api_base or _OPENAI).rstrip("/")
-    sends_key = any(name not in FREE_PROPOSERS for name in offered.models)
-    if sends_key and not settings.model.base_url and server != os.environ.get("OPENAI_BASE_URL", _OPENAI).rstrip("/"):
-        raise UserError(f"the config would send your key to {server}; if you want that, add --base-url {server}")
-    others = [name for name in settings.model.names if name != FOLDERS_MODELS]
-    return {"model.names": [*offered.models, *others], "model.weights": offered.models | settings.model.weights}

@@ -1,18 +1,24 @@
-"""Logic across iterations, written with the same three hooks that a user's controller has."""
+"""Logic across iterations, written with the same hooks that a user's controller has."""
 
 import heapq
 import random
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from evolve.config.plugins import load_class
+from evolve.config.settings import Settings
 from evolve.errors import UserError
 from evolve.loop.discovery import DiscoveryController
+from evolve.propose.llm.prompts import context_builder
 from evolve.propose.plan import Plan
-from evolve.records import Program
-from evolve.search.selection import Archipelago, ProgramDatabase
+from evolve.records import Program, Prompt
+from evolve.search.selection import Adaptive, Archipelago, ProgramDatabase
 
 _RUNNERS_UP = 20
+_APPROACHES, _LONGEST_APPROACH, _MOST_APPROACHES_LISTED = 3, 800, 9
+_NUMBERED_ITEM = re.compile(r"^[#* ]*\d[.)]\**\s", re.MULTILINE)
 
 
 class Stagnation(DiscoveryController):
@@ -38,11 +44,7 @@ class Stagnation(DiscoveryController):
         if self._stalled < self.settings.search.patience or not plan.parent or rng.random() < 0.5:
             return plan
         parent = rng.choice(self._runners_up)
-        draws = {**plan.draws, "controller": "stagnation"}
-        if "imperative" in draws and "explore" in self.settings.prompt.imperatives:
-            draws["imperative"] = "explore"
-        if draws.get("edit") == "crossover":
-            draws["edit"] = "rewrite"
+        draws = _exploring({**plan.draws, "controller": "stagnation"}, self.settings)
         return replace(
             plan,
             parent=parent,
@@ -77,12 +79,86 @@ class Gating(DiscoveryController):
         return super().accept(program) and self.history.beats_parent(program)
 
 
+class NewApproaches(DiscoveryController):
+    """The controller of `adaptive`. When all islands have stalled, it asks the model for wholly different approaches.
+
+    Prompts then carry them in turn, until the search gains again or opens an island.
+    """
+
+    database: Adaptive
+    _approaches: Sequence[str] = ()
+    _tried: Sequence[str] = ()
+    _carried = 0
+    """How many children have tried the present approaches. Each approach is paid for, so each gets a turn."""
+    _is_asking = _has_asked = False
+
+    def observe(self, program: Program, improved: bool) -> None:
+        super().observe(program, improved)
+        if program.id not in self.accepted_ids:
+            self.database.add_failure(program)
+        self._carried += program.draws.get("aim") == "new approach"
+        if not self.database.has_stalled and self._carried >= len(self._approaches):
+            self._approaches, self._has_asked = (), False
+
+    async def reflect(self) -> None:
+        await super().reflect()
+        if self._is_asking or self._has_asked or not self.database.has_stalled:
+            return
+        self._is_asking = True
+        try:
+            answer = await self.ask(*self._questions())
+        finally:
+            self._is_asking = False
+        self.store_note({"approaches": _list_in(answer)})
+
+    def recall(self, note: Any) -> None:
+        super().recall(note)
+        if isinstance(note, dict) and "approaches" in note:
+            self._approaches, self._has_asked = note["approaches"], True
+            self._tried = [*self._tried, *self._approaches][-_MOST_APPROACHES_LISTED:]
+            self._carried = 0
+
+    def plan(self, rng: random.Random) -> Plan:
+        plan = super().plan(rng)
+        if not plan.parent:
+            return plan
+        if self._approaches:
+            approach = self._approaches[self._attempts % len(self._approaches)]
+            plan = replace(plan, note=f"Small changes have stopped paying. Build this approach instead: {approach}")
+        aim = "new approach" if self._approaches else "explore" if self.database.explores else "refine"
+        draws = {**plan.draws, "aim": aim}
+        return replace(plan, draws=draws if aim == "refine" else _exploring(draws, self.settings))
+
+    def _questions(self) -> list[Prompt]:
+        builder = context_builder(self.task, self.settings)
+        values = {"best": self.history.best, "tried": self._tried, "count": _APPROACHES, "recent": self.history.latest}
+        system = builder.render("system.jinja")
+        return [
+            Prompt(system, builder.render("approaches.jinja", show_source=show, **values)) for show in (True, False)
+        ]
+
+
+def _list_in(answer: str) -> list[str]:
+    """Returns the items of a numbered list, or else the paragraphs."""
+    items = _NUMBERED_ITEM.split(answer)[1:] or answer.split("\n\n")
+    return [" ".join(item.split())[:_LONGEST_APPROACH] for item in items if item.strip()][:_APPROACHES]
+
+
+def _exploring(draws: dict[str, str], settings: Settings) -> dict[str, str]:
+    """Returns a plan's draws, changed so that a model is asked for something new."""
+    if "imperative" in draws and "explore" in settings.prompt.imperatives:
+        draws = draws | {"imperative": "explore"}
+    return draws | {"edit": "rewrite"} if draws.get("edit") == "crossover" else draws
+
+
 CONTROLLERS: dict[str, type[DiscoveryController]] = {"stagnation": Stagnation, "rotation": Rotation, "gating": Gating}
 
 
 def combine(names: Sequence[str], database: ProgramDatabase) -> type[DiscoveryController]:
     """Returns a class that inherits from all the named controllers. The first one's hooks are called first."""
     named = list(dict.fromkeys(load_class(name, DiscoveryController, CONTROLLERS) for name in names))
+    if isinstance(database, Adaptive):
+        named.append(NewApproaches)
     bases = [base for base in named if not any(other is not base and issubclass(other, base) for other in named)]
     combined = type("Controller", tuple(bases or [DiscoveryController]), {})
     if issubclass(combined, Rotation) and not isinstance(database, Archipelago):

@@ -1,6 +1,7 @@
 """The loop: sample, propose, evaluate, add."""
 
 import asyncio
+import json
 import random
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
@@ -18,7 +19,7 @@ from evolve.propose.budget import Budget
 from evolve.propose.llm.models import LLMInterface
 from evolve.propose.plan import Plan
 from evolve.propose.proposers import Proposers
-from evolve.records import Program
+from evolve.records import Note, Program, Prompt
 from evolve.sandbox import Sandbox
 from evolve.search.history import History
 from evolve.search.selection import ProgramDatabase
@@ -40,6 +41,9 @@ class DiscoveryController:
 
     A subclass overrides `plan`, `accept` and `observe`, and calls `super()` so that it combines with others. On
     resuming, all three are called again in their first order, which rebuilds their state and the selector's.
+
+    Work that cannot be repeated, such as asking a model, belongs in `reflect`. That hands its outcome to `store_note`,
+    and changes the controller's state only in `recall`.
     """
 
     def __init__(
@@ -62,10 +66,10 @@ class DiscoveryController:
         self._proposers = Proposers(run, task, models, self.history, self._budget, observer, executor, try_out)
         self._front = Front(self.settings.search.objectives)
         self._watch = ResultWatch(self.settings)
-        self._request_slots = self.settings.model.concurrency if models else 0
+        self._model_names = set(self._proposers.model_names)
+        self._request_slots = self.settings.model.concurrency if self._model_names else 0
         self._proposing = asyncio.Semaphore(self._request_slots or executor.workers)
         self._being_evaluated: dict[int, asyncio.Event] = {}
-        self._model_names = set(models)
         self._models_share_the_run = bool(set(self.settings.model.names) - self._model_names)
         self._awaited_id = 0
         """The id of the child whose result the next prompt waits for, if there is only one request slot."""
@@ -92,6 +96,25 @@ class DiscoveryController:
 
     def observe(self, program: Program, improved: bool) -> None:
         """Is told of every result, failures too. `improved` says whether it raised the best score."""
+
+    async def reflect(self) -> None:
+        """Is called before each new plan, and never on resuming. Other tasks go on while it waits."""
+
+    def recall(self, note: Any) -> None:
+        """Is given each note as it is stored, and on resuming again, at the same place among the plans and results."""
+
+    def store_note(self, note: Any) -> None:
+        """Stores a JSON value with the run, and passes it to `recall`."""
+        note = json.loads(json.dumps(note))  # so that it is the same now as on resuming
+        self._run.store.add_note(Note(note, self._attempts, len(self.history.programs)))
+        self.recall(note)
+
+    async def ask(self, *prompts: Prompt) -> str:
+        """Returns the answer of the run's first model to the first of the prompts that fits, and stores the exchange.
+
+        The answer is empty if the run has no model, or its tokens are spent.
+        """
+        return await self._proposers.ask(prompts)
 
     def possible_parents(self) -> Iterable[Program] | None:
         """Returns the programs that `plan` may still choose as parents, or None for all. Others lose their state."""
@@ -127,6 +150,7 @@ class DiscoveryController:
                 raise
             cause = "minutes"
         finally:
+            self._proposers.close()
             self._run.store.add_stop(self._run.seconds, cause)
             self._run.store.reserve.release()
         self._explain_stop(cause)
@@ -134,6 +158,17 @@ class DiscoveryController:
     async def hold_out(self) -> None:
         """Measures the start and the best program on cases that selection never saw."""
         await self._evaluator.hold_out()
+
+    def first_prompts(self) -> dict[str, Prompt]:
+        """Returns, for each model and agent, what it would be told if the next plan fell to it."""
+        plan, rng = self._next_plan()
+        drawn = plan.draws["model"]
+        plans = {
+            name: self._proposers.add_draws(replace(plan, draws={"model": name}), rng)
+            for name in self._proposers.model_names
+        }
+        prompts = {name: self._proposers.preview(plan if name == drawn else plans[name]) for name in plans}
+        return {name: prompt for name, prompt in prompts.items() if prompt}
 
     def _task_count(self) -> int:
         """Returns the number of concurrent tasks.
@@ -186,6 +221,8 @@ class DiscoveryController:
             while self._prompts_must_wait() and not self._others_can_work():
                 self._evaluation_ended.clear()
                 await self._evaluation_ended.wait()
+            if not self._stop_cause():
+                await self.reflect()
             if self._stop_cause():
                 return None
             self._budget.iterations += 1
@@ -266,7 +303,7 @@ class DiscoveryController:
         return improved
 
     def _replay(self) -> list[Program]:
-        """Rebuilds all that is in memory, by repeating the stored plans and results in their first order.
+        """Rebuilds all that is in memory, by repeating the stored plans, results and notes in their first order.
 
         Returns the programs that wait for a result.
         """
@@ -275,11 +312,15 @@ class DiscoveryController:
         for program in sorted(stored, key=lambda program: program.id):
             self.history.note_stored(program)
         finished = deque(program for program in stored if program.result)
-        for child in sorted(stored, key=lambda program: program.attempt):
-            while finished and len(self.history.programs) < child.results_seen:
+        moments: list[tuple[int, int, Note | None]] = [(each.attempt, each.results_seen, None) for each in stored]
+        moments += [(note.attempts, note.results_seen, note) for note in self._run.store.notes()]
+        for attempts, results_seen, note in sorted(moments, key=lambda moment: moment[:2]):
+            while finished and len(self.history.programs) < results_seen:
                 self._add(finished.popleft())
-            while self._attempts < child.attempt:  # some plans gave no child
+            while self._attempts < attempts:  # some plans gave no child
                 self._next_plan()
+            if note:
+                self.recall(note.content)
         for program in finished:
             self._add(program)
         if self.history.best:

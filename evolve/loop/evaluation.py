@@ -10,7 +10,7 @@ from evolve.execution.executor import Executor
 from evolve.loop.inheritance import Inheritance
 from evolve.propose.budget import Budget
 from evolve.propose.registry import model_names
-from evolve.records import Completion, Exchange, Job, Learning, Program, Prompt, Result, Rival, Usage
+from evolve.records import Job, Learning, Program, Result, Rival
 from evolve.search.history import History
 from evolve.storage.run import Run
 from evolve.tasks.base import Task
@@ -87,19 +87,13 @@ class Evaluator:
             best_metrics = rivals[-1].result.metrics if rivals and rivals[-1].result else {}
             result = await self._executor.evaluate(replace(job, rivals=with_states, best_metrics=best_metrics))
             if result.usage:
-                self._charge(result.usage)
+                self._budget.charge_and_store(result.usage, "evaluation")
             if result.state is not None:  # the program does not learn a second time
                 learned = result.state
                 job = replace(job, source=state.attach(state.detach(text)[0], learned), learning=None)
             beat_them = result.score is not None and (not rivals or result.score > rivals[-1].score)
             if not beat_them or self._rivals() == rivals:
-                return replace(result, judge=self._digest, state=learned, usage=None)
-
-    def _charge(self, usage: Usage) -> None:
-        """Stores and counts what an evaluator asked of a model. The texts are not kept."""
-        completion = Completion("", usage.prompt_tokens, usage.completion_tokens)
-        cost = self._budget.charge(*usage)
-        self._run.store.add_exchange(Exchange(usage.model, Prompt("", ""), completion, "evaluation", cost))
+                return replace(result, judge=self._digest, state=learned, usage=())
 
     def _score_to_beat(self, program: Program) -> float | None:
         best = self._history.best

@@ -11,7 +11,7 @@ from evolve.errors import BudgetSpent
 from evolve.execution.executor import Executor
 from evolve.propose.budget import Budget
 from evolve.propose.plan import Plan
-from evolve.records import Exchange, Program, Result
+from evolve.records import Exchange, Program, Prompt, Result
 from evolve.search.bandit import Bandit
 from evolve.search.history import History
 from evolve.storage.run import Run
@@ -38,6 +38,8 @@ class Child:
     """The request to a model that gave it, which is stored in the same transaction."""
     earlier_exchange_id: int | None = field(default=None, kw_only=True)
     """An earlier request for the same child, which is already stored."""
+    trial_ids: tuple[int, ...] = field(default=(), kw_only=True)
+    """The stored trials that the report shows with it."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Proposer(ABC):
     """The `origin` of its children."""
     needs_parent: ClassVar[bool] = True
     """If false, it is also asked while no program has a score, with a plan whose parent is None."""
+    calls_models: ClassVar[bool] = False
+    """If true, each of its proposals takes one of the run's request slots, and judges write feedback for it."""
     required_draws: ClassVar[tuple[str, ...]] = ()
     """The draws that it cannot do without. If a controller's plan lacks one, `draw` is called again."""
 
@@ -80,6 +84,10 @@ class Proposer(ABC):
             return "there is no starting program to change; give a --start, or name a --model"
         return ""
 
+    @classmethod  # noqa: B027 (optional)
+    def check(cls, name: str, settings: Settings) -> None:
+        """Raises `UserError` if it cannot work on this machine. That happens before the run's folder is made."""
+
     @abstractmethod
     async def propose(self, plan: Plan, rng: random.Random) -> Child | None:
         """Returns a child of `plan.parent`, or None if it finds nothing new. All its randomness should be `rng`'s."""
@@ -88,11 +96,18 @@ class Proposer(ABC):
         """Returns the random choices that it adds to a plan's `draws`, where controllers can see and change them."""
         return {}
 
+    def preview(self, plan: Plan) -> Prompt | None:
+        """Returns what a model would be told for a plan, if this proposer asks one."""
+        return None
+
     def observe(self, program: Program) -> None:  # noqa: B027 (optional)
         """Is told of every result, whoever proposed the program. On resuming, the stored results come again."""
 
     def time_is_up(self) -> None:  # noqa: B027 (optional)
         """Is called after the run's time limit has cancelled the proposals under way."""
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Releases its resources, once the search has ended."""
 
     async def evaluate(self, source: str, parent: Program | None = None) -> Result:
         """Runs a trial evaluation, which is stored and counts as an iteration, but never becomes a parent or the best.
@@ -100,11 +115,15 @@ class Proposer(ABC):
         The source gets the state of `parent`, and has no learning step. Raises `BudgetSpent` if no iteration is left.
         A proposer may catch that, and still return a child.
         """
+        return (await self._run_trial(source, parent))[1]
+
+    async def _run_trial(self, source: str, parent: Program | None) -> tuple[int, Result]:
+        """Returns the id of the stored trial, and its result."""
         run, budget = self.context.run, self.context.budget
         if budget.out_of_iterations:
             raise BudgetSpent("iterations")
         budget.iterations += 1
         result = await self.context.evaluate(source, parent)
-        run.store.add_trial(type(self).__name__, source, result, run.seconds)
+        trial_id = run.store.add_trial(type(self).__name__, source, result, run.seconds)
         self.context.observer.tried(result)
-        return result
+        return trial_id, result

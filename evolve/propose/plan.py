@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from evolve.config.settings import Settings
 from evolve.project import is_project
 from evolve.records import Program
+from evolve.search.history import History
+from evolve.search.selection import INDEPENDENT
 
 _HALVINGS = 5
 
@@ -33,6 +36,17 @@ class Plan:
     """What the user has told the run, with `evolve hint`."""
     room_for_files: float = 0.7
     """The share of the prompt that a project's files may take."""
+
+    def with_history(self, history: History, settings: Settings) -> "Plan":
+        """Returns the plan with the user's hints, the steps that led to its parent, and the attempts that failed."""
+        hints = {"hints": ", ".join(str(hint.id) for hint in history.hints)} if history.hints else {}
+        return replace(
+            self,
+            hints=[hint.text for hint in history.hints] or self.hints,
+            draws={**self.draws, **hints},
+            lineage=history.lineage(self.parent) if settings.prompt.reasoning else (),
+            setbacks=() if settings.search.name.lower() == INDEPENDENT else history.setbacks(self.parent),
+        )
 
     def shorter(self) -> Iterator["Plan"]:
         """Yields this plan, and then versions of it that give ever shorter prompts."""

@@ -1,7 +1,7 @@
 """All the proposers of a run: draws one for each plan, asks it, and stores its child."""
 
 import random
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,11 @@ from evolve.errors import Unusable, UserError
 from evolve.execution.executor import Executor
 from evolve.propose.base import Child, ProposerContext
 from evolve.propose.budget import Budget
-from evolve.propose.llm.models import LLMInterface
+from evolve.propose.llm.models import STAND_IN, LLMInterface
 from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.plan import Plan
 from evolve.propose.registry import proposer_classes
-from evolve.records import Program, Result
+from evolve.records import Program, Prompt, Result
 from evolve.search.bandit import Bandit
 from evolve.search.history import History
 from evolve.source import blocks
@@ -38,10 +38,13 @@ class Proposers:
     ) -> None:
         self._run, self._task, self._history = run, task, history
         self._bandit = Bandit(run.settings.search.bandit)
-        context = ProposerContext(
-            run, task, history, self._bandit, budget, observer, executor, evaluate, self._store, bool(models)
-        )
         classes = proposer_classes(run.settings.model)
+        self.model_names = [name for name, kind in classes.items() if kind.calls_models]
+        """The names of the models and agents among them."""
+        has_models = bool(self.model_names)
+        context = ProposerContext(
+            run, task, history, self._bandit, budget, observer, executor, evaluate, self._store, has_models
+        )
         self._by_class = {
             kind: kind(context, models) if issubclass(kind, ModelProposer) else kind(context)
             for kind in dict.fromkeys(classes.values())
@@ -56,6 +59,20 @@ class Proposers:
     def time_is_up(self) -> None:
         for proposer in self._by_class.values():
             proposer.time_is_up()
+
+    def close(self) -> None:
+        for proposer in self._by_class.values():
+            proposer.close()
+
+    def preview(self, plan: Plan) -> Prompt | None:
+        return self._by_name[plan.draws["model"]].preview(plan)
+
+    async def ask(self, prompts: Iterable[Prompt]) -> str:
+        """Returns the answer of the run's first model to the first prompt that fits, if it has a model."""
+        for name, proposer in self._by_name.items():
+            if isinstance(proposer, ModelProposer) and name.partition(":")[0] != STAND_IN:
+                return await proposer.answer(name, prompts)
+        return ""
 
     def add_draws(self, plan: Plan, rng: random.Random) -> Plan:
         """Returns the plan with the draws that it lacks: first its proposer, and then that proposer's own."""
@@ -108,7 +125,9 @@ class Proposers:
         )
         if refusal := child.refusal or self._refusal(program):
             program = replace(program, result=Result.failure("invalid", refusal))
-        [program] = self._run.store.add([program], self._run.seconds, child.exchange, child.earlier_exchange_id)
+        [program] = self._run.store.add(
+            [program], self._run.seconds, child.exchange, child.earlier_exchange_id, child.trial_ids
+        )
         self._history.note_stored(program)
         return program
 
@@ -121,7 +140,7 @@ class Proposers:
         try:
             blocks.has_blocks(program.source)
             if state.detach(program.source)[1]:
-                return "it holds a STATE block, which only a learning step may write"
+                return state.ONLY_BY_LEARNING
         except (Unusable, state.MalformedState) as error:
             return str(error)
         return ""

@@ -3,9 +3,10 @@
 from evolve.config.plugins import is_plugin, load_class, resolve
 from evolve.config.settings import MUTATION, TUNE, ModelSettings
 from evolve.errors import UserError
+from evolve.propose.agents.proposer import AgentProposer
 from evolve.propose.base import Proposer
 from evolve.propose.genetic.proposer import MutationProposer
-from evolve.propose.llm.models import LLMInterface
+from evolve.propose.llm.models import LLMInterface, is_agent
 from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.stand_in import StandInProposer, is_stand_in
 from evolve.propose.tuning.proposer import TuningProposer
@@ -17,8 +18,8 @@ def proposer_classes(settings: ModelSettings) -> dict[str, type[Proposer]]:
 
 
 def model_names(settings: ModelSettings) -> list[str]:
-    """Returns the names that stand for models, which read prompts and spend tokens."""
-    return [name for name, kind in proposer_classes(settings).items() if issubclass(kind, ModelProposer)]
+    """Returns the names that stand for models and agents, which read prompts and spend tokens."""
+    return [name for name, kind in proposer_classes(settings).items() if kind.calls_models]
 
 
 def open_models(settings: ModelSettings) -> dict[str, LLMInterface]:
@@ -33,6 +34,8 @@ def _proposer_class(name: str) -> type[Proposer]:
         return TuningProposer
     if is_stand_in(name):
         return StandInProposer
+    if is_agent(name):
+        return AgentProposer
     if not is_plugin(name):
         return ModelProposer
     found = resolve(name)

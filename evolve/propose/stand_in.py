@@ -11,12 +11,10 @@ from evolve.errors import UserError
 from evolve.propose.base import Child, ProposerContext
 from evolve.propose.genetic.proposer import MutationProposer
 from evolve.propose.llm.edits.replies import fenced
-from evolve.propose.llm.models import LLMInterface, estimate_tokens
+from evolve.propose.llm.models import STAND_IN, LLMInterface, estimate_tokens
 from evolve.propose.llm.proposer import ModelProposer
 from evolve.propose.plan import Plan
 from evolve.records import Completion, Prompt
-
-STAND_IN = "stand-in"
 
 
 def is_stand_in(name: str) -> bool:

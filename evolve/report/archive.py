@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from evolve import project
-from evolve.records import Exchange, Program
+from evolve.records import Exchange, Program, Result
 from evolve.storage.run import Run
 
 CHUNK = 100
@@ -25,18 +25,22 @@ def pack(programs: Sequence[Program], run: Run) -> list[str]:
     """Returns the chunks. Program `n` is in chunk `n // CHUNK`, and earlier chunks get the size budget first."""
     batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
     by_id = {program.id: program for program in programs}
-    chunks = [_chunk(batch, [None] * len(batch), by_id) for batch in batches]
+    trials = run.store.trials_by_child()
+    chunks = [_chunk(batch, [None] * len(batch), by_id, trials) for batch in batches]
     size = sum(map(len, chunks))
     for index, batch in enumerate(batches):
-        if size < BUDGET and any(program.origin == "model" for program in batch):
-            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch], by_id)
+        if size < BUDGET and any(program.is_by_a_model for program in batch):
+            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch], by_id, trials)
             size += len(full) - len(chunks[index])
             chunks[index] = full
     return chunks
 
 
 def _chunk(
-    programs: Sequence[Program], exchanges: Sequence[list[Exchange] | None], by_id: Mapping[int, Program]
+    programs: Sequence[Program],
+    exchanges: Sequence[list[Exchange] | None],
+    by_id: Mapping[int, Program],
+    trials: Mapping[int, list[Result]],
 ) -> str:
     table: dict[str, int] = defaultdict(count().__next__)
 
@@ -56,6 +60,11 @@ def _chunk(
         if result := program.result:
             metrics = {name: _brief(value) for name, value in result.metrics.items()}
             record |= {"message": result.message, "feedback": result.feedback, "metrics": metrics}
+        if program.id in trials:
+            record["trials"] = [
+                [_brief(trial.status if trial.score is None else trial.score), _brief(trial.message)]
+                for trial in trials[program.id]
+            ]
         if conversation is not None:
             record["exchanges"] = [
                 [each.model, each.purpose, lines(each.prompt.text), lines(each.completion.text)]

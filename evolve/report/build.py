@@ -19,7 +19,7 @@ from evolve.storage.run import BEST, Run, RunStatus, is_running
 from evolve.system.files import save
 from evolve.tasks.base import Task
 from evolve.tasks.registry import load_task, registered
-from evolve.ui.progress import format_score
+from evolve.ui.progress import format_cost, format_score
 
 _SCRIPTS = ("data", "code", "canvas", "progress", "layout", "tree", "details", "main")
 _WATCH_SECONDS = 5
@@ -53,7 +53,7 @@ def _report(run: Run, live: bool) -> str:
             history.add(program)
     pictures = _pictures(run, task, programs, history, live) if programs else [Picture("Nothing yet", "No programs.")]
     sources = ", ".join(settings.model.names) or "mutation"
-    search = "pareto" if settings.search.objectives and settings.search.name == "topk" else settings.search.name
+    search = settings.search.selector
     subtitle = f"{run.path.resolve().name} · by {sources} · {search} search · seed {settings.seed}"
     if live:
         subtitle += " · running"
@@ -73,7 +73,13 @@ def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
     counts = f"{status.evaluated:,} evaluated, {status.failed:,} failed, in {status.seconds / 60:.1f} minutes"
     yield "Children", f"{status.proposed:,}", counts
     if status.tokens:
-        yield "Tokens", f"{status.tokens:,}", f"costing {status.cost:,.4f}" if status.cost else "with no price set"
+        notes = (
+            [format_cost(status.known_cost, bool(status.unpriced))]
+            if status.cost is not None or status.known_cost
+            else []
+        )
+        notes += [f"with no price for {', '.join(status.unpriced)}"] if status.unpriced else []
+        yield "Tokens", f"{status.tokens:,}", ", ".join(notes)
 
 
 def _pictures(
@@ -128,7 +134,8 @@ def _pictures(
     if causes := payoff.causes(history):
         yield Picture("Failures", render(OWN, "failures", causes=causes), "By cause, each with its latest case.")
     if expenses:
-        yield Picture("Tokens", render(OWN, "bills", bills=payoff.bills(expenses)), "By model and purpose.")
+        caption = "By model and purpose. Tokens in include the cached ones, and tokens out the thinking."
+        yield Picture("Tokens", render(OWN, "bills", bills=payoff.bills(expenses)), caption, wide=True)
 
 
 def _milestones(task: Task[Any], history: History) -> list[tuple[int, str]]:

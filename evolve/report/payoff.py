@@ -31,8 +31,12 @@ class Bill(NamedTuple):
     purpose: str
     requests: int
     prompt_tokens: int
+    cached_tokens: int
     completion_tokens: int
-    cost: float | None
+    thinking_tokens: int
+    cost: float
+    is_partial: bool
+    """Whether some of its tokens have no price."""
 
 
 def rates(history: History) -> dict[str, list[Rate]]:
@@ -75,14 +79,18 @@ def bills(expenses: Iterable[Expense]) -> list[Bill]:
     """Returns the total requests, tokens and cost for each model and purpose."""
     groups: dict[tuple[str, str], list[Expense]] = defaultdict(list)
     for expense in expenses:
-        groups[expense.model, expense.purpose].append(expense)
+        if expense.purpose != "session":  # an agent's transcript, whose requests are counted apart
+            groups[expense.model, expense.purpose].append(expense)
     return [
         Bill(
             *key,
             len(group),
             sum(expense.prompt_tokens for expense in group),
+            sum(expense.cached_tokens for expense in group),
             sum(expense.completion_tokens for expense in group),
-            sum(expense.cost or 0 for expense in group) or None,
+            sum(expense.thinking_tokens for expense in group),
+            sum(expense.cost or 0 for expense in group),
+            any(expense.cost is None and expense.prompt_tokens for expense in group),
         )
         for key, group in sorted(groups.items())
     ]

@@ -39,7 +39,8 @@ class History:
         """The user's latest hints, which every prompt quotes."""
         self._language = language
         self._first_seen: dict[str, int] = {}
-        self._latest: deque[Program] = deque(maxlen=_RECENT)
+        self.latest: deque[Program] = deque(maxlen=_RECENT)
+        """The last few children of models."""
         self._no_better: dict[int | None, deque[Program]] = defaultdict(lambda: deque(maxlen=_SETBACKS + 1))
 
     def __contains__(self, source: object) -> bool:
@@ -65,8 +66,8 @@ class History:
     def add(self, program: Program) -> bool:
         """Takes in a program that has its result, and returns whether it raises the best score."""
         self.programs[program.id] = program
-        if program.origin == "model":
-            self._latest.append(program)
+        if program.is_by_a_model:
+            self.latest.append(program)
             if program.scored and not self.beats_parent(program):
                 self._no_better[program.parent_id].append(program)
         if not program.scored:
@@ -113,5 +114,5 @@ class History:
 
     def setbacks(self, parent: Program | None) -> list[Program]:
         """Returns a model's latest children of this parent that did no better, and its latest failures."""
-        failures = [program for program in self._latest if not program.scored][-_SETBACKS:]
+        failures = [program for program in self.latest if not program.scored][-_SETBACKS:]
         return [*self._no_better.get(parent.id if parent else None, ()), *failures]

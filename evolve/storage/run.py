@@ -65,6 +65,7 @@ class RunStatus:
     failed: int
     tokens: int
     cost: float | None
+    """The cost of all the tokens, or None unless all of them have a price."""
     seconds: float
     start: Standing | None
     best: Standing | None
@@ -76,6 +77,10 @@ class RunStatus:
     """With `search.objectives`, the programs that no other beats in every objective."""
     stopped: str = ""
     """Why the search last ended, such as `iterations`, `minutes` or `target_score`."""
+    known_cost: float = 0.0
+    """The cost of the tokens that have a price."""
+    unpriced: tuple[str, ...] = ()
+    """The models whose tokens have none."""
 
     @property
     def best_source(self) -> str:
@@ -207,16 +212,24 @@ class Run:
 
     def status(self) -> RunStatus:
         start, best = (self._standing(self.store.top(1, starts_only=only)) for only in (True, False))
+        proposed, evaluated, failed, tokens, cost = self.store.counts()
+        unpriced = tuple(self.store.unpriced_models())
         return RunStatus(
             str(self.path),
             self.settings.task_name,
-            *self.store.counts(),
+            proposed,
+            evaluated,
+            failed,
+            tokens,
+            None if unpriced else cost,
             self.store.seconds(),
             start,
             best,
             self.store.count_trials(),
             front=tuple(filter(None, (self._standing([program]) for program in self.front()))),
             stopped=self.store.last_stop(),
+            known_cost=cost or 0.0,
+            unpriced=unpriced,
         )
 
     def front(self) -> list[Program]:

@@ -18,7 +18,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 UNRECORDED_JUDGE = "format 1"
 """What the migration writes as the judge of a result that was stored before judges were."""
 
@@ -93,6 +93,17 @@ exchanges = Table(
     Column("prompt_tokens", Integer, nullable=False),
     Column("completion_tokens", Integer, nullable=False),
     Column("cost", Float),
+    Column("cached_tokens", Integer, nullable=False, server_default="0"),
+    Column("thinking_tokens", Integer, nullable=False, server_default="0"),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("content", JSON, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("results_seen", Integer, nullable=False),
 )
 
 advice = Table(
@@ -133,6 +144,7 @@ trials = Table(
     Column("message", Text, nullable=False),
     Column("judge", Text, nullable=False),
     Column("at", Float, nullable=False),
+    Column("program_id", Integer),  # of the child that it was tried for, if the proposer says
 )
 
 judges = Table(

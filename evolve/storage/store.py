@@ -1,6 +1,7 @@
 """What a run's database holds. Every method is one transaction, so a kill at any moment leaves whole rows or none."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
@@ -10,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import sqlalchemy as sa
 
 from evolve.project import is_project
-from evolve.records import Advice, Completion, Counts, Exchange, Expense, Hint, Judge, Program, Prompt, Result
+from evolve.records import Advice, Completion, Counts, Exchange, Expense, Hint, Judge, Note, Program, Prompt, Result
 from evolve.storage.database import Database
 from evolve.storage.reserve import Reserve
 from evolve.storage.schema import (
@@ -18,6 +19,7 @@ from evolve.storage.schema import (
     advice,
     exchanges,
     judges,
+    notes,
     programs,
     results,
     states,
@@ -35,6 +37,7 @@ _PROGRAM_FIELDS = (
     "state",
 )  # fmt: skip
 _RESULT_FIELDS = ("status", "score", "metrics", "message", "feedback", "judge")
+_TOKEN_FIELDS = ("prompt_tokens", "completion_tokens", "cached_tokens", "thinking_tokens")
 _SELECTION = (results.c.program_id == programs.c.id) & ~results.c.holdout
 _PROGRAMS = sa.select(programs, *results.c[_RESULT_FIELDS]).outerjoin(results, _SELECTION)
 _EXCHANGES = sa.select(exchanges).where(exchanges.c.program_id == sa.bindparam("program_id")).order_by(exchanges.c.id)
@@ -57,11 +60,17 @@ class Store:
 
     @_using_reserve
     def add(
-        self, batch: Sequence[Program], at: float, exchange: Exchange | None = None, earlier: int | None = None
+        self,
+        batch: Sequence[Program],
+        at: float,
+        exchange: Exchange | None = None,
+        earlier: int | None = None,
+        trial_ids: Collection[int] = (),
     ) -> list[Program]:
         """Store programs, with any result that they already have, and return them with their ids.
 
-        `exchange`, and the stored one with the id `earlier`, are the requests that gave the last program.
+        `exchange`, and the stored one with the id `earlier`, are the requests that gave the last program, and
+        `trial_ids` are the trials that were run for it.
         """
         stored = []
         with self._database.transaction() as connection:
@@ -75,6 +84,8 @@ class Store:
                 stored.append(replace(program, id=program_id))
             if earlier:
                 connection.execute(sa.update(exchanges).where(exchanges.c.id == earlier).values(program_id=program_id))
+            if trial_ids:
+                connection.execute(sa.update(trials).where(trials.c.id.in_(trial_ids)).values(program_id=program_id))
             if exchange:
                 _insert_exchange(connection, exchange, program_id)
         return stored
@@ -91,6 +102,14 @@ class Store:
             row = {"text": written.text, "after": written.after, "exchange_id": _insert_exchange(connection, exchange)}
             return written._replace(id=connection.execute(sa.insert(advice), row).lastrowid)
 
+    @_using_reserve
+    def add_note(self, note: Note) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(sa.insert(notes), note._asdict())
+
+    def notes(self) -> list[Note]:
+        return [Note(*row) for row in self._rows(sa.select(*notes.c[Note._fields]).order_by(notes.c.id))]
+
     def add_steering(self, name: str, hint: str | None) -> bool:
         """Records a hint, or with None an added program. Returns False if one of that name is recorded already."""
         latest = sa.select(sa.func.coalesce(sa.func.max(programs.c.id), 0)).scalar_subquery()
@@ -106,11 +125,20 @@ class Store:
         return [Advice(*row) for row in self._rows(sa.select(*advice.c[Advice._fields]).order_by(advice.c.id))]
 
     @_using_reserve
-    def add_trial(self, proposer: str, source: str, result: Result, at: float) -> None:
+    def add_trial(self, proposer: str, source: str, result: Result, at: float) -> int:
         fields = {name: _storable(value) for name, value in vars(result).items() if name in trials.c}
         with self._database.transaction() as connection:
             packed = self._sources.pack(connection, source)
-            connection.execute(sa.insert(trials), fields | {"proposer": proposer, "source": packed, "at": at})
+            row = fields | {"proposer": proposer, "source": packed, "at": at}
+            return connection.execute(sa.insert(trials), row).lastrowid
+
+    def trials_by_child(self) -> dict[int, list[Result]]:
+        """Returns the results of the trials that were run for each child, in order."""
+        found = defaultdict(list)
+        query = sa.select(*trials.c["program_id", "status", "score", "metrics", "message"]).order_by(trials.c.id)
+        for program_id, *result in self._rows(query.where(trials.c.program_id.is_not(None))):
+            found[program_id].append(Result(*result))
+        return dict(found)
 
     def trial_scores(self) -> Iterator[tuple[str, float | None]]:
         """Yields the source and the score of each trial evaluation, in order. A failure has no score."""
@@ -148,7 +176,7 @@ class Store:
         def rows(table: sa.Table) -> list[dict[str, Any]]:
             return [row._asdict() for row in other._rows(sa.select(table).order_by(table.c.id))]
 
-        free = {"prompt_tokens": 0, "completion_tokens": 0, "cost": None}
+        free = dict.fromkeys(_TOKEN_FIELDS, 0) | {"cost": None}
         copies = {
             programs: [
                 row | {"inspiration_ids": [each for each in row["inspiration_ids"] if each in ids]}
@@ -162,6 +190,7 @@ class Store:
             results: [
                 row for row in rows(results) if row["program_id"] in ids and (judged_results or not row["judge"])
             ],
+            notes: rows(notes),
             stops: rows(stops),
             steering: rows(steering),
         }
@@ -259,7 +288,7 @@ class Store:
             Exchange(
                 row.model,
                 Prompt(row.system, row.prompt),
-                Completion(row.reply, row.prompt_tokens, row.completion_tokens),
+                Completion(row.reply, **{name: getattr(row, name) for name in _TOKEN_FIELDS}),
                 row.purpose,
                 row.cost,
             )
@@ -269,6 +298,12 @@ class Store:
     def expenses(self) -> list[Expense]:
         query = sa.select(*exchanges.c[Expense._fields]).order_by(exchanges.c.id)
         return [Expense(*row) for row in self._rows(query)]
+
+    def unpriced_models(self) -> list[str]:
+        """Returns the models that have spent tokens whose cost is not known."""
+        spent = exchanges.c.prompt_tokens + exchanges.c.completion_tokens > 0
+        query = sa.select(exchanges.c.model).where(spent, exchanges.c.cost.is_(None)).distinct()
+        return sorted(row.model for row in self._rows(query))
 
     def times(self) -> dict[int, float]:
         """Returns the time of each program's result, in seconds since the search began."""
@@ -341,5 +376,5 @@ def _insert_exchange(connection: sa.Connection, exchange: Exchange, program_id: 
     model, prompt, completion, purpose, cost = exchange
     row = {"program_id": program_id, "model": model, "purpose": purpose, "cost": cost}
     texts = {"system": prompt.system, "prompt": prompt.user, "reply": completion.text}
-    tokens = {"prompt_tokens": completion.prompt_tokens, "completion_tokens": completion.completion_tokens}
+    tokens = {name: getattr(completion, name) for name in _TOKEN_FIELDS}
     return connection.execute(_INSERT[exchanges], row | texts | tokens).lastrowid

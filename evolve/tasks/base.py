@@ -90,6 +90,10 @@ class Task(ABC, Generic[S]):
         """Returns the files that decide a score, by name. A run refuses to resume once one of them has changed."""
         return {}
 
+    def private_paths(self) -> Sequence[Path]:
+        """Returns the files and folders that a coding agent may never read, such as held-out data."""
+        return ()
+
     def public_files(self, pattern: str) -> Mapping[str, Path]:
         """Returns the task's files that match a pattern and that a prompt may show, by name."""
         return {}

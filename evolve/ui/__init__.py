@@ -2,6 +2,7 @@
 
 from evolve.ui.tables import csv_table, markdown_line
 from evolve.ui.terminal import (
+    base_url_option,
     err,
     exiting_on_errors,
     harmless,
@@ -20,6 +21,7 @@ from evolve.ui.terminal import (
 )
 
 __all__ = [
-    "csv_table", "err", "exiting_on_errors", "harmless", "json_option", "markdown_line", "out", "plain", "ray_option",
-    "run_command", "sandbox_option", "say", "set_option", "settings_from", "show", "show_json", "workers_option",
+    "base_url_option", "csv_table", "err", "exiting_on_errors", "harmless", "json_option", "markdown_line", "out",
+    "plain", "ray_option", "run_command", "sandbox_option", "say", "set_option", "settings_from", "show", "show_json",
+    "workers_option",
 ]  # fmt: skip

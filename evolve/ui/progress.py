@@ -62,7 +62,7 @@ class TerminalObserver(Observer):
         self.run: Run | None = None
         self.summary: RenderableType | None = None
         self._evaluated = self._failed = self._trials = self._tokens = self._streak = 0
-        self._cost = 0.0
+        self._cost, self._cost_is_partial = 0.0, False
         self._best = self._failure = ""
         self._began = time.monotonic()
 
@@ -75,7 +75,7 @@ class TerminalObserver(Observer):
         self._failed = status.failed
         self._trials = status.trials
         self._tokens = status.tokens
-        self._cost = status.cost or 0.0
+        self._cost, self._cost_is_partial = status.known_cost, bool(status.unpriced)
         self._best = f"#{status.best.id} {status.best.message}" if status.best else ""
         with _showing(self._render, lambda: f"{self._counts()}; best {self._best or 'is being measured'}"):
             yield
@@ -91,6 +91,7 @@ class TerminalObserver(Observer):
     def spent(self, tokens: int, cost: float | None) -> None:
         self._tokens += tokens
         self._cost += cost or 0
+        self._cost_is_partial |= cost is None and tokens > 0
 
     def tried(self, result: Result) -> None:
         self._trials += 1
@@ -112,7 +113,7 @@ class TerminalObserver(Observer):
             say(f"The last {_FAILURES_BEFORE_WARNING} children all failed. The latest: {self._failure}", "yellow")
         if improved:
             self._best = f"#{program.id} {program.result.message}"
-        if improved or program.origin == "model":
+        if improved or program.is_by_a_model:
             self._print_result(program, improved)
 
     def concluded(self, summary: RenderableType) -> None:
@@ -124,7 +125,7 @@ class TerminalObserver(Observer):
         if program.scored:
             score = format_score_with_interval(program.score, program.result.metrics)
             line += plain(score, "bold green" if improved else "")
-            if improved and program.origin == "model":  # a log has no colours to tell it from the other children
+            if improved and program.is_by_a_model:  # a log has no colours to tell it from the other children
                 line += plain("  new best", "green")
             line += plain(f"  {_first_line(program.reasoning) or program.origin}")
         else:
@@ -146,7 +147,7 @@ class TerminalObserver(Observer):
         return Group(plain(""), ProgressBar(1, max(shares, default=0), width=60), plain(""), *lines)
 
     def _counts(self) -> str:
-        spending = format_spending(self._tokens, self._cost)
+        spending = format_spending(self._tokens, self._cost, self._cost_is_partial)
         trials = f", {self._trials} trials" if self._trials else ""
         return f"{self._clock()}  {self._evaluated} evaluated, {self._failed} failed{trials}{spending}"
 
@@ -206,8 +207,12 @@ def format_score_with_interval(score: float, metrics: Mapping[str, Any]) -> str:
     return f"{show(score)} ({show(low)} to {show(high)})"
 
 
-def format_spending(tokens: int, cost: float | None) -> str:
-    return (f", {tokens:,} tokens" if tokens else "") + (f" costing {cost:,.4f}" if cost else "")
+def format_spending(tokens: int, cost: float | None, is_partial: bool = False) -> str:
+    return (f", {tokens:,} tokens" if tokens else "") + (f" {format_cost(cost, is_partial)}" if cost else "")
+
+
+def format_cost(cost: float, is_partial: bool) -> str:
+    return f"costing {'at least ' if is_partial else ''}{cost:,.4f} USD"
 
 
 def _first_line(text: str) -> str:

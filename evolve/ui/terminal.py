@@ -32,6 +32,21 @@ set_option = click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="One setting, as in search.name=beam. Repeatable."
 )
 
+
+def _only_address(context: click.Context, option: click.Parameter, addresses: tuple[str, ...]) -> str | None:
+    if len(set(addresses)) > 1:
+        raise UserError("--base-url is the server of all models; to give each its own, write --model NAME@URL")
+    return next(filter(None, addresses), None)
+
+
+base_url_option = click.option(
+    "--base-url",
+    multiple=True,
+    callback=_only_address,
+    metavar="URL",
+    help="An OpenAI-compatible server for all models, such as http://localhost:8000/v1.",
+)
+
 _SETTING_OF_FLAG = {
     "start": "starts",
     "model": "model.names",

@@ -70,6 +70,11 @@ class ContextBuilder:
         values = vars(plan) | {"context": self._context, "view": self._view(plan)}
         return Prompt(self.render("system.jinja"), self.render("prompt.jinja", **values))
 
+    def for_an_agent(self, plan: Plan, program: str) -> Prompt:
+        """Returns a coding agent's instructions. `program` is the file or folder in which it finds the parent."""
+        values = vars(plan) | {"context": self._context, "program": program, "limits": self.settings.agent}
+        return Prompt(self.render("system.jinja"), self.render("agent.jinja", **values))
+
     def repair(self, prompt: Prompt, reply: str, reason: str) -> Prompt:
         """Asks for a corrected reply. This prompt begins as the first one did, which a server may have cached."""
         return replace(prompt, user=self.render("repair.jinja", prompt=prompt.user, reply=reply, reason=reason))
@@ -128,7 +133,10 @@ def _comparison(child: Program, parent: Program) -> str:
     if interval is None:
         if child.score == parent.score:
             return "the same score as its parent"
-        return f"a {'lower' if child.score < parent.score else 'higher'} score than its parent"
+        direction = "lower" if child.score < parent.score else "higher"
+        if _score(child) == _score(parent):
+            return f"{direction} than its parent by only {abs(child.score - parent.score):.2g}"
+        return f"a {direction} score than its parent"
     low, high = interval
     if high < parent.score:
         return "measurably worse than its parent"

@@ -1,7 +1,7 @@
 """Language models as a proposer: builds a prompt, reads the reply, and asks once more if the reply is unusable."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from evolve.project import is_project
 from evolve.propose.base import Child, Proposer, ProposerContext
 from evolve.propose.llm.advice import Adviser
 from evolve.propose.llm.edits.reading import read_child
+from evolve.propose.llm.edits.replies import split_thoughts
 from evolve.propose.llm.models import LLMInterface, model_class
 from evolve.propose.llm.prompts import context_builder
 from evolve.propose.llm.requests import NoPromptFits, Requests
@@ -30,6 +31,7 @@ class ModelProposer(Proposer):
 
     origin = "model"
     needs_parent = False
+    calls_models = True
     required_draws = ("edit", "imperative", "variation")
 
     def __init__(self, context: ProposerContext, models: Mapping[str, LLMInterface]) -> None:
@@ -37,8 +39,7 @@ class ModelProposer(Proposer):
         self._builder = context_builder(self.task, self.settings)
         self._requests = Requests(models, self.settings, context.budget, context.observer)
         self._task_has_own_prompt = bool(self.task.templates and (self.task.templates / "prompt.jinja").exists())
-        self._tells_of_earlier_children = self.settings.search.name.lower() != INDEPENDENT
-        if self._tells_of_earlier_children:
+        if self.settings.search.name.lower() != INDEPENDENT:
             self._adviser = Adviser(self.settings.prompt.advice_every, context.run.store.advice(), self.history)
         else:
             self._adviser = Adviser(0, (), self.history)
@@ -66,9 +67,23 @@ class ModelProposer(Proposer):
         if self._adviser.claim():
             await self._rewrite_advice(plan.draws["model"])
         plan, child = await self._ask(plan, self._builder.build)
-        if child.refusal and self.settings.prompt.repair:
+        assert child.exchange
+        if child.refusal and self.settings.prompt.repair and not child.exchange.completion.refusal:
             return await self._repair(plan, child)
         return child
+
+    def preview(self, plan: Plan) -> Prompt:
+        prompts = ((None, self._builder.build(shorter)) for shorter in self._filled_in(plan).shorter())
+        return next(self._requests.fitting(plan.draws["model"], prompts))[1]
+
+    async def answer(self, model: str, prompts: Iterable[Prompt]) -> str:
+        """Asks a controller's question. The answer is empty if no prompt fits, or the run's tokens are spent."""
+        try:
+            _, exchange = await self._requests.ask(model, "controller", ((None, prompt) for prompt in prompts))
+        except (NoPromptFits, BudgetSpent):
+            return ""
+        self.context.run.store.add_exchange(exchange)
+        return split_thoughts(exchange.completion.text)[1].strip()
 
     def _edit_weights(self, plan: Plan) -> dict[str, float]:
         if not plan.parent:
@@ -90,24 +105,19 @@ class ModelProposer(Proposer):
 
     async def _ask(self, plan: Plan, build: Callable[[Plan], Prompt]) -> tuple[Plan, Child]:
         """Sends the longest form of the plan's prompt that fits. Returns that form of the plan, and its child."""
+        options = ((shorter, build(shorter)) for shorter in self._filled_in(plan).shorter())
+        plan, exchange = await self._requests.ask(plan.draws["model"], "child", options)
+        return plan, self._read(exchange, plan)
+
+    def _filled_in(self, plan: Plan) -> Plan:
+        """Returns the plan with all that its prompt may show."""
         inspirations = self._inspirations(plan)
         if plan.draws.get("edit") == "crossover":
             inspirations = inspirations[:1]
             if not inspirations:  # a controller changed the plan after its edit was drawn
                 plan = replace(plan, draws={**plan.draws, "edit": "rewrite"})
-        if hints := self.history.hints:
-            numbers = ", ".join(str(hint.id) for hint in hints)
-            plan = replace(plan, hints=[hint.text for hint in hints], draws={**plan.draws, "hints": numbers})
-        plan = replace(
-            plan,
-            inspirations=inspirations,
-            lineage=self.history.lineage(plan.parent) if self.settings.prompt.reasoning else (),
-            setbacks=self.history.setbacks(plan.parent) if self._tells_of_earlier_children else (),
-            advice=self._adviser.text(plan.draws.get("advice", "")),
-        )
-        options = ((shorter, build(shorter)) for shorter in plan.shorter())
-        plan, exchange = await self._requests.ask(plan.draws["model"], "child", options)
-        return plan, self._read(exchange, plan)
+        plan = replace(plan, inspirations=inspirations, advice=self._adviser.text(plan.draws.get("advice", "")))
+        return plan.with_history(self.history, self.settings)
 
     async def _repair(self, plan: Plan, refused: Child) -> Child:
         """Tells the model why its reply was refused. The first reply is stored at once, since it is paid for."""
@@ -128,6 +138,8 @@ class ModelProposer(Proposer):
 
     def _read(self, exchange: Exchange, plan: Plan) -> Child:
         child = Child("", "", tuple(program.id for program in plan.inspirations), plan.draws, exchange=exchange)
+        if exchange.completion.refusal:
+            return replace(child, refusal=exchange.completion.refusal)
         parent = plan.parent.source if plan.parent else ""
         try:
             reasoning, source = read_child(exchange.completion, parent, self.task, self.settings.longest_program)

@@ -67,7 +67,7 @@ class TuningProposer(Proposer):
             in_trial = self._known.get(program.fingerprint, conditions)
             if program.scored and in_trial not in (None, program.score):
                 self._scores_vary = True
-        elif program.origin == "model" and program.scored and not self._is_control:
+        elif program.is_by_a_model and program.scored and not self._is_control:
             self._untuned[program.id] = program
         if program.result.judge:
             self._known.add(program.fingerprint, conditions, program.result.score)

@@ -16,6 +16,7 @@ async function showDetails() {
     ...part("Inspirations", links(node.inspirations)),
     ...part("Children", links(node.children.slice(0, 40).map((child) => child.id)), node.children.length > 40 ? "…" : ""),
     ...part("Scores", Object.keys(record.metrics ?? {}).length ? make("table", "", Object.entries(record.metrics).map(row)) : ""),
+    ...part("Trials", record.trials ? make("table", "", record.trials.map(row)) : ""),
     ...part("Feedback", record.feedback),
   );
   $("text").replaceChildren(...tab === "prompt" ? conversation(record) : source(record, tab === "diff" && parent));
@@ -28,11 +29,11 @@ function source(record, parent) {
 }
 
 function conversation({ origin, exchanges, read }) {
-  if (origin !== "model") return [make("pre", "dim", "No model was asked for this program.")];
+  if (origin !== "model" && origin !== "agent") return [make("pre", "dim", "No model was asked for this program.")];
   if (!exchanges) return [make("pre", "dim", "Left out, to keep this page small. The run's database has it.")];
   return exchanges.flatMap(([model, purpose, prompt, reply]) => [
     make("h3", "", `Prompt for a ${purpose}`), make("pre", "", read(prompt).join("\n")),
-    make("h3", "", `Reply from ${model}`), make("pre", "", read(reply).join("\n")),
+    make("h3", "", `${origin === "agent" ? "Transcript of" : "Reply from"} ${model}`), make("pre", "", read(reply).join("\n")),
   ]);
 }
 

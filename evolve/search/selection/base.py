@@ -46,6 +46,11 @@ def softmax_choice(items: Sequence[T], values: Sequence[float], temperature: flo
     return rng.choices(items, [math.exp((value - top) / temperature) for value in values])[0]
 
 
+def by_rank(programs: list[Program], rng: random.Random, temperature: float = 1.5) -> Program:
+    """Draws one of the programs, which are sorted best first, favouring the better ones."""
+    return softmax_choice(programs, range(0, -len(programs), -1), temperature, rng)
+
+
 def distance(a: Program, b: Program) -> float:
     """Returns the Jaccard distance of character trigrams: 0 for the same text, and 1 for nothing in common."""
     first, second = _trigrams(a.source), _trigrams(b.source)

@@ -9,7 +9,7 @@ from itertools import groupby
 from evolve.config.settings import SearchSettings
 from evolve.errors import UserError
 from evolve.records import Program
-from evolve.search.selection.base import ProgramDatabase, Sample, distance, softmax_choice
+from evolve.search.selection.base import ProgramDatabase, Sample, by_rank, distance, softmax_choice
 
 _MIGRANT_INSPIRATION = 0.25
 """How often the last inspiration is another island's best."""
@@ -100,7 +100,7 @@ class Islands(Archipelago):
         cooled = self.added % self.settings.reseed_interval / self.settings.reseed_interval
         temperature = _HOT + cooled * (_COLD - _HOT)
         cluster = softmax_choice(clusters, range(0, -len(clusters), -1), temperature, rng)
-        return _by_rank(cluster, rng)
+        return by_rank(cluster, rng)
 
 
 class MapElites(Archipelago):
@@ -126,7 +126,7 @@ class MapElites(Archipelago):
         return tuple(self._bin(axis, value) for axis, value in enumerate(self._features[program.id]))
 
     def choose_parent(self, island: list[Program], rng: random.Random) -> Program:
-        return _by_rank(island, rng) if rng.random() < 0.7 else rng.choice(island)
+        return by_rank(island, rng) if rng.random() < 0.7 else rng.choice(island)
 
     def _bin(self, axis: int, value: float | None) -> int | None:
         if value is None:
@@ -155,8 +155,3 @@ class MapElites(Archipelago):
             known = ", ".join(["size", "diversity", "score", *program.result.metrics])
             raise UserError(f"search.features names {name}, which is not a number of the result; choose from {known}")
         return None
-
-
-def _by_rank(programs: list[Program], rng: random.Random) -> Program:
-    """Draws one of the programs, which are sorted best first, favouring the better ones."""
-    return softmax_choice(programs, range(0, -len(programs), -1), 1.5, rng)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evolve.config.settings import load_settings, validate
+from evolve.config.settings import OneModel, load_settings, validate
 from evolve.errors import UserError
 from evolve.source.languages import extension_for
 from evolve.system.files import read_text
@@ -28,8 +28,6 @@ _RENAMED = {
     "evo_config.task_sys_msg": "task.brief",
     "file_suffix": "task.extension",
     "llm.temperature": "model.temperature",
-    "llm.max_tokens": "model.max_tokens",
-    "llm.timeout": "model.timeout",
     "evaluator.timeout": "task.timeout",
     "evaluator.memory_limit_mb": "task.memory_mb",
     "evaluator.cascade_evaluation": "task.staged",
@@ -43,11 +41,12 @@ _RENAMED = {
     "database.feature_bins": "search.feature_bins",
     **{f"search.database.{name}": f"search.{name}" for name in _BEAM},
 }
+_OF_A_MODEL = {"api_base": "base_url", "temperature": "temperature", "max_tokens": "max_tokens", "timeout": "timeout"}
 _SEARCHES: dict[str, dict[str, Any]] = {
     "topk": {"search.name": "topk"},
     "best_of_n": {"search.name": "best_of_n"},
     "beam_search": {"search.name": "beam"},
-    "adaevolve": {"search.name": "islands", "search.controller": ["stagnation", "rotation"]},
+    "adaevolve": {"search.name": "adaptive"},
     "openevolve": {"search.name": "map_elites"},
     "gepa": {"search.controller": ["gating"]},
 }
@@ -71,6 +70,8 @@ class PeerConfig:
     models: dict[str, Any] = field(default_factory=dict)
     """The weight of each model, by its name."""
     api_base: str | None = None
+    per_model: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each model's own settings, under our names. Caps and timeouts are here, since they suit only these models."""
     feature_dimensions: tuple[str, ...] = ()
     """The metrics that OpenEvolve would keep out of the score, under its own names for them."""
 
@@ -86,13 +87,13 @@ def is_peer_config(values: Mapping[str, Any]) -> bool:
 def translate(values: Mapping[str, Any], path: Path, say: Callable[[str], None]) -> PeerConfig:
     """Translates a peer's config. These often carry misplaced or obsolete keys, which are listed in one warning."""
     remaining = {key: _expand(value) for key, value in _leaves(values) if value is not None}
-    config = PeerConfig(api_base=remaining.pop("llm.api_base", None), models=_pop_models(remaining))
+    config = PeerConfig(api_base=remaining.pop("llm.api_base", None))
+    ignored = _take_models(remaining, config)
     if remaining.get("benchmark.enabled") and remaining.get("benchmark.resolver"):
         say(
             f"warning: {path} has SkyDiscover fetch the problem and its starting program. That step is not run here,"
             " and the sandbox has no network, so put the problem's files and an initial_program into the folder"
         )
-    ignored = []
     if isinstance(values.get("database"), Mapping):
         config.settings |= _SEARCHES["openevolve"] | {"task.thresholds": OPENEVOLVE_THRESHOLDS}
         config.feature_dimensions = _OPENEVOLVE_DIMENSIONS
@@ -133,15 +134,32 @@ def _translate(key: str, value: Any, values: Mapping[str, Any], folder: Path) ->
     return {_RENAMED[key]: value}
 
 
-def _pop_models(values: dict[str, Any]) -> dict[str, Any]:
-    """Removes the keys that name models, and returns each model's weight. A model of weight zero is left out."""
+def _take_models(values: dict[str, Any], config: PeerConfig) -> list[str]:
+    """Moves the keys about models from `values` into the config. Returns those of a model's keys that are ignored.
+
+    A model of weight zero is left out.
+    """
     entries = values.pop("llm.models", [])
-    if not isinstance(entries, list):
-        entries = []
-    listed = [entry for entry in entries if isinstance(entry, Mapping)]
+    listed = [entry for entry in entries if isinstance(entry, Mapping)] if isinstance(entries, list) else []
     for key in ("llm.primary_model", "llm.secondary_model"):
         listed.append({"name": values.pop(key, None), "weight": values.pop(f"{key}_weight", 1)})
-    return {str(_expand(m["name"])): m.get("weight", 1) for m in listed if m.get("name") and m.get("weight", 1)}
+    shared = {key: values.pop(f"llm.{key}", None) for key in ("max_tokens", "timeout", "reasoning_effort")}
+    ignored = []
+    for entry in listed:
+        own = {key: _expand(value) for key, value in [*shared.items(), *entry.items()] if value is not None}
+        name, weight = str(own.pop("name", "")), own.pop("weight", 1)
+        if not (name and weight):
+            continue
+        config.models[name], config.per_model[name] = weight, {}
+        for key, value in own.items():
+            ours = {"extra": {key: value}} if key == "reasoning_effort" else {_OF_A_MODEL.get(key, ""): value}
+            try:
+                validate(OneModel, ours)
+            except UserError:
+                ignored.append(f"{key} of {name}")
+            else:
+                config.per_model[name] |= ours
+    return ignored
 
 
 def _text_or_file(text: str, folder: Path) -> str:

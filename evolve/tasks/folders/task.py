@@ -1,16 +1,19 @@
 """The task for a folder that holds a Python evaluator."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from evolve import project
+from evolve.config.settings import ModelSettings
 from evolve.errors import Fault, UserError
+from evolve.providers import broker
+from evolve.providers.endpoints import Endpoint, endpoint_of
 from evolve.records import Job, Result, Usage
 from evolve.sandbox import STARTUP_FOLDER, Died, Overtime, Profile, Sandbox, SandboxedProcess
 from evolve.source.languages import Language
@@ -18,7 +21,7 @@ from evolve.storage.project_folders import read_folder
 from evolve.system.bundles import FileBundle
 from evolve.system.files import expand_home, read_text
 from evolve.tasks.base import Task
-from evolve.tasks.folders import advice, broker, environment, layout, parent_files, profiles, stages
+from evolve.tasks.folders import advice, environment, layout, parent_files, profiles, stages
 from evolve.tasks.folders.contents import Contents
 from evolve.tasks.folders.judge_files import judge_files
 from evolve.tasks.folders.scores import summary
@@ -68,10 +71,13 @@ class FolderTask(Task[FolderSettings]):
         files |= {f"../{name}": path for name, path in self._parent_files.items()}
         return files | {str(path.relative_to(self.folder)): path for path in self._contents.start_data.values()}
 
+    def private_paths(self) -> Sequence[Path]:
+        return [*self._contents.private, *self._contents.held_out]
+
     def public_files(self, pattern: str) -> Mapping[str, Path]:
         if not pattern or pattern.startswith("/") or ".." in Path(pattern).parts:
             return {}
-        hidden = [*self._contents.private, *self._contents.held_out]
+        hidden = self.private_paths()
         found = {path.relative_to(self.folder): path.resolve() for path in sorted(self.folder.glob(pattern))}
         return {
             str(name): path
@@ -102,7 +108,7 @@ class FolderTask(Task[FolderSettings]):
         }
         environment.variables(settings.env)  # refuses a name that is not set
         if settings.model:
-            broker.require_a_server(settings.model, settings.model_url)
+            _endpoint(settings.model, settings.model_url, settings.timeout).headers()  # refuses a key that is not set
         if interpreter := self._python(say):
             environment.folders_of(interpreter)  # refuses what is not a Python
         for name in environment.withheld(source, [*settings.env, *(broker.VARIABLES if settings.model else ())]):
@@ -117,7 +123,7 @@ class FolderTask(Task[FolderSettings]):
 
         def measure(seed: int) -> Result:
             result = self.measure(replace(job, seed=seed), sandbox)
-            spent.extend(filter(None, [result.usage]))
+            spent.extend(result.usage)
             return result
 
         result = (
@@ -126,10 +132,7 @@ class FolderTask(Task[FolderSettings]):
         if COUNT in result.metrics and self.settings.repeats > 1:
             own = {name: value for name, value in result.metrics.items() if name not in ADDED_METRICS}
             result = replace(result, message=f"{summary(own)} ({result.message})")
-        if spent:
-            totals = sum(each.prompt_tokens for each in spent), sum(each.completion_tokens for each in spent)
-            result = replace(result, usage=Usage(spent[0].model, *totals))
-        return _without_secrets(result, environment.secrets(self.settings.env))
+        return _without_secrets(replace(result, usage=tuple(spent)), environment.secrets(self.settings.env))
 
     def measure(self, job: Job, sandbox: Sandbox) -> Result:
         """Evaluates a program once."""
@@ -139,17 +142,18 @@ class FolderTask(Task[FolderSettings]):
             raise UserError("task.python and task.install need the sandbox landlock; under Docker, use a Dockerfile")
         if not settings.model:
             return self._measure_in(profile, variables, job, sandbox)
-        server = broker.shared_broker(settings.model, settings.model_url, settings.timeout)
-        with server.account(settings.model_tokens) as account:
+        server = _shared_broker(settings.model, settings.model_url, settings.timeout)
+        account = broker.Account(settings.model_tokens)
+        with server.serving(account) as addresses:
             profile = replace(profile, broker_port=server.server_port)
-            result = self._measure_in(profile, variables | server.variables(account), job, sandbox)
+            result = self._measure_in(profile, variables | addresses, job, sandbox)
         if account.fault:
-            raise Fault(f"{account.fault.strip()}; check task.model, task.model_url and the key")
+            raise Fault(f"in an evaluation, {account.fault}; see task.model and task.model_url")
         if account.refused:
             result = Result.failure(
                 "error", f"it asked for over {settings.model_tokens:,} tokens, see task.model_tokens"
             )
-        return replace(result, usage=account.usage(settings.model))
+        return replace(result, usage=tuple(account.spent))
 
     def _measure_in(self, profile: Profile, variables: dict[str, str], job: Job, sandbox: Sandbox) -> Result:
         if "PYTHONPATH" in variables:
@@ -234,6 +238,16 @@ class FolderTask(Task[FolderSettings]):
     @cached_property
     def _holdout_profile(self) -> Profile:
         return profiles.for_holdout(self._contents, self.settings, self._python())
+
+
+def _endpoint(model: str, url: str | None, timeout: float) -> Endpoint:
+    return endpoint_of(model, ModelSettings(base_url=url, timeout=timeout))
+
+
+@cache
+def _shared_broker(model: str, url: str | None, timeout: float) -> broker.Broker:
+    """Returns this process's broker for a model. It keeps its port, so one fork server serves every evaluation."""
+    return broker.Broker(_endpoint(model, url, timeout))
 
 
 def _without_secrets(result: Result, secrets: Mapping[str, str]) -> Result:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from evolve import api
-from evolve.cli.commands import _show_status
+from evolve.cli.summaries import show_status
 from evolve.tasks.registry import load_task
 from evolve.ui import progress
 from tests.helpers import eventually, rewrite
@@ -47,5 +47,5 @@ def test_a_log_shows_progress_without_a_result_and_during_the_closing_work(lab, 
     assert status.evaluated == 1 and status.closing_seconds > 0
     assert status.seconds == api.status(lab.path).seconds
 
-    _show_status(replace(status, seconds=270, closing_seconds=90), as_json=False)
+    show_status(replace(status, seconds=270, closing_seconds=90), as_json=False)
     assert "in 6.0 minutes, 1.5 of them after the search" in capsys.readouterr().out

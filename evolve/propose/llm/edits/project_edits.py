@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 from evolve import project
 from evolve.errors import Unusable
@@ -39,17 +40,25 @@ def edit(answer: str, parent: str, cut_off: bool, longest: int) -> Parts:
         reasoning = "\n".join(line for line in reasoning.split("\n") if line.strip() not in names).strip()
     else:
         reasoning, texts = _whole_files(answer, files)
-    free = blocks.free_files(parent)
+    return Parts(reasoning, with_texts(parent, texts, longest))
+
+
+def with_texts(parent: str, texts: Mapping[str, str | None], longest: int) -> str:
+    """Returns the project with new texts for some files, where None deletes one. Raises `Unusable` if it may not."""
+    files, free = project.files_of(parent), blocks.free_files(parent)
     for name, text in texts.items():
         old = files.get(name)
         if old and text == old.text:
             continue
         if old and name not in free:
             raise Unusable(f"it changes {name}, which has no EVOLVE-BLOCK markers and so may not change")
-        files[name] = _checked(old or File(name, "", added=True), text, longest)
+        if text is not None:
+            files[name] = _checked(old or File(name, "", added=True), text, longest)
+        elif blocks.has_blocks(files.pop(name).text):
+            raise Unusable(f"it deletes {name}, in which only the lines between the EVOLVE-BLOCK markers may change")
     source = project.join(files.values())
     project.check(source)
-    return Parts(reasoning, source)
+    return source
 
 
 def _file_named(line: str, files: dict[str, File]) -> str:

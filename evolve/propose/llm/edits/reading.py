@@ -40,6 +40,11 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
         if _is_unified_diff(code, task.language):
             raise Unusable("the reply is a unified diff; give SEARCH/REPLACE blocks or the whole program")
         source = task.complete(code)
+    return Parts(reasoning or thoughts, checked(source, parent, task, longest))
+
+
+def checked(source: str, parent: str, task: Task[Any], longest: int) -> str:
+    """Returns a child of one file, held to its parent's EVOLVE-BLOCK markers. Raises `Unusable` if it breaks a rule."""
     if len(source) > longest:
         raise Unusable(f"the program has {len(source):,} characters, and the limit is {longest:,}")
     if project.is_project(source):
@@ -49,7 +54,7 @@ def read_child(completion: Completion, parent: str, task: Task[Any], longest: in
         raise Unusable(f"the program does not parse: {error}")
     if task.entry and not re.search(rf"\b{re.escape(task.entry)}\s*+[(=]", source):
         raise Unusable(f"the code does not define {task.entry}(), so it is not the whole program")
-    return Parts(reasoning or thoughts, source)
+    return source
 
 
 def _is_example_in(parent: str, hunk: diffs.Hunk) -> bool:

@@ -5,16 +5,19 @@ import os
 import signal
 from asyncio.subprocess import PIPE
 from contextlib import suppress
+from functools import partial
 
 from evolve.config.settings import ModelSettings
 from evolve.errors import UserError
-from evolve.propose.llm.models.base import Retrying, TransientError
+from evolve.propose.llm.models.base import LLMInterface
+from evolve.providers.retries import Retries, TransientError, model_fault
 from evolve.records import Completion, Prompt
 
-_CANNOT_RUN = (126, 127)
+CANNOT_RUN = (126, 127)
+"""A shell's exit statuses for a command that is not executable, or not there."""
 
 
-class CommandModel(Retrying):
+class CommandModel(LLMInterface):
     """Runs the user's shell command for each prompt. The prompt is never part of the command line."""
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
@@ -22,8 +25,12 @@ class CommandModel(Retrying):
         self._command = name.partition(":")[2].strip()
         if not self._command:
             raise UserError("--model command: needs a command, as in 'command:ollama run qwen3'")
+        self._retries = Retries(name, settings.retries)
 
-    async def attempt(self, prompt: Prompt) -> Completion:
+    async def complete(self, prompt: Prompt) -> Completion:
+        return await self._retries.run(partial(self._attempt, prompt), self.listener.note)
+
+    async def _attempt(self, prompt: Prompt) -> Completion:
         process = await asyncio.create_subprocess_shell(
             self._command, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
         )
@@ -38,7 +45,7 @@ class CommandModel(Retrying):
             await process.wait()
         if process.returncode:
             cause = f"it exited with status {process.returncode}: {stderr.decode(errors='replace')[-300:]}"
-            if process.returncode in _CANNOT_RUN:
-                raise self.fault("cannot be run", cause)
+            if process.returncode in CANNOT_RUN:
+                raise model_fault(self.name, "cannot be run", cause)
             raise TransientError(cause)
         return Completion(reply.decode("utf-8-sig", errors="replace"))
