@@ -47,6 +47,10 @@ perf: .venv/.installed-perf .venv/.compiled
 	$(BIN)/pip wheel --quiet --constraint .venv/versions.txt --wheel-dir $@.new . setuptools wheel
 	@rm -rf build $@.new/othello_arena-*.whl && mv $@.new $@
 
+# A real coding agent, which the tests run against a scripted model.
+.venv/agents: | $(BIN)/pip
+	npm install --silent --prefix $@.new @openai/codex@0.177.3 && mv $@.new $@
+
 .venv/docker-base.tar: .ci/base-image | .venv/wheels
 	.ci/base-image
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ class Raw(NamedTuple):
     body: str
     content_type: str = "application/json"
     retry_after: str = "0.01"
+    drips: bool = False
+    """Whether the body is followed by a blank line now and then, for as long as the client listens."""
 
 
 def completion(text, finish_reason="stop", usage=(100, 20)):
@@ -20,10 +23,19 @@ def completion(text, finish_reason="stop", usage=(100, 20)):
     return Raw(200, json.dumps(body))
 
 
+def stream(*events, done=True):
+    lines = [*map(json.dumps, events), *["[DONE]"] * done]
+    return Raw(200, "".join(f"data: {line}\n\n" for line in lines), "text/event-stream")
+
+
+def refusal(status, message, code=None, **options):
+    return Raw(status, json.dumps({"error": {"message": message, "code": code}}), **options)
+
+
 class MockModel(ThreadingHTTPServer):
     """`answer` takes the request and its number, and returns a reply's text, a `Raw` response, or None to hang up."""
 
-    request_queue_size = 128
+    request_queue_size = 512
 
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
@@ -58,9 +70,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        sent = {"authorization": self.headers["Authorization"], "api-key": self.headers["api-key"], "path": self.path}
         with self.server.lock:
             number = len(self.server.requests)
-            self.server.requests.append(request | {"authorization": self.headers["Authorization"]})
+            self.server.requests.append(request | sent)
         reply = self.server.answer(request, number)
         if reply is None:
             self.close_connection = True
@@ -68,10 +81,14 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply if isinstance(reply, Raw) else completion(reply)
         self.send_response(reply.status)
         self.send_header("Content-Type", reply.content_type)
-        self.send_header("Content-Length", str(len(reply.body.encode())))
-        self.send_header("Retry-After", reply.retry_after)
+        self.send_header("Content-Length", str(len(reply.body.encode()) + 10**6 * reply.drips))
+        if reply.retry_after:
+            self.send_header("Retry-After", reply.retry_after)
         self.end_headers()
         self.wfile.write(reply.body.encode())
+        while reply.drips:
+            time.sleep(0.05)
+            self.wfile.write(b"\n")
 
     def log_message(self, *arguments):
         pass

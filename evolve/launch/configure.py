@@ -102,13 +102,13 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
 
 
 def _require_known_models(settings: Settings) -> None:
-    """Refuses settings for a model that the run does not have, since its name is probably mistyped."""
-    names = [*filter(is_served, settings.model.names), *filter(None, [settings.agent.model])]
-    unknown = settings.model.per_model.keys() - {*names, *(split_address(name)[0] for name in names)}
-    close = [(name, difflib.get_close_matches(name, names, n=1)) for name in sorted(unknown)]
-    unset = [(name, found[0]) for name, found in close if found and found[0] not in settings.model.per_model]
-    if unset:
-        raise UserError("model.per_model names {}, which the run does not have; did you mean {}?".format(*unset[0]))
+    """Refuses settings under a name that is nearly that of one of the run's models. Those of others may go unused."""
+    given, names = settings.model.per_model, [*filter(is_served, settings.model.names), settings.agent.model or ""]
+    bare = {name: split_address(name)[0] for name in names}
+    without_settings = [model for name, model in bare.items() if name not in given and model not in given]
+    for name in sorted(given.keys() - {*bare, *bare.values()}):
+        if close := difflib.get_close_matches(name, without_settings, n=1):
+            raise UserError(f"model.per_model names {name}, which the run does not have; did you mean {close[0]}?")
 
 
 def _may_use_dockerfile(folder: Path, settings: Settings) -> bool:

@@ -1,5 +1,6 @@
 """What a run has spent, against its budgets of iterations, tokens and cost. The loop keeps the time limit itself."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -46,6 +47,10 @@ class Budget:
         return any(expense.purpose != LOST for expense in self._store.expenses())
 
     @property
+    def tokens_left(self) -> float:
+        return (self._settings.model.token_budget or math.inf) - self.tokens
+
+    @property
     def out_of_iterations(self) -> bool:
         return self._settings.iterations is not None and self.iterations >= self._settings.iterations
 
@@ -53,7 +58,7 @@ class Budget:
     def spent_on_models(self) -> str:
         """The name of the setting whose limit on requests is reached, or an empty string."""
         model = self._settings.model
-        if model.token_budget and self.tokens >= model.token_budget:
+        if self.tokens_left <= 0:
             return "token_budget"
         if model.cost_budget and self.cost >= model.cost_budget:
             return "cost_budget"

@@ -39,7 +39,7 @@ _CLIENT_SIDE_TOOLS = ("function", "custom", "namespace", "local_shell", "apply_p
 class Account:
     """What one evaluation, or one session of an agent, may spend and has spent."""
 
-    most_tokens: int
+    most_tokens: float
     may_spend: Callable[[], bool] = lambda: True
     password: str = field(default_factory=secrets.token_hex)
     """It stands in for the key, and is of use only while the account is open."""

@@ -114,7 +114,7 @@ def assemble(
     if gpu:  # the driver listens on a socket of its own, and needs no connection
         rules |= dict.fromkeys(_numbers(_FOR_GPUS), _verdict(_ALLOW))
         rules["socket"] = _when(0, socket.AF_UNIX, _match(1, [socket.SOCK_SEQPACKET], mask=_SOCKET_TYPE))
-        rules["prctl"] = _match(0, [libc.PR_SET_NAME])
+        rules["prctl"] = _when(0, libc.PR_SET_NAME, _verdict(_ALLOW), rules.get("prctl"))
     if broker and referring:
         rules |= _decide_for_broker(rules.get("socket"))
     return _program(rules, _ALLOWED + _DECIDED_BELOW + _FOR_GPUS + _FOR_SOCKETS + _FOR_BROKER + _REFERRED, _DENY)
@@ -190,6 +190,7 @@ def _decide(subprocesses: bool, signals: range | None) -> dict[str, Code]:
         rules |= dict.fromkeys(("fork", "vfork", "execve"), _verdict(_ALLOW))
         # Error number 0 makes these seem to succeed, while the process stays in its group.
         rules |= dict.fromkeys(("setsid", "setpgid"), _verdict(_ERRNO))
+        rules["prctl"] = _match(0, [libc.PR_SET_PDEATHSIG], then=_ERRNO)  # likewise, and it keeps dying with the server
         rules |= dict.fromkeys(("listxattr", "llistxattr", "flistxattr"), _verdict(_ERRNO | errno.ENOTSUP))
     return rules
 

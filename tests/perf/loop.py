@@ -12,7 +12,6 @@ from tests.helpers import argv, diff, rewrite, task_folder
 from tests.mock_model import MockModel
 from tests.perf.measure import Figure, PeakMemory
 
-SLOTS = 32
 GUARD_MS = 16
 """The CPU that an iteration may take. It lies a little above the measured cost, so as to catch a regression."""
 
@@ -83,16 +82,17 @@ def project():
 
 def slots():
     """Measures how busy the request slots are, as the server sees it, from the first request to the last reply."""
-    spans = []
+    for count, seconds, rounds in ((32, 1, 50), (256, 10, 12)):
+        spans = []
 
-    def answer(request, number):
-        began = time.monotonic()
-        time.sleep(1)
-        spans.append((began, time.monotonic()))
-        return reply(number)
+        def answer(request, number, seconds=seconds, spans=spans):
+            began = time.monotonic()
+            time.sleep(seconds)
+            spans.append((began, time.monotonic()))
+            return reply(number)
 
-    with MockModel() as model, running(model, 50 * SLOTS, "--concurrency", SLOTS) as (run, _):
-        model.answer = answer
-        assert run.wait() == 0
-    use = sum(end - began for began, end in spans) / SLOTS / (max(end for _, end in spans) - min(spans)[0])
-    yield Figure(f"use of {SLOTS} slots, 1 s replies", f"{use:.1%}", "95%", use >= 0.95)
+        with MockModel() as model, running(model, rounds * count, "--concurrency", count) as (run, _):
+            model.answer = answer
+            assert run.wait() == 0
+        use = sum(end - began for began, end in spans) / count / (max(end for _, end in spans) - min(spans)[0])
+        yield Figure(f"use of {count} slots, {seconds} s replies", f"{use:.1%}", "95%", use >= 0.95)

@@ -42,7 +42,8 @@ def command_of(name: str, settings: AgentSettings) -> Command:
     files = [file for word in words if (file := _users_file(word, settings))]
     programs = [Path(found) for word in words if "/" not in word and (found := shutil.which(word))]
     programs += [interpreter for file in (*files, *programs) for interpreter in _interpreter_of(file)]
-    folders = dict.fromkeys(str(program.parent) for program in programs)
+    pythons = [Path(folders_of(program)[1], "bin") for program in programs if _is_python(program)]  # past any shim
+    folders = dict.fromkeys(map(str, [*pythons, *(program.parent for program in programs)]))
     readable = [path for file in (*files, *programs) for path in _installation_of(file)]
     return Command(line, ":".join([*folders, SEARCH_PATH]), (*dict.fromkeys(readable), *settings.readable))
 
@@ -53,6 +54,10 @@ def _users_file(word: str, settings: AgentSettings) -> Path | None:
         return None
     path = os.path.join(settings.folder, os.path.expanduser(word))  # noqa: PTH111, PTH118 (these never raise)
     return Path(os.path.normpath(path)).absolute() if os.path.isfile(path) else None  # noqa: PTH113
+
+
+def _is_python(file: Path) -> bool:
+    return bool(re.fullmatch(r"python[\d.]*", file.name))
 
 
 def _interpreter_of(file: Path) -> Iterator[Path]:
@@ -66,6 +71,6 @@ def _installation_of(file: Path) -> Iterator[str]:
     """Yields a file, and the Python environment or the `node_modules` that it is a part of."""
     real = file.resolve()
     yield str(real)
-    if re.fullmatch(r"python[\d.]*", file.name):
+    if _is_python(file):
         yield from folders_of(file)
     yield from (str(folder) for folder in real.parents if folder.name == "node_modules")

@@ -72,7 +72,8 @@ class AgentProposer(Proposer):
 
     async def propose(self, plan: Plan, rng: random.Random) -> Child:
         budget, command = self.context.budget, self._commands[plan.draws["model"]]
-        account = Account(self.settings.agent.tokens, may_spend=lambda: not budget.spent_on_models)
+        tokens = min(self.settings.agent.tokens, budget.tokens_left)
+        account = Account(tokens, may_spend=lambda: not budget.spent_on_models)
         session = _Session(plan.with_history(self.history, self.settings), self.preview(plan), account)
         try:
             with self._broker.serving(account) as addresses:
@@ -109,9 +110,11 @@ class AgentProposer(Proposer):
                 return await process.ask(["work"])
             except Died as death:
                 return Report(problem=f"the agent was killed: {death}")
-            except (asyncio.CancelledError, Fault):
+            except (asyncio.CancelledError, Fault) as error:
+                never_began = isinstance(error, Fault) and not session.account.spent
                 with suppress(Died):
-                    if not (child := self._child(session, process.ask_and_block(["work"]))).refusal:
+                    child = self._child(session, process.ask_and_block(["work"]))
+                    if not (child.refusal or never_began):
                         self.context.store(plan, child)
                 raise
 

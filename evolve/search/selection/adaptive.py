@@ -84,11 +84,12 @@ class Adaptive(ProgramDatabase):
         island = self.islands[index]
         self.explores = rng.random() < island.exploring
         parent = by_rank(island.programs, rng, _TEMPERATURE) if self.explores else island.programs[0]
-        others = [program for program in island.programs if program is not parent]
+        others = island.programs
         if self.explores:
             leaders = [other.programs[0] for other in self.islands if other is not island]
             others = rng.sample(leaders, len(leaders)) + rng.sample(others, len(others))
-        return Sample(parent, others[: self.settings.inspirations], index)
+        distinct = {other.id: other for other in others if other is not parent}  # a founder is on two islands
+        return Sample(parent, list(distinct.values())[: self.settings.inspirations], index)
 
     def possible_parents(self) -> list[Program]:
         return [*self._recent, *(program for island in self.islands for program in island.programs)]

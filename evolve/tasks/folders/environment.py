@@ -35,7 +35,7 @@ def find_python(given: str) -> Path:
 
 @cache
 def folders_of(python: Path) -> tuple[str, ...]:
-    """Returns what an interpreter must be able to read: its installation, and what it imports from."""
+    """Returns what an interpreter must be able to read: itself, its prefix, and then all that it imports from."""
     try:
         said = subprocess.run([python, "-I", "-c", _DESCRIBE], capture_output=True, check=True, timeout=60).stdout
         version, folders = json.loads(said)

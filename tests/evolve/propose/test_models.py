@@ -1,7 +1,6 @@
 """Model servers as they really behave, through the real client; and the sources that need no server."""
 
 import itertools
-import json
 import shlex
 import sys
 import threading
@@ -12,13 +11,9 @@ import pytest
 from evolve import api
 from evolve.storage.run import Run
 from tests.helpers import command, eventually, rewrite
-from tests.mock_model import Raw, completion
+from tests.mock_model import Raw, completion, refusal
 
 GOOD = rewrite("x = 2")
-
-
-def refusal(status, message, code=None, **options):
-    return Raw(status, json.dumps({"error": {"message": message, "code": code}}), **options)
 
 
 def counting(request, number):
@@ -101,11 +96,11 @@ def test_a_reasoning_model_gets_only_the_options_that_it_takes(lab):
 
 
 def test_a_prompt_too_long_for_the_server_is_shortened_or_named(lab):
-    lab.run(rewrite(f"x = 0  # {'long ' * 400}"), prompt__variations="programs", prompt__edits="rewrite")
+    lab.run(rewrite(f"x = 1; y = '{'long ' * 400}'"), prompt__variations="programs", prompt__edits="rewrite")
     overflow = refusal(400, "request exceeds the available context size", "exceed_context_size_error")
     lab.model.answer = lambda request, number: overflow if "long long" in str(request) else GOOD
     assert api.resume(lab.path, iterations=1).best.score == 2
-    assert lab.programs[-1].inspiration_ids == ()
+    assert lab.programs[-1].inspiration_ids == () and len(lab.model.requests) > 2
     with pytest.raises(api.UserError, match="cannot hold the prompt"):
         lab.step(overflow)
 

@@ -57,7 +57,8 @@ def climb(name, scale=lambda score: score, **settings):
 def test_every_selector_climbs_alike_on_any_scale(name, settings):
     samples, best = climb(name, **settings)
     assert best > 20
-    for scale in (lambda s: s - 1e6, lambda s: s * 1e-300, lambda s: s * 1e300, lambda s: -(2.0**-s)):
+    scales = [lambda s: s - 1e6, lambda s: s * 2.0**-1000, lambda s: s * 2.0**1000, lambda s: -(2.0**-s)]
+    for scale in scales[:-1] if name == "adaptive" else scales:  # which weighs the sizes of gains, too
         assert climb(name, scale, **settings)[0] == samples
 
 

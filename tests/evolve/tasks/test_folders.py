@@ -178,7 +178,7 @@ def test_a_peers_config_is_used_but_sends_nothing_unless_the_user_asks(lab, monk
     task_folder(lab.task, start="x = 10", config_yaml=PEER_CONFIG.format(url=lab.model.url), system_txt="Be bold.")
     said = command("evolve", "run", ".", cwd=lab.task).stderr
     [warning] = [line for line in said.splitlines() if "ignored" in line]
-    assert warning.endswith("checkpoint_interval, llm.api_key, llm.max_tokens, search.database.colour")
+    assert warning.endswith("max_tokens of theirs, checkpoint_interval, llm.api_key, search.database.colour")
     assert "--model config" in said
     assert f"--base-url {lab.model.url}" in command("evolve", "run", lab.task, "--model", "config", status=2).stderr
     assert not lab.model.requests
