@@ -32,8 +32,12 @@ _SYSTEM = (
 _PROGRAMS = ("/bin", "/usr/bin", "/usr/libexec", "/usr/include", "/usr/local/bin", "/usr/local/include", "/usr/share")
 _TOOLCHAIN_SETTINGS = (
     "java*/*.cfg", "java*/logging.properties", "java*/net.properties", "java*/security", "ssl/openssl.cnf",
+    "R/ldpaths", "R/Makeconf", "R/Renviron",
 )  # fmt: skip
-"""Patterns for the files under /etc that Java and Node need. Java's `management` is left out: it can hold passwords."""
+"""Patterns for the files under /etc that Java, Node and R need.
+
+Java's `management` and R's `Renviron.site` and `Rprofile.site` are left out, because they can hold passwords.
+"""
 _CPU_QUOTA = ("/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us")
 """joblib, and so scikit-learn, fails if these exist and cannot be read."""
 _CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted")

@@ -1,4 +1,4 @@
-"""Makes `multiprocessing` work in the sandbox, where /dev/shm and Unix sockets are closed.
+"""Makes `multiprocessing` and threadpoolctl work in the sandbox, where /dev/shm, /proc and Unix sockets are closed.
 
 This folder is on the sandbox's PYTHONPATH, so every Python that starts there runs this file. That may be the user's
 own, of version 3.9 or later, so only the standard library is imported, and most of it only once it is needed.
@@ -107,10 +107,16 @@ def _spawn_in_place_of_forkserver(module: Any) -> None:
     module.Popen = Popen
 
 
+def _list_libraries_without_proc(module: Any) -> None:
+    """Have threadpoolctl, which scikit-learn uses, ask the dynamic linker instead of reading /proc/self/maps."""
+    module._HAS_PROCFS = False
+
+
 _ADAPTATIONS = {
     "multiprocessing.heap": _keep_arrays_in_scratch_folder,
     "multiprocessing.popen_forkserver": _spawn_in_place_of_forkserver,
     "multiprocessing.synchronize": _skip_unlinking,
+    "threadpoolctl": _list_libraries_without_proc,
 }
 
 

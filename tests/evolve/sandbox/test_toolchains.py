@@ -50,6 +50,7 @@ fs.promises.writeFile("answer", answer).then(() => console.log(fs.readFileSync("
             id="java",
         ),
         pytest.param("node main.js", {"main.js": NODE}, marks=needs("node"), id="node"),
+        pytest.param("Rscript main.r", {"main.r": "cat(stats::median(41:43))"}, marks=needs("Rscript"), id="r"),
     ],
 )
 def test_a_program_builds_and_runs_without_a_warning(sandbox, command, files):
@@ -58,3 +59,8 @@ def test_a_program_builds_and_runs_without_a_warning(sandbox, command, files):
 
 def test_the_rest_of_the_systems_settings_stay_closed(sandbox):
     assert shell(sandbox, "cat /etc/passwd").endswith("Permission denied")
+
+
+def test_threadpoolctl_is_told_to_do_without_proc(sandbox):
+    files = {"threadpoolctl.py": "_HAS_PROCFS = True"}
+    assert shell(sandbox, "python -c 'import threadpoolctl; print(threadpoolctl._HAS_PROCFS)'", files) == "False"
