@@ -49,6 +49,8 @@ _MISSING_PROGRAMS = (
     re.compile(r"env: .([\w.+-]+).: No such file"),
     re.compile(r"spawn(?:Sync)? ([\w.+-]+) ENOENT"),
     re.compile(r'Cannot run program "([\w.+-]+)"'),
+    re.compile(r"not found: ([\w.+-]+)"),  # this and the next are how evaluators word it themselves
+    re.compile(r"not found\b[^`]*`([\w.+-]+)`"),
 )
 
 _GPU_REFUSED = "The sandbox refused access to the GPU; task.gpu allows it."
@@ -103,6 +105,8 @@ def _explain_path(path: str, writing: bool) -> str:
     if not os.path.exists(path):  # reading a missing file fails in another way
         folder = next(folder for folder in Path(path).parents if os.path.exists(folder))
         return _writing_refused(path) if os.access(folder, os.W_OK) else ""
+    if landlock.is_system_path(Path(path)):
+        path = os.path.realpath(path)  # Debian links many files under /usr to /etc, which is closed
     if writing or landlock.is_system_path(Path(path)):
         return _writing_refused(path) if os.access(path, os.W_OK) else ""
     if not os.access(path, os.R_OK):

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from evolve.sandbox import Died, explain_refusal
+from evolve.sandbox import Died, explain_refusal, landlock
 from tests.evolve.sandbox.programs import needs, shell
 from tests.sandboxed_code import MULTIPROCESS, attempt
 
@@ -60,6 +60,20 @@ def test_a_refusal_in_python(sandbox, outside, code, words):
 )
 def test_a_refusal_in_another_program(sandbox, outside, command, words):
     assert words.format(outside) in explain_refusal(shell(sandbox, command.format(outside)))
+
+
+@pytest.mark.parametrize("text", ["Required tool not found: {}", "Compiler not found. Put `{}` on your PATH."])
+def test_an_evaluators_own_words_for_a_missing_program(outside, text):
+    assert f"own-tool; add {outside} to PATH in task.env" in explain_refusal(text.format("own-tool"))
+    assert explain_refusal(text.format("installed-nowhere")) == ""
+
+
+def test_a_link_out_of_the_systems_folders_is_not_taken_for_a_write(outside, monkeypatch):
+    (outside / "usr").mkdir()
+    (outside / "usr/settings").symlink_to(outside / "data")
+    monkeypatch.setattr(landlock, "is_system_path", lambda path: path.is_relative_to(outside / "usr"))
+    sentence = explain_refusal(f"line 1: {outside}/usr/settings: Permission denied")
+    assert f"{outside}/data; add it to task.readable" in sentence
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
