@@ -16,11 +16,17 @@ _NO_GPU = re.compile(
     "|no CUDA-capable device|CUDA driver version is insufficient|libcuda.so|without ATen_cuda",
     re.IGNORECASE,
 )
+_IN_ITS_IMAGE = re.compile("No such file or directory: '/benchmark/")
+_READS_A_FOLDER = re.compile("Is a directory: '[^']*evolved_program_*'")
+_LOOKS_IN_HOME = re.compile(r"""Path\.home\(\)|expanduser\(["']~|["']~/[^"'\n]*["']\)\.expanduser""")
 _FOLDERS_ABOVE = 3
 
 
-def remedy(error: str, contents: Contents, settings: FolderSettings, sandbox: str) -> str:
-    """Returns advice to append to an error, or an empty text."""
+def remedy(error: str, contents: Contents, settings: FolderSettings, sandbox: str, output: str = "") -> str:
+    """Returns advice to append to an error, or an empty text.
+
+    `output` is what the evaluator printed. It may be the only sign of a refusal that the evaluator caught.
+    """
     if "ModuleNotFoundError" in error or _MISSING_MODULE.search(error):
         return _import_from_above(error, contents, settings) or _install(contents, settings) + _own_task(
             contents.folder
@@ -30,8 +36,22 @@ def remedy(error: str, contents: Contents, settings: FolderSettings, sandbox: st
         return f"; it needs an NVIDIA GPU and libraries built for CUDA{setting}{_own_task(contents.folder)}"
     if layout.HELD_OUT in error and contents.held_out and ("PermissionError" in error or "FileNotFoundError" in error):
         return f"; the sandbox shows {layout.HELD_OUT}/ only to evaluate_holdout"
-    refusal = "" if sandbox == "none" else explain_refusal(error)
+    if _IN_ITS_IMAGE.search(error) and (script := layout.find_script(contents.folder)):
+        return f"\n{layout.NEEDS_DOCKER.format(script.name)}"
+    if _READS_A_FOLDER.search(error):
+        return "\nThe evaluator reads its program as one file, but was given a folder; use a file as the start."
+    refusal = "" if sandbox == "none" else explain_refusal(error) or explain_refusal(output)
     return refusal and f"\n{refusal}{_own_task(contents.folder)}"
+
+
+def about_home(source: str, settings: FolderSettings) -> list[str]:
+    """Returns a warning if an evaluator's source looks in the user's home folder, which it will not find."""
+    if "HOME" in settings.env or not _LOOKS_IN_HOME.search(source):
+        return []
+    return [
+        "warning: the evaluator looks in your home folder, but its HOME is a scratch folder; "
+        "to show it a folder there, add --set task.env=HOME --set task.readable=FOLDER"
+    ]
 
 
 def _import_from_above(error: str, contents: Contents, settings: FolderSettings) -> str:

@@ -64,6 +64,8 @@ def serve(channel: Channel) -> None:
     evaluator = f"{scratch}/{request['evaluator']}"
     os.environ.update(request["env"])
     if "files" in request:
+        while os.path.lexists(program):  # the task's folder has an entry of that name
+            program += "_"
         _write_project(program, request["files"], request["data"])
     else:
         with suppress(FileNotFoundError):
@@ -84,7 +86,7 @@ def serve(channel: Channel) -> None:
         try:
             reply = json.dumps(work(*arguments), default=str)
         except BaseException as error:  # noqa: BLE001 (SystemExit is reported like any other exception)
-            reply = json.dumps({"error": describe(error)})
+            reply = json.dumps({"error": describe(error, scratch=scratch)})
         if os.getpid() != own_pid:  # the evaluator forked, and this is the child
             os._exit(0)
         with suppress(OSError, ValueError):

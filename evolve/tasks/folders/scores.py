@@ -1,6 +1,7 @@
 """Turns the metrics and artifacts that an evaluator returns into a result."""
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from statistics import fmean
 from typing import Any
@@ -34,6 +35,8 @@ _LOGS = ("message", "stderr")
 _FAILED_STATUSES = ("error", "failed", "failure")
 _EMPTY = ("", "none", "null", "[]", "{}")
 _TRACEBACK = "Traceback (most recent call last):"
+_PRINTED_TRACEBACK = re.compile(r'^(?:  File ".*\n(?:    .*\n)*)+(?P<exception>[\w.]+(?:: .*)?)$', re.MULTILINE)
+"""A traceback without its first line, which may be missing when only the end of the output is kept."""
 
 
 def reported_failure(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -> tuple[Status, str] | None:
@@ -58,6 +61,19 @@ def reported_failure(metrics: Mapping[str, Any], artifacts: Mapping[str, Any]) -
     if _TRACEBACK in texts.get("stderr", "") and _score(metrics, ()) in (0, None):
         return "error", texts["stderr"]
     return None
+
+
+def with_printed_crash(result: Result, output: str) -> Result:
+    """Returns a failure in place of a score of exactly zero, if the evaluator printed a Python traceback.
+
+    Only the last traceback is taken from `output`, since the rest may hold private metrics.
+    """
+    tracebacks = list(_PRINTED_TRACEBACK.finditer(output)) if result.score == 0 else []
+    if not tracebacks:
+        return result
+    last = tracebacks[-1]
+    message = clip(f"the evaluator printed a crash and scored it 0: {last['exception']}", _LONGEST_MESSAGE)
+    return Result("error", message=message, feedback=f"{result.feedback}\n{_TRACEBACK}\n{last[0]}".strip())
 
 
 def summary(metrics: Mapping[str, Any]) -> str:

@@ -24,7 +24,7 @@ from evolve.tasks.base import Task
 from evolve.tasks.folders import advice, environment, layout, parent_files, profiles, stages
 from evolve.tasks.folders.contents import Contents
 from evolve.tasks.folders.judge_files import judge_files
-from evolve.tasks.folders.scores import summary
+from evolve.tasks.folders.scores import summary, with_printed_crash
 from evolve.tasks.folders.settings import FolderSettings
 from evolve.tasks.repeats import ADDED_METRICS, COUNT, measure_repeatedly
 
@@ -114,6 +114,8 @@ class FolderTask(Task[FolderSettings]):
         for name in environment.withheld(source, [*settings.env, *(broker.VARIABLES if settings.model else ())]):
             remedy = "task.model=NAME, and it gets a stand-in" if name in broker.VARIABLES else f"task.env={name}"
             say(f"warning: the evaluator reads {name}, which the sandbox withholds; to pass it, add --set {remedy}")
+        for warning in advice.about_home(source, settings):
+            say(warning)
         if (self.folder / layout.HELD_OUT).is_dir() and not self.holds_out:
             say(f"warning: candidates can read {layout.HELD_OUT}/, because the evaluator defines no evaluate_holdout")
         return settings.model_copy(update=pinned)
@@ -176,9 +178,11 @@ class FolderTask(Task[FolderSettings]):
                 result = Result.failure("error", process.describe_death(death))
             except ValidationError:
                 return Result.failure("error", "the evaluator's process returned a malformed result")
+        result = with_printed_crash(result, process.output)
         if result.status == "ok":
             return result
-        return replace(result, message=result.message + self._remedy(f"{result.message}\n{result.feedback}", sandbox))
+        remedy = self._remedy(f"{result.message}\n{result.feedback}", sandbox, process.output)
+        return replace(result, message=result.message + remedy)
 
     def _load(self, process: SandboxedProcess, request: dict[str, Any], job: Job, sandbox: Sandbox) -> list[str]:
         """Has the process load the evaluator, and returns the names of the functions to call."""
@@ -211,8 +215,8 @@ class FolderTask(Task[FolderSettings]):
             "data": {n: str(p) for n, p in self._contents.start_data.items()},
         }
 
-    def _remedy(self, error: str, sandbox: Sandbox) -> str:
-        return advice.remedy(error, self._contents, self.settings, sandbox.name)
+    def _remedy(self, error: str, sandbox: Sandbox, output: str = "") -> str:
+        return advice.remedy(error, self._contents, self.settings, sandbox.name, output)
 
     @property
     def _too_slow(self) -> Result:

@@ -9,6 +9,7 @@ import pytest
 from evolve import api
 from evolve.errors import Fault
 from evolve.launch.configure import configure
+from evolve.tasks.registry import load_task
 from tests.helpers import rewrite, task_folder
 
 FROM_ABOVE = """
@@ -208,3 +209,73 @@ def test_a_folder_with_no_start_that_cannot_work_stops_with_the_cause(lab):
     with pytest.raises(Fault, match="Failed to download"):
         lab.run(*(rewrite(f"x = {x}") for x in range(40)))
     assert len(lab.programs) < 40
+
+
+PRINTS_ITS_CRASHES = """
+    import runpy, traceback
+    def evaluate(path):
+        try:
+            return runpy.run_path(path)["x"]
+        except Exception:
+            traceback.print_exc()
+            print("hidden accuracy: 0.77")
+            return {}
+"""
+
+
+@pytest.mark.parametrize("start", ["x = 1 / 0", "f = lambda n: g(n)\ng = lambda n: f(n - 1) if n else 1 / n\nf(50)"])
+def test_a_crash_that_is_only_printed_beside_a_zero_is_a_failure(tmp_path, start):
+    result = judge(task_folder(tmp_path, PRINTS_ITS_CRASHES.format(0.0), start))
+    assert result.status == "error" and result.message.endswith("ZeroDivisionError: division by zero")
+    assert "evolved_program.py" in result.feedback and "0.77" not in result.feedback
+
+
+@pytest.mark.parametrize(("start", "score"), [("x = 1 / 0", 0.5), ("x = 1 / 0", -2), ("x = 0; print('Error: x')", 0)])
+def test_other_scores_stand_whatever_is_printed(tmp_path, start, score):
+    assert judge(task_folder(tmp_path, PRINTS_ITS_CRASHES.format(score), start)).score == score
+
+
+def test_a_refusal_that_is_only_printed_is_explained(tmp_path):
+    evaluator = f"""
+        def evaluate(path):
+            try:
+                open({str(write(tmp_path, data_txt="7") / "data.txt")!r})
+            except OSError as error:
+                print("trial 1:", error)
+            return {{"combined_score": 0, "error": "all trials failed"}}
+    """
+    assert "data.txt; add it to task.readable" in judge(task_folder(tmp_path / "task", evaluator)).message
+
+
+def test_a_folder_as_the_candidate_is_kept_apart_from_the_tasks_own_evolved_program(tmp_path):
+    evaluator = """
+        import os
+        def evaluate(path): return len(os.listdir(path)) + int(open("evolved_program/a.txt").read())
+    """
+    files = {"initial_program/a_txt": "1", "evolved_program/a_txt": "10", "evolved_program/b_txt": ""}
+    assert api.evaluate(task_folder(tmp_path, evaluator, None, **files), "initial_program").score == 11
+
+
+def test_an_evaluator_that_wants_one_file_says_so_of_a_folder(tmp_path):
+    task = task_folder(tmp_path, "def evaluate(path): open(path)", None, **{"initial_program/a_txt": "1"})
+    assert "use a file as the start" in api.evaluate(task, "initial_program").message
+
+
+def test_an_evaluator_that_needs_the_files_of_its_image_names_docker(tmp_path):
+    task = task_folder(tmp_path, "open('/benchmark/cases.json')", Dockerfile="", evaluate_sh="")
+    with pytest.raises(api.UserError, match="add --sandbox docker"):
+        judge(task)
+
+
+def test_an_evaluator_that_looks_in_the_home_folder_is_told_how(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(write(tmp_path / "home", **{"suite/k_txt": "7"})))
+    evaluator = """
+        import pathlib, runpy
+        def evaluate(path): return int((pathlib.Path.home() / "suite/k.txt").read_text()) + runpy.run_path(path)["x"]
+    """
+    task, said = task_folder(tmp_path / "task", evaluator), []
+    load_task(str(task), {}).prepare(said.append)
+    assert "--set task.env=HOME --set task.readable=FOLDER" in said[0]
+    shown = {"env": "HOME", "readable": "~/suite"}
+    assert judge(task, **shown).score == 8
+    assert "evolved_program.py, line 1" in judge(task_folder(task, evaluator, "1 / 0"), **shown).message
