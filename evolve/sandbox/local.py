@@ -19,6 +19,8 @@ _INHERITED = (
     "CUDA_VISIBLE_DEVICES", "HOME", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONPATH", "TMPDIR", "XDG_CACHE_HOME",
 )  # fmt: skip
 _ENVIRONMENT = {
+    "CARGO_CARGO_NEW_VCS": "none",  # `cargo init` and git both fail if /etc/gitconfig exists and cannot be read
+    "GIT_CONFIG_NOSYSTEM": "1",
     "MALLOC_ARENA_MAX": "1",  # or each thread reserves 64 MB of the memory cap
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",

@@ -57,6 +57,17 @@ def test_a_program_builds_and_runs_without_a_warning(sandbox, command, files):
     assert shell(sandbox, command, files) == "42"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        pytest.param("cargo init --quiet answer", marks=needs("cargo"), id="cargo"),
+        pytest.param("git init --quiet --initial-branch main answer", marks=needs("git"), id="git"),
+    ],
+)
+def test_a_project_is_started_without_the_systems_git_settings(sandbox, command):
+    assert shell(sandbox, f"{command} && ls -d answer") == "answer"
+
+
 def test_the_rest_of_the_systems_settings_stay_closed(sandbox):
     assert shell(sandbox, "cat /etc/passwd").endswith("Permission denied")
 
