@@ -40,6 +40,8 @@ Java's `management` and R's `Renviron.site` and `Rprofile.site` are left out, be
 """
 _CPU_QUOTA = ("/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us")
 """joblib, and so scikit-learn, fails if these exist and cannot be read."""
+_MEMORY_TOTALS = "/proc/meminfo"
+"""Evaluators read this through psutil to decide how many processes to start. It describes no single process."""
 _CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted")
 """The authorities' public certificates. An HTTP client loads them when it is made, even for plain HTTP."""
 _FOR_GPUS = (
@@ -72,7 +74,8 @@ def grants_for(profile: Profile) -> list[Grant]:
     roots = [*_SYSTEM, *libraries, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/{sys.platlibdir}"]
     roots += [*map(str, locate(*profile.packages)), *profile.readable]
     if profile.subprocesses:
-        roots += [*_PROGRAMS, *_CPU_QUOTA, sys.executable, f"{sys.prefix}/pyvenv.cfg", str(STARTUP_FOLDER)]
+        roots += [*_PROGRAMS, *_CPU_QUOTA, _MEMORY_TOTALS]
+        roots += [sys.executable, f"{sys.prefix}/pyvenv.cfg", str(STARTUP_FOLDER)]
         roots += [str(path) for pattern in _TOOLCHAIN_SETTINGS for path in Path("/etc").glob(pattern)]
     if profile.subprocesses or profile.broker_port:
         roots += _CERTIFICATES

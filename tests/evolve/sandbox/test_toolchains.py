@@ -72,6 +72,10 @@ def test_the_rest_of_the_systems_settings_stay_closed(sandbox):
     assert shell(sandbox, "cat /etc/passwd").endswith("Permission denied")
 
 
+def test_the_machines_free_memory_can_be_read(sandbox):
+    assert shell(sandbox, "grep -o MemAvailable /proc/meminfo") == "MemAvailable"
+
+
 def test_threadpoolctl_is_told_to_do_without_proc(sandbox):
     files = {"threadpoolctl.py": "_HAS_PROCFS = True"}
     assert shell(sandbox, "python -c 'import threadpoolctl; print(threadpoolctl._HAS_PROCFS)'", files) == "False"
