@@ -39,7 +39,10 @@ def remedy(error: str, contents: Contents, settings: FolderSettings, sandbox: st
     if _IN_ITS_IMAGE.search(error) and (script := layout.find_script(contents.folder)):
         return f"\n{layout.NEEDS_DOCKER.format(script.name)}"
     if _READS_A_FOLDER.search(error):
-        return "\nThe evaluator reads its program as one file, but was given a folder; use a file as the start."
+        return (
+            "\nThe evaluator reads its program as one file, but was given a folder; "
+            "save the start in the task's folder as one file, such as initial_program.txt."
+        )
     refusal = "" if sandbox == "none" else explain_refusal(error) or explain_refusal(output)
     return refusal and f"\n{refusal}{_own_task(contents.folder)}"
 

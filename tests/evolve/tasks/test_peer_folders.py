@@ -257,8 +257,11 @@ def test_a_folder_as_the_candidate_is_kept_apart_from_the_tasks_own_evolved_prog
 
 
 def test_an_evaluator_that_wants_one_file_says_so_of_a_folder(tmp_path):
-    task = task_folder(tmp_path, "def evaluate(path): open(path)", None, **{"initial_program/a_txt": "1"})
-    assert "use a file as the start" in api.evaluate(task, "initial_program").message
+    evaluator = "def evaluate(path): return int(open(path).read())"
+    task = task_folder(tmp_path, evaluator, None, **{"initial_program/a_txt": "1"})
+    assert "one file, such as initial_program.txt" in api.evaluate(task, "initial_program").message
+    write(tmp_path, initial_program_txt="7")
+    assert api.evaluate(task, "initial_program.txt").score == 7
 
 
 def test_an_evaluator_that_needs_the_files_of_its_image_names_docker(tmp_path):
