@@ -139,7 +139,10 @@ def check_kind(name: str, source: str, task: Task[Any]) -> None:
         raise UserError(f"in {name}, {error}") from None
     if project.is_project(source) and not task.takes_projects:
         raise UserError(f"{name} is a project of several files, and this task's programs are one file")
-    if not project.is_project(source) and any(map(project.is_project, task.starts().values())):
+    projects = filter(project.is_project, task.starts().values())
+    kinds = {file.extension for start in projects for file in project.files_of(start).values()}
+    may_be_packed = Path(name).is_file() and Path(name).suffix.lower() not in kinds  # as some evaluators want a folder
+    if kinds and not (project.is_project(source) or may_be_packed):
         raise UserError(f"{name} is one file, and this task's programs are folders; give the whole folder")
 
 

@@ -129,9 +129,7 @@ def test_it_is_bounded_in_time_and_its_work_so_far_is_the_child(lab, own_tmp):
 @pytest.mark.parametrize("limit", [{"agent__tokens": 300}, {"model__token_budget": 300}])
 def test_it_is_bounded_in_tokens(lab, limit):
     child, _ = child_of(lab, script(lab, "while True: ask('more')"), **limit)
-    assert "its tokens were spent" in child.result.message and 360 <= api.status(lab.path).tokens <= 120 * len(
-        lab.model.requests
-    )
+    assert "its tokens were spent" in child.result.message and api.status(lab.path).tokens == 360
     assert len(lab.model.requests) == 3
 
 
@@ -197,6 +195,8 @@ def test_two_providers_an_agent_and_mutation_share_a_run_that_is_killed(lab, own
     with opened(lab.path / "report.html") as page:
         paid = page.locator("section, figure", has=page.get_by_text("What paid", exact=True)).last.inner_text()
         assert all(name[:12] in paid for name in names)
-        page.evaluate("id => visit(id)", by_the_agent.id)
-        page.get_by_role("button", name="prompt").click()
+        page.fill("#search", f"#{by_the_agent.id}")
+        page.wait_for_selector("#found >> text=found")
+        page.press("#search", "Enter")
+        page.click("text=Prompt and reply")
         page.get_by_text("Transcript of agent:").wait_for()

@@ -282,3 +282,11 @@ def test_an_evaluator_that_looks_in_the_home_folder_is_told_how(tmp_path, monkey
     shown = {"env": "HOME", "readable": "~/suite"}
     assert judge(task, **shown).score == 8
     assert "evolved_program.py, line 1" in judge(task_folder(task, evaluator, "1 / 0"), **shown).message
+
+
+def test_a_folder_that_is_packed_into_a_file_of_another_kind_can_be_the_start(tmp_path):
+    files = {"initial_program/a_py": "x = 1", "packed_txt": "a.py: x = 1"}
+    task = task_folder(tmp_path, "def evaluate(path): return len(open(path).read())", None, **files)
+    assert api.evaluate(task, task / "packed.txt").score == 11
+    with pytest.raises(api.UserError, match="give the whole folder"):
+        api.evaluate(task, task / "initial_program/a.py")
