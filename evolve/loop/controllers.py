@@ -11,6 +11,8 @@ from evolve.config.plugins import load_class
 from evolve.config.settings import Settings
 from evolve.errors import UserError
 from evolve.loop.discovery import DiscoveryController
+from evolve.project import is_project
+from evolve.propose.llm.advice import NO_ADVICE
 from evolve.propose.llm.prompts import context_builder
 from evolve.propose.plan import Plan
 from evolve.records import Program, Prompt
@@ -82,23 +84,19 @@ class Gating(DiscoveryController):
 class NewApproaches(DiscoveryController):
     """The controller of `adaptive`. When all islands have stalled, it asks the model for wholly different approaches.
 
-    Prompts then carry them in turn, until the search gains again or opens an island.
+    Each of the next prompts then carries one of them.
     """
 
     database: Adaptive
-    _approaches: Sequence[str] = ()
-    _tried: Sequence[str] = ()
-    _carried = 0
-    """How many children have tried the present approaches. Each approach is paid for, so each gets a turn."""
+    _waiting: Sequence[str] = ()
+    _suggested: Sequence[str] = ()
     _is_asking = _has_asked = False
 
     def observe(self, program: Program, improved: bool) -> None:
         super().observe(program, improved)
         if program.id not in self.accepted_ids:
             self.database.add_failure(program)
-        self._carried += program.draws.get("aim") == "new approach"
-        if not self.database.has_stalled and self._carried >= len(self._approaches):
-            self._approaches, self._has_asked = (), False
+        self._has_asked &= self.database.has_stalled
 
     async def reflect(self) -> None:
         await super().reflect()
@@ -114,24 +112,38 @@ class NewApproaches(DiscoveryController):
     def recall(self, note: Any) -> None:
         super().recall(note)
         if isinstance(note, dict) and "approaches" in note:
-            self._approaches, self._has_asked = note["approaches"], True
-            self._tried = [*self._tried, *self._approaches][-_MOST_APPROACHES_LISTED:]
-            self._carried = 0
+            self._waiting, self._has_asked = note["approaches"], True
+            self._suggested = [*self._suggested, *self._waiting][-_MOST_APPROACHES_LISTED:]
 
     def plan(self, rng: random.Random) -> Plan:
         plan = super().plan(rng)
         if not plan.parent:
             return plan
-        if self._approaches:
-            approach = self._approaches[self._attempts % len(self._approaches)]
-            plan = replace(plan, note=f"Small changes have stopped paying. Build this approach instead: {approach}")
-        aim = "new approach" if self._approaches else "explore" if self.database.explores else "refine"
-        draws = {**plan.draws, "aim": aim}
-        return replace(plan, draws=draws if aim == "refine" else _exploring(draws, self.settings))
+        if self._waiting and plan.draws["model"] in self._model_names:
+            return self._with_an_approach(plan)
+        if self.database.explores:
+            return replace(plan, draws=_exploring({**plan.draws, "aim": "explore"}, self.settings))
+        return replace(plan, draws={**plan.draws, "aim": "refine"})
+
+    def _with_an_approach(self, plan: Plan) -> Plan:
+        """Other programs and the advice are left out, since they would pull the model back."""
+        assert plan.parent
+        approach, *self._waiting = self._waiting
+        draws = _exploring({**plan.draws, "aim": "new approach"}, self.settings)
+        if "edit" in draws:
+            may_rewrite = "rewrite" in self.settings.prompt.edits and not is_project(plan.parent.source)
+            draws |= {"edit": "rewrite" if may_rewrite else "diff", "advice": NO_ADVICE}
+        note = f"The search has stalled, so build this approach instead: {approach}"
+        return replace(plan, inspirations=(), draws=draws, note=note)
 
     def _questions(self) -> list[Prompt]:
         builder = context_builder(self.task, self.settings)
-        values = {"best": self.history.best, "tried": self._tried, "count": _APPROACHES, "recent": self.history.latest}
+        values = {
+            "best": self.history.best,
+            "tried": self._suggested,
+            "count": _APPROACHES,
+            "recent": self.history.latest,
+        }
         system = builder.render("system.jinja")
         return [
             Prompt(system, builder.render("approaches.jinja", show_source=show, **values)) for show in (True, False)

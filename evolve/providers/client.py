@@ -37,12 +37,15 @@ class Client:
         import httpx2  # a run with no model should not spend the time to import it
 
         self.endpoint = endpoint
-        self._http = httpx2.AsyncClient(
+        self._new_connection = partial(
+            httpx2.AsyncClient,
             headers=endpoint.headers(),
+            verify=httpx2.create_ssl_context(),
             timeout=httpx2.Timeout(None, connect=min(_SECONDS_TO_CONNECT, endpoint.settings.timeout / 2)),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
             follow_redirects=endpoint.provider != "azure",  # its key's header would follow to another host
         )
+        self._idle: list[httpx2.AsyncClient] = []
+        """A client for each connection, since one client's pool looks through all its connections at each request."""
         self._retries = Retries(endpoint.name, endpoint.settings.retries)
 
     async def send(self, path: str, body: dict[str, Any], prompt_tokens: int, listener: Listener) -> Answer:
@@ -73,7 +76,8 @@ class Client:
         return model_fault(endpoint.name, what, str(refusal))
 
     async def close(self) -> None:
-        await self._http.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()
 
     async def _attempt(self, path: str, body: dict[str, Any], lost: list[Reply]) -> Reply:
         try:
@@ -96,10 +100,11 @@ class Client:
         import httpx2
 
         timeout, received = self.endpoint.settings.timeout, bytearray()
+        http = self._idle.pop() if self._idle else self._new_connection()
         try:
             async with (
                 asyncio.timeout(timeout),
-                self._http.stream("POST", self.endpoint.url_of(path), json=body) as response,
+                http.stream("POST", self.endpoint.url_of(path), json=body) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     received += chunk
@@ -114,6 +119,8 @@ class Client:
         except (httpx2.RequestError, httpx2.InvalidURL) as error:
             if not received:
                 raise TransientError(f"{self.endpoint.url}: {str(error) or type(error).__name__}") from None
+        finally:
+            self._idle.append(http)
         if response.status_code != 200:
             raise Refusal(response.status_code, received.decode(errors="replace"), response.headers)
         return Reply.read(bytes(received))

@@ -26,7 +26,7 @@ from landscapes import LANDSCAPES, START, mutated, source_of
 from scipy import stats
 
 CALLS, SEEDS = 150, range(10)
-OURS = ("adaptive", "topk", "islands", "map_elites")
+OURS = ("topk", "adaptive", "islands", "map_elites")
 ARMS = (*OURS, "OpenEvolve", "SkyDiscover topk", "SkyDiscover adaevolve")
 
 _PARENT = re.compile(r"^#+ (?:The current program|Current (?:Program|Solution)$).*?GENES = (\[.*?\])", re.M | re.S)

@@ -82,7 +82,7 @@ def project():
 
 def slots():
     """Measures how busy the request slots are, as the server sees it, from the first request to the last reply."""
-    for count, seconds, rounds in ((32, 1, 50), (256, 10, 12)):
+    for count, seconds in ((32, 1), (256, 10)):
         spans = []
 
         def answer(request, number, seconds=seconds, spans=spans):
@@ -91,7 +91,7 @@ def slots():
             spans.append((began, time.monotonic()))
             return reply(number)
 
-        with MockModel() as model, running(model, rounds * count, "--concurrency", count) as (run, _):
+        with MockModel() as model, running(model, 50 * count, "--concurrency", count) as (run, _):
             model.answer = answer
             assert run.wait() == 0
         use = sum(end - began for began, end in spans) / count / (max(end for _, end in spans) - min(spans)[0])

@@ -22,6 +22,9 @@ from evolve.search.selection import INDEPENDENT
 _EDIT_WEIGHTS = {"diff": 0.6, "rewrite": 0.3, "crossover": 0.1}
 _SHORT_PROGRAM = 4000
 """Rewrites of a program with more characters than this are drawn less often, since they cost more tokens."""
+_TINY_PROGRAM, _SMALL_CHANGES = 600, ("tweak", "fix")
+"""Only a program that is no longer than this is rewritten whole for a small change."""
+_ANCESTORS_LEFT_OUT = 10
 _QUOTED_LENGTHS = (12_000, 500)
 """How much of a refused reply the request for its repair shows: the first of these that fits."""
 
@@ -50,12 +53,17 @@ class ModelProposer(Proposer):
 
     def draw(self, plan: Plan, rng: random.Random) -> Mapping[str, str]:
         bandit, prompt = self.context.bandit, self.settings.prompt
-        return {
-            "edit": bandit.draw("edit", self._edit_weights(plan), rng),
+        weights = self._edit_weights(plan)
+        draws = {
+            "edit": bandit.draw("edit", weights, rng),
             "imperative": bandit.draw("imperative", dict.fromkeys(prompt.imperatives, 1), rng),
             "variation": bandit.draw("variation", dict.fromkeys(prompt.variations, 1), rng),
             "advice": self._adviser.draw(bandit, rng),
         }
+        is_long = plan.parent and len(plan.parent.source) > _TINY_PROGRAM
+        if is_long and draws["edit"] == "rewrite" and draws["imperative"] in _SMALL_CHANGES and "diff" in weights:
+            draws["edit"] = "diff"
+        return draws
 
     def observe(self, program: Program) -> None:
         self._adviser.observe(program)
@@ -98,10 +106,17 @@ class ModelProposer(Proposer):
         return weights or {"rewrite": 1.0}
 
     def _inspirations(self, plan: Plan) -> Sequence[Program]:
-        """Returns the inspirations that are worth their tokens. A task with a prompt of its own is given them all."""
-        if not plan.parent or self._task_has_own_prompt:
+        """Returns the inspirations that are worth their tokens. A task with a prompt of its own is given them all.
+
+        Our own prompts tell of the parent's ancestors in words, so the weaker of those are not shown again.
+        """
+        parent = plan.parent
+        if not parent or self._task_has_own_prompt:
             return plan.inspirations
-        return [other for other in plan.inspirations if not self.history.far_weaker(other, than=plan.parent)]
+        ancestors = [] if self.settings.prompt.templates else self.history.ancestry(parent, _ANCESTORS_LEFT_OUT)
+        outgrown = {each.id for each in ancestors if each.scored and parent.scored and each.score < parent.score}
+        others = (other for other in plan.inspirations if other.id not in outgrown)
+        return [other for other in others if not self.history.far_weaker(other, than=parent)]
 
     async def _ask(self, plan: Plan, build: Callable[[Plan], Prompt]) -> tuple[Plan, Child]:
         """Sends the longest form of the plan's prompt that fits. Returns that form of the plan, and its child."""

@@ -91,7 +91,10 @@ class FolderTask(Task[FolderSettings]):
         return profiles.for_learning(self._profile)
 
     def brief(self) -> str:
-        return f"{self.settings.brief} An evaluation may take {self.settings.timeout:g} s."
+        settings = self.settings
+        has_our_libraries = self.language.is_python and not (settings.has_own_python or settings.dockerfile)
+        libraries = " numpy, SciPy and numba are installed." if has_our_libraries else ""
+        return f"{settings.brief} One whole evaluation may take {settings.timeout:g} s.{libraries}"
 
     def prepare(self, say: Callable[[str], None]) -> FolderSettings:
         settings, source = self.settings, read_text(self._contents.evaluator)

@@ -45,7 +45,7 @@ def test_far_weaker_means_the_same_on_any_scale(scale, shift):
 
 
 def test_a_far_weaker_inspiration_is_neither_shown_nor_recorded(lab):
-    replies = [rewrite(f"x = {x}") for x in (2, 100, *range(101, 109))]
+    replies = [rewrite(f"x = {x}") for x in (2, *range(100, 91, -1))]
     lab.run(*replies, prompt__variations="programs")
     later = [child for child in lab.programs if child.parent_id and child.parent_id > 2]
     assert any(child.inspiration_ids for child in later)
@@ -53,3 +53,9 @@ def test_a_far_weaker_inspiration_is_neither_shown_nor_recorded(lab):
         assert not {1, 2} & set(child.inspiration_ids)
         assert "scoring 2\n" not in lab.model.prompts[child.id - 2]
         assert child.inspiration_ids or child.draws["edit"] != "crossover"
+
+
+def test_a_weaker_ancestor_is_told_of_in_words_and_not_shown_again(lab):
+    lab.run(*(rewrite(f"x = {x}", f"Step {x}.") for x in range(100, 105)), prompt__variations="programs")
+    assert not any(child.inspiration_ids for child in lab.programs)
+    assert "Step 102." in lab.model.prompts[-1] and "x = 102" not in lab.model.prompts[-1]

@@ -74,7 +74,7 @@ def test_advice_is_rewritten_and_the_page_that_pays_wins_the_prompts(lab):
 
 
 def test_prompts_fit_the_token_budget(lab):
-    lab.model.answer = lambda request, number: rewrite(f"x = {number + 2}  # {'padding ' * 100}")
+    lab.model.answer = lambda request, number: rewrite(f"x = {100 - number}  # {'padding ' * 100}")
     lab.run(iterations=8, prompt__max_tokens=1000, prompt__variations="programs")
     assert 800 < max(map(estimate_tokens, lab.model.prompts)) <= 1000
     assert max(len(child.inspiration_ids) for child in lab.programs[5:]) == 1
