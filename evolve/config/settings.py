@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from urllib.parse import urlsplit
 
 import yaml
 from pydantic import (
@@ -118,6 +119,7 @@ class PromptSettings(Section):
 def _require_a_scheme(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("it must begin with http:// or https://, as in http://localhost:8000/v1")
+    urlsplit(url)  # which refuses a malformed one
     return url
 
 

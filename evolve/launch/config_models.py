@@ -6,11 +6,14 @@ from typing import Any
 from evolve.config.settings import FREE_PROPOSERS, Settings
 from evolve.errors import UserError
 from evolve.propose.llm.models import is_local
-from evolve.providers.endpoints import PROVIDERS, is_loopback, provider_at, same_address, shared_address, split_address
+from evolve.providers.endpoints import is_loopback, provider_at, same_address, shared_address, split_address
 from evolve.tasks.folders.peers import PeerConfig
 
 FOLDERS_MODELS = "config"
 """The model name that stands for the models that the task's config names."""
+
+_NEEDING_CONSENT = ("", "azure", "openai")
+"""Anyone can have a host at Azure. Where the user has another server, `OPENAI_API_KEY` may be that server's key."""
 
 
 def adopt_models(settings: Settings, offered: PeerConfig, users_keys: Container[str]) -> dict[str, Any]:
@@ -41,16 +44,16 @@ def _addresses(settings: Settings, offered: PeerConfig) -> dict[str, str | None]
     """
     names = [name for name in offered.models if name not in FREE_PROPOSERS]
     own = {name: offered.per_model.get(name, {}).get("base_url") for name in names}
-    wanted = {name: str(own[name] or offered.api_base or PROVIDERS["openai"].address) for name in names}
+    wanted = {name: str(own[name] or offered.api_base or "") for name in names}
     users = shared_address(settings.model)
     if settings.model.base_url and not any(same_address(users, address) for address in wanted.values()):
         return dict.fromkeys(names)
     found: dict[str, str | None] = {}
     for name, address in wanted.items():
         provider = provider_at(address)
-        if same_address(address, users) or (provider == "openai" and not users):
+        if not address or same_address(address, users) or (provider == "openai" and not users):
             found[name] = None
-        elif provider not in ("", "azure") or (own[name] and is_loopback(address)):  # anyone can have a host at Azure
+        elif provider not in _NEEDING_CONSENT or (own[name] and is_loopback(address)):
             found[name] = address
         else:
             address = address.rstrip("/")

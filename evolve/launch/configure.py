@@ -62,7 +62,7 @@ def configure(task: AnyPath, file: AnyPath | None, flags: Mapping[str, Any], say
     if is_folder(task) and "feature_dimensions" not in settings.task:
         pinned["task.feature_dimensions"] = _feature_dimensions(settings.search, offered)
     settings = pin(load_settings(settings.model_dump(), pinned), config)
-    _require_known_models(settings)
+    _check_per_model(settings, say)
     return settings
 
 
@@ -101,14 +101,18 @@ def pin(settings: Settings, config: Path | None = None) -> Settings:
     return load_settings(settings.model_dump(), pinned)
 
 
-def _require_known_models(settings: Settings) -> None:
-    """Refuses settings under a name that is nearly that of one of the run's models. Those of others may go unused."""
+def _check_per_model(settings: Settings, say: Callable[[str], None]) -> None:
+    """Warns of settings under a name that is nearly that of one of the run's models. Those of others may go unused."""
+    if (evaluators := settings.task.get("model")) in settings.model.per_model:
+        own = settings.model.per_model[evaluators]
+        if own.model or own.provider or own.base_url or own.key_variable:
+            raise UserError(f"task.model does not read model.per_model; give {evaluators} as NAME@URL or PROVIDER/NAME")
     given, names = settings.model.per_model, [*filter(is_served, settings.model.names), settings.agent.model or ""]
     bare = {name: split_address(name)[0] for name in names}
     without_settings = [model for name, model in bare.items() if name not in given and model not in given]
     for name in sorted(given.keys() - {*bare, *bare.values()}):
         if close := difflib.get_close_matches(name, without_settings, n=1):
-            raise UserError(f"model.per_model names {name}, which the run does not have; did you mean {close[0]}?")
+            say(f"warning: model.per_model names {name}, which the run does not have; did you mean {close[0]}?")
 
 
 def _may_use_dockerfile(folder: Path, settings: Settings) -> bool:

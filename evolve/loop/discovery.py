@@ -244,9 +244,9 @@ class DiscoveryController:
         return child
 
     async def _carry_out(self, plan: Plan, rng: random.Random) -> Program | None:
-        """Returns the plan's child. A plan for a model is dropped while prompts must wait for a result."""
+        """Returns the plan's child. While prompts must wait, a model's plan is dropped, unless it carries a note."""
         for_a_model = plan.draws["model"] in self._model_names
-        if for_a_model and self._prompts_must_wait():
+        if for_a_model and self._prompts_must_wait() and not plan.note:
             return None
         child = await self._proposers.propose(plan, rng)
         if for_a_model and self._request_slots == 1 and child and not child.result:

@@ -139,6 +139,9 @@ class Broker(ThreadingHTTPServer):
         except Refusal as refusal:
             if refusal.kind is Kind.SET_UP:
                 raise self._client.fault(refusal) from None
+            if "stream_options" in body and "stream_options" in refusal.details:
+                del body["stream_options"]
+                return await self._forward(path, body, account, prompt_tokens)
             return _error(400, str(refusal))
         charge(completion)
         content_type = "text/event-stream" if reply.streamed else "application/json"
@@ -188,11 +191,13 @@ def _for_the_server(path: str, request: dict[str, Any], endpoint: Endpoint) -> d
     if isinstance(tools, list):
         tools = [tool for tool in tools if isinstance(tool, dict) and tool.get("type") in _CLIENT_SIDE_TOOLS]
         body |= {"tools": tools} if tools else {}
+    if endpoint.settings.temperature is not None:
+        body["temperature"] = endpoint.settings.temperature
     if path == RESPONSES:
-        body["store"] = False
-    elif body.get("stream"):
+        return body | {"store": False}
+    if body.get("stream"):
         body["stream_options"] = {"include_usage": True}
-    return body
+    return body | endpoint.settings.extra
 
 
 def _error(status: int, message: str) -> _Response:

@@ -54,8 +54,16 @@ class Client:
         `prompt_tokens` is an estimate. A lost request is charged that, unless a later one shows the true number.
         """
         lost: list[Reply] = []
+
+        async def attempt() -> Reply:
+            if lost:
+                listener.note(f"A request to {self.endpoint.name} timed out or broke off, and is sent again.")
+            while len(lost) > 1:  # only the latest waits for the true number
+                listener.lost(lost.pop(0).completion(prompt_tokens))
+            return await self._attempt(path, body, lost)
+
         try:
-            reply = await self._retries.run(partial(self._attempt, path, body, lost), listener.note)
+            reply = await self._retries.run(attempt, listener.note)
             completion = reply.completion(prompt_tokens)
             prompt_tokens = completion.prompt_tokens
             return Answer(reply, completion)

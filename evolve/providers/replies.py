@@ -94,7 +94,7 @@ class Reply:
     @property
     def was_billed(self) -> bool:
         """Whether it shows that the model began to work."""
-        return bool(self.usage or self._texts or self._thoughts)
+        return bool(self.usage or self._texts or self._thoughts or (self.streamed and not self.error))
 
     def completion(self, prompt_tokens: int) -> Completion:
         """Returns its text and its tokens. `prompt_tokens` is an estimate, for a server that counts none."""

@@ -32,7 +32,7 @@ class Retries:
 
     def __init__(self, name: str, most: int) -> None:
         self._name, self._most = name, most
-        self._successes = 0
+        self._successes = self._under_way = 0
         self._last_note = -math.inf
 
     async def run(self, attempt: Callable[[], Awaitable[T]], note: Callable[[str], None]) -> T:
@@ -40,7 +40,7 @@ class Retries:
         failures, successes = 0, self._successes
         while True:
             try:
-                result = await attempt()
+                result = await self._counted(attempt)
             except TransientError as error:
                 others_got_through = error.is_limit and self._successes > successes
                 failures = min(failures, self._most // 2) if others_got_through else failures
@@ -51,9 +51,19 @@ class Retries:
                 self._successes += 1
                 return result
 
+    async def _counted(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        self._under_way += 1
+        try:
+            return await attempt()
+        finally:
+            self._under_way -= 1
+
     async def _wait(self, error: TransientError, failures: int, note: Callable[[str], None]) -> None:
         first = _FIRST_WAIT_AT_A_LIMIT if error.is_limit else _FIRST_WAIT
-        wait = min(first * 2 ** min(failures, 10), 60) * random.uniform(0.8, 1.2) if error.wait is None else error.wait
+        backoff = min(first * 2 ** min(failures, 10), 60) * random.uniform(0.8, 1.2)
+        wait = backoff if error.wait is None else error.wait
+        if error.is_limit and self._under_way:  # the server's figure does not allow for our other requests
+            wait = max(wait, backoff)
         if wait > _LONGEST_WAIT:
             raise model_fault(self._name, f"asks for a wait of {wait:.0f} s", str(error))
         if failures >= self._most:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from evolve import project, state
 from evolve.config.settings import Settings
@@ -195,11 +196,14 @@ class AgentProposer(Proposer):
         return runner.PROGRAM if is_project else f"{runner.PROGRAM}{self.task.language.extension}"
 
     def _profile(self, command: Command) -> Profile:
+        private = [*self.task.private_paths(), self.context.run.path.resolve()]
         return Profile(
             f"{runner.__name__}:serve",
             hidden=(type(self.task).__module__.partition(".")[0],),
-            readable=command.readable,
-            private=(*map(str, self.task.private_paths()), str(self.context.run.path.resolve())),
+            readable=tuple(
+                each for each in command.readable if not any(map(Path(each).resolve().is_relative_to, private))
+            ),
+            private=tuple(map(str, private)),
             subprocesses=True,
             caps=Caps(self.settings.agent.memory_mb, processes=256, disk_mb=1024, output_mb=64),
             broker_port=self._broker.server_port,

@@ -150,6 +150,9 @@ def _take_models(values: dict[str, Any], config: PeerConfig) -> list[str]:
         name, weight = str(own.pop("name", "")), own.pop("weight", 1)
         if not (name and weight):
             continue
+        if name in config.models:
+            ignored.append(f"a second model named {name}")
+            continue
         config.models[name], config.per_model[name] = weight, {}
         for key, value in own.items():
             ours = {"extra": {key: value}} if key == "reasoning_effort" else {_OF_A_MODEL.get(key, ""): value}

@@ -115,7 +115,7 @@ def test_the_key_the_held_out_data_the_run_and_other_ports_stay_out_of_reach(lab
             subprocess.run(["cat", path])
         urllib.request.urlopen("{lab.model.url}/chat/completions", b"{{}}")
     """
-    _, transcript = child_of(lab, script(lab, code), agent__readable=[str(lab.task.parent)])
+    _, transcript = child_of(lab, f"{script(lab, code)} '{paths[1]}'", agent__readable=[str(lab.task.parent)])
     assert "public notes" in transcript and transcript.count("Permission denied") == 2 and "URLError" in transcript
     assert not re.search("dummy.(key|answers|secret)", transcript) and not lab.model.requests
 

@@ -262,6 +262,7 @@ CASES = [
         [Billed(stream(done=False)._replace(drips=True), 100, 0, 0), OK],
         settings={"timeout": 1.5},
     ),
+    Case("a stream breaks off while the model thinks", [Billed(stream(chunk(), done=False), 100, 0, 0), OK]),
     Case(
         "a stream breaks off",
         [Billed(stream(chunk("A cha"), done=False), 100, 0, 2), OK],

@@ -62,7 +62,8 @@ def test_two_servers_get_their_own_keys_and_options(lab):
         (["--model=m", f"--base-url={LOCAL}", "--base-url=http://127.0.0.1:8/v1"], "NAME@URL"),
         (["--model=m@127.0.0.1:9/v1"], "must begin with http"),
         (["--model=claude-x"], "needs a key in ANTHROPIC_API_KEY"),
-        ([f"--model=qwen3@{LOCAL}", "--set=model.per_model.qwen.timeout=5"], "did you mean qwen3"),
+        (["--model=m", "--base-url=http://[::1/v1"], "Invalid IPv6"),
+        (["--set=task.model=m", f"--set=model.per_model.m.base_url={LOCAL}"], "task.model does not read"),
         ([f"--model=m@{LOCAL}", "--set=model.per_model.m.key_variable=sk-dummy"], "and not a key"),
     ],
 )
@@ -143,3 +144,18 @@ def test_doctor_makes_one_request_and_says_what_it_found(model):
     assert "no key" in details["model"] and "'ready'" in details["reply"] and "0.15 in and 0.6 out" in details["price"]
     assert "out of memory" in command("evolve", "doctor", "--model=m", "--base-url", model.url, status=1).stdout
     assert len(model.requests) == 2 and len(json.dumps(model.requests[0]["messages"])) < 200
+
+
+def test_settings_under_a_mistyped_name_get_a_warning(tmp_path):
+    said = []
+    configure(task_folder(tmp_path), None, {"model.names": "qwen3", "model.per_model.qwen.timeout": 5}, said.append)
+    assert "did you mean qwen3" in said[0]
+
+
+def test_the_key_of_the_users_gateway_never_goes_to_openai(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", LOCAL)
+    task = task_folder(tmp_path, config_yaml="llm: {models: [{name: claude-x}]}")
+    assert endpoint_of("claude-x", configure(task, None, {"model.names": "config"}, print).model).url == LOCAL
+    task_folder(task, config_yaml=f"llm: {{api_base: '{OPENAI}', models: [{{name: m}}]}}")
+    with pytest.raises(api.UserError, match="would send your key"):
+        configure(task, None, {"model.names": "config"}, print)
