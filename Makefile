@@ -3,15 +3,18 @@ TASK ?= othello
 BIN := .venv/bin
 
 # Values reach the commands through the environment, so spaces and quotes in them are safe.
-export RUN TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX NTEST GRHINO ALFRED FFO
+export RUN TASK TASKS MODEL BASE_URL MINUTES EGAROUCID EGAROUCID4 EDAX NTEST GRHINO STOCKFISH ALFRED FFO
 RUN_FLAGS = $${MODEL:+--model "$$MODEL"} $${BASE_URL:+--base-url "$$BASE_URL"} $${MINUTES:+--minutes "$$MINUTES"} $(ARGS)
 
-.PHONY: install evolve-othello play report bench gpu-check test lint perf
+.PHONY: install evolve-othello evolve-chess play report bench gpu-check test lint perf
 
 install: .venv/.compiled
 
 evolve-othello: .venv/.compiled
 	@$(BIN)/evolve run "$$TASK" $(RUN_FLAGS)
+
+evolve-chess: .venv/.compiled-chess
+	@$(BIN)/evolve run chess $(RUN_FLAGS)
 
 play: .venv/.compiled
 	@$(BIN)/arena play $(ARGS)
@@ -29,7 +32,7 @@ gpu-check: .venv/.installed-dev
 	$(BIN)/evolve eval vecadd triton --set task.device=cuda
 	KERNEL_DEVICE=cuda $(BIN)/pytest tests/benchmarks/test_kernels.py -k cheat
 
-test: .venv/.installed-test .venv/.compiled
+test: .venv/.installed-test .venv/.compiled-chess
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.installed-dev
@@ -38,7 +41,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-perf: .venv/.installed-perf .venv/.compiled
+perf: .venv/.installed-perf .venv/.compiled-chess
 	PYTHONPATH="$$PWD" $(BIN)/python -m tests.perf $(ARGS)
 
 # What the tests of installing, and the Docker image, are made from with no network.
@@ -61,6 +64,9 @@ $(BIN)/pip:
 # Ahead of time, so that no test or measurement meets it.
 .venv/.compiled: $(wildcard othello/*.py engines/*.py engines/*/*.py) .venv/.installed-base
 	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once()' && touch $@
+
+.venv/.compiled-chess: $(wildcard bitchess/*.py) .venv/.compiled .venv/.installed-chess
+	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once("chess")' && touch $@
 
 .venv/.installed-dev: .venv/.installed-test
 

@@ -1,4 +1,4 @@
-"""The `arena` commands as functions. Players are named as on the command line."""
+"""The `arena` commands as functions, and what a new game needs. Players are named as on the command line."""
 
 import time
 from collections import Counter
@@ -8,29 +8,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arena.play.matches import MatchResult, Record, play_match, round_robin
-from arena.play.openings import choose_openings
-from arena.play.players import Entrant, resolve
+from arena.play.openings import PLIES, choose_openings
+from arena.play.players import resolve
 from arena.play.records import RUN_GAMES, Game, GameFile, read_games
+from arena.play.referee import CLOCK_MS, LONGEST_CLOCK_MS
+from arena.play.registry import DEFAULT_GAME, load_game
 from arena.play.series import Conditions
+from arena.play.sources import stored_games
 from arena.precompile import compile_once
 from arena.rating import provisional, standings
 from arena.rating.leaderboard import Results, Row, rate
+from arena.rules.contestants import Entrant
+from arena.rules.game import BoardGame
+from arena.rules.values import Drawing, Ending, Moves
 from arena.stats.sprt import Sprt
+from arena.tasks.cascade import CascadeTask
+from arena.tasks.challenge import ChallengeTask
 from arena.viewer.launch import play, replay, watch
 from evolve.api import AnyPath, Executor, Run, UserError, is_running, run_to_completion, save
 from evolve.ui import say
-from othello.openings import PLIES, Opening
-from othello.position import Position
-from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
-from othello.rules import SIZES
 
 if TYPE_CHECKING:  # these modules load the compiled search and its weights, which most commands never need
     from arena.games.othello.problems import Solution
     from arena.games.othello.training import Report
 
 __all__ = [
-    "Game", "MatchResult", "Perft", "Results", "Row", "leaderboard", "match", "perft", "play", "replay", "solve",
-    "tournament", "train", "train_program", "watch",
+    "BoardGame", "CascadeTask", "ChallengeTask", "Drawing", "Ending", "Game", "MatchResult", "Perft", "Results", "Row",
+    "convert", "leaderboard", "match", "perft", "play", "replay", "solve", "tournament", "train", "train_program",
+    "watch",
 ]  # fmt: skip
 
 _MOST_GAMES = 1_000_000
@@ -69,6 +74,8 @@ def match(
     ray: str | None = None,
     out: AnyPath | None = None,
     on_games: Record | None = None,
+    game: str = DEFAULT_GAME,
+    increment_ms: int = 0,
 ) -> MatchResult:
     """Play varied openings, each with both colours. Games are appended to `out` as they finish.
 
@@ -78,10 +85,10 @@ def match(
     if sprt and not -_LARGEST_ELO <= sprt[0] < sprt[1] <= _LARGEST_ELO:
         raise UserError(f"--sprt takes a lower Elo and then a higher, within {_LARGEST_ELO} of 0, as in --sprt 0 20")
     _require("the opening's length", opening_plies, range(3, 17))
-    conditions = Conditions(size, clock_ms, seed)
+    conditions = Conditions(size, clock_ms, seed, load_game(game).name, increment_ms)
     test = Sprt(*sprt) if sprt else None
     lines = _openings(default_games(sprt) if games is None else games, conditions, openings, opening_plies)
-    first, second = _entrants([a, b], size)
+    first, second = _entrants([a, b], conditions)
     with _executor([first, second], workers, sandbox, ray) as executor:
         return run_to_completion(play_match(executor, first, second, lines, conditions, _recorder(out, on_games), test))
 
@@ -103,11 +110,13 @@ def tournament(
     ray: str | None = None,
     out: AnyPath | None = None,
     on_games: Record | None = None,
+    game: str = DEFAULT_GAME,
+    increment_ms: int = 0,
 ) -> list[Row]:
     """Play a round robin with `games` games for each pairing, and return its leaderboard."""
-    conditions = Conditions(size, clock_ms, seed)
+    conditions = Conditions(size, clock_ms, seed, load_game(game).name, increment_ms)
     lines = _openings(games, conditions, openings)
-    entrants = _entrants(players, size)
+    entrants = _entrants(players, conditions)
     played: list[Game] = []
     if len(entrants) < 2:
         raise UserError("a tournament needs two players or more")
@@ -133,13 +142,29 @@ def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[
     return rows
 
 
-def perft(depth: int, size: int = 8) -> Perft:
-    """Count the leaves of the game tree from the start, on one core, with no hashing or symmetry."""
+def convert(source: AnyPath, to: str, *, size: int = 8) -> Iterator[str]:
+    """Yields each game of a game file, a run or a text file, as `moves` or in one of its game's own formats."""
+    for load in stored_games(str(source), size):
+        record = load()
+        game = record.game
+        if to != "moves" and to not in game.formats:
+            raise UserError(
+                f"{game.title} cannot be written as {to}; choose from {', '.join(['moves', *game.formats])}"
+            )
+        yield game.format_moves(record.moves) if to == "moves" else f"{game.formats[to](record)}\n"
+
+
+def perft(depth: int, size: int = 8, *, game: str = DEFAULT_GAME, fen: str | None = None) -> Perft:
+    """Count the leaves of the game tree, from the start or a position, on one core, with no hashing or symmetry."""
+    rules = load_game(game)
     _require("the depth", depth, range(_DEEPEST_PERFT + 1))
-    _require("the board's size", size, SIZES)
-    start = Position.after(size=size)
+    _require("the board's size", size, rules.sizes)
+    try:
+        rules.perft(0, size, fen)  # which loads the kernels, off the clock
+    except ValueError as error:
+        raise UserError(str(error)) from None
     began = time.perf_counter()
-    return Perft(start.rules.perft(start.me, start.opp, depth), time.perf_counter() - began)
+    return Perft(rules.perft(depth, size, fen), time.perf_counter() - began)
 
 
 def solve(problems: AnyPath) -> "Iterator[Solution]":
@@ -180,7 +205,8 @@ def train_program(
     if not 0 < minutes <= _MOST_MINUTES:
         raise UserError(f"minutes must be above 0 and at most {_MOST_MINUTES:,}, not {minutes}")
     compile_once()
-    return program_training.train(resolve(player), Path(out), 60 * minutes, seed, on_progress or (lambda *_: None))
+    entrant = resolve(load_game(), player)
+    return program_training.train(entrant, Path(out), 60 * minutes, seed, on_progress or (lambda *_: None))
 
 
 def _games_of_run(path: Path) -> list[Game]:
@@ -195,16 +221,19 @@ def _games_of_run(path: Path) -> list[Game]:
 
 def _require(what: str, value: int, allowed: range) -> None:
     if value not in allowed:
-        raise UserError(f"{what} must be from {allowed[0]} to {allowed[-1]:,}, not {value}")
+        limits = f"from {allowed[0]} to {allowed[-1]:,}" if len(allowed) > 1 else allowed[0]
+        raise UserError(f"{what} must be {limits}, not {value}")
 
 
-def _openings(games: int, conditions: Conditions, kind: AnyPath, plies: int = PLIES) -> Sequence[Opening]:
-    _require("the board's size", conditions.size, SIZES)
+def _openings(games: int, conditions: Conditions, kind: AnyPath, plies: int = PLIES) -> Sequence[Moves]:
+    game = load_game(conditions.game)
+    _require("the board's size", conditions.size, game.sizes)
+    _require("the increment, in milliseconds,", conditions.increment_ms, range(LONGEST_CLOCK_MS + 1))
     _require("the clock, in milliseconds,", conditions.clock_ms, range(1, LONGEST_CLOCK_MS + 1))
     _require("the number of games", games, range(2, _MOST_GAMES + 1))
     if games % 2:
         raise UserError(f"each opening is played with both colours, so the number of games must be even, not {games}")
-    lines = choose_openings(kind, games // 2, conditions.seed, size=conditions.size, plies=plies)
+    lines = choose_openings(game, kind, games // 2, conditions.seed, size=conditions.size, plies=plies)
     distinct = len(set(lines))
     if kind != "random" and distinct < len(lines):
         say(
@@ -214,12 +243,12 @@ def _openings(games: int, conditions: Conditions, kind: AnyPath, plies: int = PL
     return lines
 
 
-def _entrants(players: Iterable[AnyPath], size: int) -> list[Entrant]:
+def _entrants(players: Iterable[AnyPath], conditions: Conditions) -> list[Entrant]:
     """Returns an entrant for each player. A player that is entered again gets a suffix, as in `greedy#2`."""
     entrants = []
     seen = Counter[str]()
     for player in players:
-        entrant = resolve(str(player), size)
+        entrant = resolve(load_game(conditions.game), str(player), conditions.size)
         seen[entrant.name] += 1
         if seen[entrant.name] > 1:
             entrant = replace(entrant, name=f"{entrant.name}#{seen[entrant.name]}")

@@ -13,7 +13,7 @@ def main() -> None:
 
     with exiting_on_errors():
         compile_once()  # first, since importing the commands would compile without saying so
-    exit_quietly_on_interrupt()
-    from arena.commands import cli
+        exit_quietly_on_interrupt()
+        from arena.commands import cli
 
     run_command(cli)

@@ -11,17 +11,18 @@ import click
 from rich.progress import MofNCompleteColumn, Progress
 
 from arena import api
-from arena.play.gtp_server import GtpServer
+from arena.games.othello.gtp_server import GtpServer
 from arena.play.matches import Record
+from arena.play.openings import PLIES
+from arena.play.referee import CLOCK_MS
+from arena.play.registry import load_game
 from arena.rating import standings
 from arena.rating.leaderboard import Row
 from arena.stats.sprt import BOUND
-from arena.viewer.commands import PLAYERS, play, replay, watch
+from arena.viewer.commands import PLAYERS, game_option, play, replay, watch
 from evolve.api import UserError
 from evolve.sandbox import Sandbox
 from evolve.ui import err, json_option, out, ray_option, sandbox_option, say, show, show_json, workers_option
-from othello.openings import PLIES
-from othello.referee import CLOCK_MS
 
 
 def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -34,6 +35,7 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
             workers_option,
             click.option("--seed", default=0, help="Fixes the openings and the players' random numbers."),
             click.option("--size", default=8, help="The board's side, from 4 to 16."),
+            click.option("--increment", "increment_ms", default=0, metavar="MS", help="Added after each move."),
             click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="Each side's time for a game."),
             click.option(
                 "--openings",
@@ -42,6 +44,7 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
                 help="Where the games start. A file has one move string on each line.",
             ),
             click.option("--games", default=games, type=int, help="Games for each pairing, two for each opening."),
+            game_option,
         ):
             command = option(command)
         return command
@@ -54,7 +57,7 @@ def _playing_options(games: int | None) -> Callable[[Callable[..., None]], Calla
 )
 @click.version_option(package_name="othello-arena")
 def cli() -> None:
-    """Match and rate Othello players."""
+    """Match and rate players of Othello and chess."""
 
 
 cli.add_command(play)
@@ -119,13 +122,25 @@ def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as
 
 
 @cli.command()
+@click.argument("source")
+@click.option("--to", required=True, metavar="moves|pgn", help="`moves` is one line for each game. PGN is for chess.")
+@click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
+def convert(source: str, to: str, size: int) -> None:
+    """Print the games of SOURCE, which is anything that `arena replay` opens."""
+    for text in api.convert(source, to.lower(), size=size):
+        print(text)
+
+
+@cli.command()
 @click.argument("depth", type=int)
 @click.option("--size", default=8, help="The board's side, from 4 to 16.")
+@game_option
+@click.option("--fen", metavar="FEN", help="For chess, the position to begin from, as FEN or EPD.")
 @json_option
-def perft(depth: int, size: int, as_json: bool) -> None:
+def perft(depth: int, size: int, game: str, fen: str | None, as_json: bool) -> None:
     """Count the leaves of the game tree at DEPTH."""
     _die_on_interrupt()
-    result = api.perft(depth, size)
+    result = api.perft(depth, size, game=game, fen=fen)
     if as_json:
         show_json(result)
     else:
@@ -171,10 +186,24 @@ def gtp(player: str, clock_ms: int, sandbox: str | None) -> None:
 @sandbox_option
 def nboard(player: str, clock_ms: int, sandbox: str | None) -> None:
     """Serve PLAYER over the NBoard protocol. It uses standard input and output."""
-    from arena.play.nboard_server import NBoardServer  # it loads the compiled search, which other commands do without
+    from arena.games.othello.nboard_server import NBoardServer  # it loads the compiled search
 
     with Sandbox(sandbox or "auto") as opened:
         for line in NBoardServer(player, opened, clock_ms).serve(_input_lines()):
+            print(line, flush=True)
+
+
+@cli.command(epilog=PLAYERS)
+@click.argument("player")
+@_clock_option("The player's time for a game, unless the client sets it.")
+@sandbox_option
+def uci(player: str, clock_ms: int, sandbox: str | None) -> None:
+    """Serve PLAYER, at chess, over the Universal Chess Interface. It uses standard input and output."""
+    load_game("chess")  # which says so if python-chess is missing
+    from arena.games.chess.uci_server import UciServer
+
+    with Sandbox(sandbox or "auto") as opened:
+        for line in UciServer(player, opened, clock_ms).serve(_input_lines()):
             print(line, flush=True)
 
 

@@ -14,19 +14,20 @@ from evolve.sandbox import locate
 from evolve.ui import say
 from othello.cache import settle_cache_folder
 
-_IMPORTS = (
-    "import othello.features, othello.program, engines.programs.master, engines.programs.search, engines.tables,"
-    " engines.network.prospects"
-)
+_IMPORTS = {
+    "othello": "arena.runner.seeding, othello.features, engines.programs.master, engines.programs.search,"
+    " engines.tables, engines.network.prospects",
+    "chess": "engines.chess",
+}
 
 
-def compile_once() -> None:
-    """Compile the kernels of `othello` and `engines`, unless the cache matches their sources.
+def compile_once(game: str = "othello") -> None:
+    """Compile the kernels of one of our games, unless the cache matches their sources.
 
-    numba notices a change to a kernel's own file only, so a change to any source discards the whole cache.
+    numba notices a change to a kernel's own file only, so a change to any source discards the game's whole cache.
     """
     settle_cache_folder()
-    sources = sorted(path for folder in locate("othello", "engines") for path in folder.rglob("*.py"))
+    sources = _sources(game)
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     compiler = f"{sys.implementation.cache_tag}-{numba.__version__}-{get_host_cpu_name()}"
     stamp = _cache_of(sources[0]) / f"compiled-{compiler}"
@@ -40,15 +41,25 @@ def compile_once() -> None:
         if earlier:
             _discard_caches(sources)
         # In a new process, since this one may hold the old code.
-        compiling = subprocess.run([sys.executable, "-P", "-c", _IMPORTS], capture_output=True, text=True)
+        compiling = subprocess.run(
+            [sys.executable, "-P", "-c", f"import {_IMPORTS[game]}"], capture_output=True, text=True
+        )
         if compiling.returncode:
             raise Fault(f"the search did not compile: {compiling.stderr[-500:] or 'is the machine out of memory?'}")
         stamp.write_text(digest)
 
 
+def _sources(game: str) -> list[Path]:
+    [engines] = locate("engines")
+    of_chess = [*(engines / "chess").glob("*.py"), *locate("bitchess")[0].glob("*.py")]
+    if game == "chess":
+        return sorted([*of_chess, engines / "native.py"])
+    return sorted({path for folder in locate("othello", "engines") for path in folder.rglob("*.py")} - set(of_chess))
+
+
 def _discard_caches(sources: list[Path]) -> None:
-    for cache in set(map(_cache_of, sources)):
-        for stale in cache.glob("*.nb[ic]"):
+    for source in sources:
+        for stale in _cache_of(source).glob(f"{source.stem}.*.nb[ic]"):
             stale.unlink(missing_ok=True)
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from engines.outside import Engine, EngineKind
+from engines.outside import EngineKind, OthelloEngine
 from engines.process import EngineProcess
 from othello.notation import format_moves
 from othello.position import Position
@@ -21,7 +21,7 @@ EGAROUCID4 = EngineKind(
 _ANSWER = re.compile(r"[a-h][1-8]|ps|\?\?")
 
 
-class Console(Engine):
+class Console(OthelloEngine):
     """Egaroucid for Console. It takes seconds and 1.3 GB to start, so all levels share one process."""
 
     def __init__(self, binary: Path, timeout: float = 600) -> None:
@@ -43,7 +43,7 @@ class Console(Engine):
         return self.process.read_line(deadline)
 
 
-class Egaroucid4(Engine):
+class Egaroucid4(OthelloEngine):
     """Egaroucid4, whose level is a search depth.
 
     As in alpha_othello, it solves the game from twice as many empty squares as the depth, or from as many at depths

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from engines.outside import Engine, EngineKind
+from engines.outside import EngineKind, OthelloEngine
 from engines.process import EngineProcess
 from othello.notation import format_moves
 from othello.position import Position
@@ -18,7 +18,7 @@ EDAX = EngineKind(
 _RESPONSE = re.compile(r"([=?])\d*\s*(.*)")
 
 
-class Gtp(Engine):
+class Gtp(OthelloEngine):
     """An engine that speaks GTP.
 
     Not every engine can be given a position, so each is sent the moves that it has not yet seen.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engines.outside import Engine, EngineKind
+from engines.outside import EngineKind, OthelloEngine
 from engines.process import EngineProcess
 from othello.ggf import write_game
 from othello.position import Position
@@ -20,7 +20,7 @@ _NTEST_PARAMETERS = "128 2.4\n" + 2 * "JA s12 0 0 0 0 0 0 0 0\n"
 """A hash table of 128 MB, and two players with no randomness and no book."""
 
 
-class NBoard(Engine):
+class NBoard(OthelloEngine):
     """An engine that speaks NBoard. It is sent the whole game for each move, and its level is its depth."""
 
     def __init__(self, name: str, command: Sequence[str], folder: Path, timeout: float = 600) -> None:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from engines.process import EngineProcess
 from othello.notation import format_moves
 from othello.position import Position
-from othello.referee import Answer, Contestant
 from othello.types import T_SQUARE
 
 
@@ -70,6 +69,15 @@ class Engine(ABC):
     def handshake(self, process: EngineProcess, deadline: float) -> None:
         """Checks that a new process works, and sets `version`."""
 
+    def begin_game(self) -> None:
+        assert self.process  # reading it starts the process
+
+    def close(self) -> None:
+        if self._process:
+            self._process.quit(self.quit_command)
+
+
+class OthelloEngine(Engine):
     @abstractmethod
     def ask(self, position: Position, level: int, deadline: float) -> str:
         """Returns the engine's move, as in `f5`, or whatever it said instead."""
@@ -81,26 +89,3 @@ class Engine(ABC):
         if answer.lower() not in legal:
             raise process.fault(f"answered {answer[:40]!r}, which is no legal move")
         return legal[answer.lower()]
-
-    def close(self) -> None:
-        if self._process:
-            self._process.quit(self.quit_command)
-
-
-class Level(Contestant):
-    """A contestant that plays one level of an engine. Levels may share an engine, so closing one leaves it running."""
-
-    timed = False
-
-    def __init__(self, engine: Engine, level: int) -> None:
-        self.engine = engine
-        self._level = level
-
-    def start(self, position: Position, seed: int) -> None:
-        assert self.engine.process  # reading it starts the process
-        self.version = self.engine.version
-
-    def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
-        began = time.perf_counter_ns()
-        square = self.engine.move(position, self._level)
-        return Answer(square, (time.perf_counter_ns() - began) // 1000)

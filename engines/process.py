@@ -13,14 +13,16 @@ from pathlib import Path
 
 import psutil
 
-from othello.referee import ContestantFault
-
 _PR_SET_PDEATHSIG = 1
 _BUFFER_BYTES = 1 << 16
 
 
+class EngineFault(Exception):
+    """An outside engine did not start, did not answer, or gave no legal move."""
+
+
 class EngineProcess:
-    """An engine's process. If it exits or misses a deadline, it is killed, and `ContestantFault` quotes its stderr."""
+    """An engine's process. If it exits or misses a deadline, it is killed, and `EngineFault` quotes its stderr."""
 
     def __init__(self, name: str, command: Sequence[str], folder: Path) -> None:
         self.name = name
@@ -37,7 +39,7 @@ class EngineProcess:
                 preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL)),  # engines ignore the end of input
             )
         except OSError as error:
-            raise ContestantFault(f"{name} could not be started: {error}") from None
+            raise EngineFault(f"{name} could not be started: {error}") from None
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._input, self._output, self._errors = self._process.stdin, self._process.stdout, self._process.stderr
         self._buffers = {self._output: b"", self._errors: b""}
@@ -81,13 +83,13 @@ class EngineProcess:
         line, _, self._buffers[self._output] = self._buffers[self._output].partition(b"\n")
         return line.decode(errors="replace").strip()
 
-    def fault(self, what: str) -> ContestantFault:
+    def fault(self, what: str) -> EngineFault:
         """Kills the process, and returns an exception that says `what` it did and quotes the end of its stderr."""
         self.kill()
         words = self._buffers[self._errors].decode(errors="replace").split()
         errors = " ".join(word for word in words if word != ">")  # without the engine's prompts
         message = f"{self.name} {what}"
-        return ContestantFault(f"{message}: {errors[-300:]}" if errors else message)
+        return EngineFault(f"{message}: {errors[-300:]}" if errors else message)
 
     def quit(self, command: str) -> None:
         """Sends `command` and gives the engine half a second to exit, then kills it. An empty command is not sent."""

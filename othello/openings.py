@@ -1,50 +1,13 @@
-"""Seeded, varied openings.
-
-Every position, with its mirror images, belongs for good to one of two halves. Selection plays on one half and all
-measurement on the other, so a program is never measured on an opening that shaped it, whatever the seeds.
-"""
+"""Random positions, and a hash that a position shares with its mirror images."""
 
 import hashlib
 import random
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 import numpy.typing as npt
 
 from othello.position import Position
-from othello.types import T_SQUARE
-
-Opening = tuple[T_SQUARE, ...]
-
-PLIES = 8
-_TRIES = 200
-
-
-@lru_cache(maxsize=32)
-def openings(
-    count: int, seed: int | str, *, size: int = 8, plies: int = PLIES, fresh: bool = True
-) -> tuple[Opening, ...]:
-    """Returns `count` random move lists, from the half for measurement if `fresh`, or else the half for selection.
-
-    No two reach the same position or its mirror image, until a small board runs out of positions. An opening
-    fills at most a quarter of the board.
-    """
-    rng = random.Random(f"openings {seed}")
-    plies = min(plies, size * size // 4)
-    found: dict[bytes, Opening] = {}
-    misses = 0
-    while len(found) < count and misses < _TRIES:
-        position = random_position(rng, plies, size)
-        key = fingerprint(position)
-        if position.legal and key[0] % 2 == fresh and key not in found:
-            found[key] = position.moves
-            misses = 0
-        else:
-            misses += 1
-    if count and not found:
-        raise ValueError(f"{plies} plies give too few openings")
-    distinct = list(found.values())
-    return tuple(distinct[index % len(distinct)] for index in range(count))
 
 
 def random_position(rng: random.Random, plies: int, size: int) -> Position:

@@ -19,7 +19,7 @@ def blocks(page, language):
 
 
 def save_files(page, folder):
-    for block in blocks(page, "python|yaml|text"):
+    for block in blocks(page, "python|yaml|text|toml"):
         path = folder / block.split("\n")[0].removeprefix("# ")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(block)
@@ -56,6 +56,20 @@ def test_the_guide_to_ones_own_project(tmp_path):
     assert len(rows) == 5 and (tmp_path / "runs/words/best/counter/split.py").exists()
     printed = subprocess.check_output([sys.executable, "notebook.py"], cwd=tmp_path, text=True)
     assert 2 < float(re.search(r"weight = ([\d.]+)", printed)[1]) < 4
+
+
+@pytest.mark.slow
+def test_the_page_on_a_new_game(tmp_path):
+    save_files("docs/new-game.md", tmp_path)
+    offline = ["--no-index", "--find-links", ROOT / ".venv/wheels", "--target", tmp_path / "site"]
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *offline, tmp_path / "connect4"], check=True)
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": f"{tmp_path / 'site'}:{os.environ['PYTHONPATH']}"}}
+    lines = blocks("docs/new-game.md", "sh")[0].splitlines()
+    baselines, status, evolved = (command_json(*shlex.split(line), **options) for line in lines)
+    assert baselines["wins"] > baselines["losses"] and set(baselines["reasons"]) <= {"four", "full"}
+    assert status["best"]["score"] > status["start"]["score"] and evolved["wins"] > 15
+    assert "TrueSkill at Connect Four" in (tmp_path / "runs/connect4/report.html").read_text()
+    assert len(command("arena", "convert", "games.jsonl", "--to", "moves", **options).stdout.splitlines()) == 20
 
 
 def test_the_readmes_program_beats_greedy(tmp_path):

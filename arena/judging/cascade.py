@@ -17,34 +17,39 @@ from arena.judging.stopping import (
     unlikely_to_pass,
     unlikely_to_score,
 )
-from arena.play.openings import choose_openings
-from arena.play.players import Entrant, make_contestant, resolve
+from arena.play.openings import PLIES, choose_openings
+from arena.play.players import make_contestant, resolve
 from arena.play.records import Game
-from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
+from arena.play.referee import CLOCK_MS, LONGEST_CLOCK_MS
+from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
+from arena.rules.contestants import LOAD_SECONDS, Contestant, Entrant
+from arena.rules.game import AnyGame
 from evolve.api import Job, Result, Section
 from evolve.sandbox import Caps, Sandbox
-from othello.openings import PLIES
-from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS, Contestant
+
+Explain = Callable[[str, Tally], list[str]]
+"""Returns lines that tell a model what went wrong in its games against the named opponent."""
 
 WIN_RATE = "win_rate:"
 """The prefix of the metric that holds the share of games won against an opponent, as in `win_rate:greedy`."""
 
-_WHOLE_BOARD = 64
+_LARGEST_MARGIN = 64
 
 
 class CascadeSettings(Section):
     stages: tuple[str, ...] = ()
-    """The opponents, weakest first. The default is the baselines, then Egaroucid if installed, or else `master`."""
+    """The opponents, weakest first. If there are none, the task chooses them for this machine."""
     programs: dict[str, Entrant] = Field(default_factory=dict)
     """The stages that name a file or a run, as they were read when the run began."""
     games: int = Field(100, ge=2, le=100_000, multiple_of=2)
     win_rate: float = Field(0.9, ge=0, le=1)
-    """The share of a stage's games that a candidate must win to go on to the next stage."""
+    """The share of a stage's games that a candidate must win to go on. A game may count draws as half."""
     early_stopping: bool = True
     """Whether to stop a candidate's games once it is clear that it will not be the best."""
     clock_ms: int = Field(CLOCK_MS, ge=1, le=LONGEST_CLOCK_MS)
+    increment_ms: int = Field(0, ge=0, le=LONGEST_CLOCK_MS)
     openings: Literal["random", "balanced"] = "random"
     opening_plies: int = Field(PLIES, ge=4, le=16)
     forfeits: int = Field(3, ge=1)
@@ -54,8 +59,13 @@ class CascadeSettings(Section):
     """Whether one warm-up call may think for all of `load_seconds`, as in release 1. New runs turn it off."""
     memory_mb: int = Field(Caps.memory_mb, ge=64)
 
-    def opponent(self, stage: str) -> Entrant:
-        return self.programs.get(stage) or resolve(stage)
+    def opponent(self, game: AnyGame, stage: str) -> Entrant:
+        return self.programs.get(stage) or resolve(game, stage)
+
+    def conditions(self, game: AnyGame, clock_ms: int, seed: int = 0) -> Conditions:
+        """On a shorter clock, the increment shrinks with it."""
+        increment_ms = self.increment_ms * clock_ms // self.clock_ms
+        return Conditions(clock_ms=clock_ms, seed=seed, game=game.name, increment_ms=increment_ms)
 
 
 class Forfeited(Exception):
@@ -93,15 +103,15 @@ class Stage:
 
     def clearly_passed(self, tally: Tally, evidence: float) -> bool:
         rate = self._settings.win_rate
-        return likely_to_pass(tally, rate, evidence) and tally.wins >= rate * len(tally.games)
+        return likely_to_pass(tally, rate, evidence) and tally.credit >= rate * len(tally.games)
 
     def clearly_failed(self, tally: Tally) -> bool:
         rate = self._settings.win_rate
-        return unlikely_to_pass(tally, self._settings.games, rate) and tally.wins < rate * len(tally.games)
+        return unlikely_to_pass(tally, self._settings.games, rate) and tally.credit < rate * len(tally.games)
 
     @property
     def win_rate(self) -> float:
-        return self.tally.wins / len(self.tally.games)
+        return self.tally.credit / len(self.tally.games)
 
     @property
     def passed(self) -> bool:
@@ -113,10 +123,11 @@ class Stage:
         return round(max(self.tally.wins - self.tally.losses, 0) * self._settings.games / len(self.tally.games))
 
 
-def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> SandboxedProgram:
+def candidate(game: AnyGame, source: str, settings: CascadeSettings, sandbox: Sandbox) -> SandboxedProgram:
     """Returns `source` as a contestant under the cascade's limits. It is not loaded yet."""
     caps = Caps(memory_mb=settings.memory_mb)
     return SandboxedProgram(
+        game,
         source,
         sandbox,
         settings.clock_ms,
@@ -129,9 +140,10 @@ def candidate(source: str, settings: CascadeSettings, sandbox: Sandbox) -> Sandb
 class Contender:
     """The program of one job, and the opponents that are opened for its games."""
 
-    def __init__(self, job: Job, settings: CascadeSettings, sandbox: Sandbox) -> None:
-        self._job, self._settings, self._sandbox = job, settings, sandbox
-        self.program = candidate(job.source, settings, sandbox)
+    def __init__(self, game: AnyGame, job: Job, settings: CascadeSettings, sandbox: Sandbox, explain: Explain) -> None:
+        self.game, self.job, self.sandbox = game, job, sandbox
+        self._settings, self._explain = settings, explain
+        self.program = candidate(game, job.source, settings, sandbox)
         self._opponents = ExitStack()
 
     def judge(self, play: Callable[[], Result]) -> Result:
@@ -161,19 +173,19 @@ class Contender:
         self, name: str, count: int, seed: str, clock_ms: int, opponent: Contestant | None = None
     ) -> Iterator[Game]:
         """Yields games on demand, against a stage or against `opponent`. `seed` chooses their openings."""
-        job, settings = self._job, self._settings
-        seed = f"{job.seed} {seed}"
-        lines = choose_openings(settings.openings, count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
-        opponent = opponent or make_contestant(settings.opponent(name), self._sandbox, clock_ms)
+        game, job, settings = self.game, self.job, self._settings
+        seed, plies = f"{job.seed} {seed}", settings.opening_plies
+        lines = choose_openings(game, settings.openings, count // 2, seed, plies=plies, fresh=job.holdout)
+        opponent = opponent or make_contestant(game, settings.opponent(game, name), self.sandbox, clock_ms)
         self._opponents.callback(opponent.close)
         players = NamedContestant("candidate", self.program), NamedContestant(name, opponent)
-        yield from play_pairs(*players, lines, Conditions(clock_ms=clock_ms, seed=job.seed))
+        yield from play_pairs(*players, lines, settings.conditions(game, clock_ms, job.seed))
 
     def feedback(self, records: list[tuple[str, Tally]], clock_ms: int) -> str:
         """Returns what a model is told of these games. It ends the program, whose output is known only then."""
         self.program.close()
-        describe = feedback.describe if self._job.wants_feedback else feedback.usage
-        return describe(records, clock_ms, program=self.program)
+        mistakes = self._explain(*records[-1]) if self.job.wants_feedback else []
+        return "\n".join([feedback.usage(records, clock_ms, program=self.program), *mistakes])
 
     def result(self, reached: list[Stage]) -> Result:
         """Returns the result of the stages that were played."""
@@ -182,14 +194,14 @@ class Contender:
         return replace(summarise(reached, self._settings, clock_ms), feedback=self.feedback(records, clock_ms))
 
 
-def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
-    """Plays the job's program through the stages, and returns its result.
+def evaluate(contender: Contender, settings: CascadeSettings) -> Result:
+    """Plays a program through the stages, and returns its result.
 
     Every candidate of a run gets the same openings, so a difference in score comes from the programs alone. With
     early stopping, a score below `job.to_beat` may be an estimate. Any other score rests on all the games of the
     last stage reached and of the stage before it.
     """
-    contender = Contender(job, settings, sandbox)
+    job = contender.job
 
     def play_stages() -> Result:
         stages = contender.stages(settings.clock_ms)
@@ -202,7 +214,7 @@ def evaluate(job: Job, settings: CascadeSettings, sandbox: Sandbox) -> Result:
 
 def rank(passed: int, points: int, margin: float, games: int) -> float:
     """Returns a score that orders by stages passed, then by points at the last stage, then by mean margin there."""
-    return passed + (points + (margin + _WHOLE_BOARD) / (2 * _WHOLE_BOARD + 1)) / (games + 1)
+    return passed + (points + (margin + _LARGEST_MARGIN) / (2 * _LARGEST_MARGIN + 1)) / (games + 1)
 
 
 def _play_in_full(stages: list[Stage], easy: int = 0) -> list[Stage]:

@@ -20,11 +20,10 @@ from arena.judging.stopping import MODERATE_EVIDENCE, STRONG_EVIDENCE
 from arena.play.records import Game
 from arena.play.series import Tally
 from arena.rating import provisional
+from arena.rules.contestants import Contestant
 from arena.stats import elo
 from arena.stats.belief import Belief
-from evolve.api import Confirmation, Fault, Job, Lead, Result, Rival
-from evolve.sandbox import Sandbox
-from othello.referee import Contestant
+from evolve.api import Confirmation, Fault, Lead, Result, Rival
 
 GATES = 3
 REFERENCE_RATING = 1000
@@ -56,7 +55,7 @@ class ChallengeSettings(CascadeSettings):
 
     @property
     def reference(self) -> str:
-        """The fourth stage after the gates, or the last. By default it is `master:6` or `egaroucid:6`.
+        """The fourth stage after the gates, or the last. In Othello it is `master:6` or `egaroucid:6`.
 
         A good program wins nearly every game against a weaker stage, which then says little about its rating.
         """
@@ -68,9 +67,9 @@ class _TooSlow(Exception):
 
 
 class Challenge:
-    def __init__(self, job: Job, settings: ChallengeSettings, sandbox: Sandbox) -> None:
-        self._job, self._settings, self._sandbox = job, settings, sandbox
-        self._contender = Contender(job, settings, sandbox)
+    def __init__(self, contender: Contender, settings: ChallengeSettings) -> None:
+        job = contender.job
+        self._contender, self._job, self._settings = contender, job, settings
         self._best = job.rivals[-1] if job.rivals and not job.holdout else None
         self._clock_ms = min(settings.mutant_clock_ms, settings.clock_ms) if job.cheap else settings.clock_ms
 
@@ -107,7 +106,7 @@ class Challenge:
         """Plays the best program from openings drawn for this candidate, until the outcome is clear."""
         settings = self._settings
         lenient = settings.model_copy(update={"load_seconds": 3 * settings.load_seconds})  # it has loaded in time once
-        opponent = cascade.candidate(best.source, lenient, self._sandbox)
+        opponent = cascade.candidate(self._contender.game, best.source, lenient, self._contender.sandbox)
         most = min(settings.mutant_games, settings.games) if self._job.cheap else settings.games
         games = self._fresh_games(f"#{best.id}", most, self._clock_ms, opponent)
         stage = Stage(f"#{best.id}", self._within_the_clock(games), settings, first=True)
@@ -149,7 +148,7 @@ class Challenge:
             "rating_deviation": belief.deviation,
             "score_low": low,
             "score_high": high,
-            WIN_RATE + settings.reference: against_reference.wins / len(against_reference.games),
+            WIN_RATE + settings.reference: against_reference.credit / len(against_reference.games),
             "games": sum(len(tally.games) for _, tally in records) + (len(duel.games) if duel else 0),
             "ms_per_game": fmean(side.micros for side in against_reference.sides) / 1000,
             "clock_ms": settings.clock_ms,
@@ -216,7 +215,7 @@ class Challenge:
 
 
 def _lead(duel: Tally) -> Lead:
-    """Returns the lead in discs over a pair of games. Margins show a lead sooner than wins do."""
+    """Returns the lead in margin over a pair of games. Margins show a lead sooner than wins do."""
     pairs = [black + white for black, white in zip(duel.margins[::2], duel.margins[1::2], strict=True)]
     return Lead.paired(pairs, least_deviation=1)
 

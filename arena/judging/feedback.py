@@ -1,9 +1,8 @@
 """Describes a candidate's games in words, as feedback for the next prompt."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from arena.judging.phases import PHASES, phase_of
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Tally
 
@@ -23,8 +22,8 @@ def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int, *, program: Sandbo
     lines.append(
         f"Time used in a game: {sum(times) / len(times):.1f} ms on average, {max(times):.1f} at most, of {clock_ms}."
     )
-    if program and program.micros_by_empties.total():
-        lines.append(_describe_time(program.micros_by_empties))
+    if program and program.game.phases and program.micros_by_ply.total():
+        lines.append(_describe_time(program.micros_by_ply, program.game.phases))
     faults = [side.detail for side in sides if side.detail]
     if faults:
         lines.append(f"A fault: {faults[0]}")
@@ -36,16 +35,13 @@ def usage(stages: Sequence[tuple[str, Tally]], clock_ms: int, *, program: Sandbo
     return "\n".join(lines)
 
 
-def describe(stages: Sequence[tuple[str, Tally]], clock_ms: int, *, program: SandboxedProgram | None = None) -> str:
-    """Returns the lines of `usage`, followed by an analysis of the games of the last stage."""
-    from arena.judging.mistakes import describe_mistakes  # it loads the compiled search, which few commands need
-
-    return "\n".join([usage(stages, clock_ms, program=program), *describe_mistakes(*stages[-1])])
+def phase_of(phases: Mapping[str, int], ply: int) -> str:
+    return [name for name, first in phases.items() if ply >= first][-1]
 
 
-def _describe_time(micros_by_empties: Counter[int]) -> str:
-    spent = dict.fromkeys(PHASES, 0)
-    for empties, micros in micros_by_empties.items():
-        spent[phase_of(empties)] += micros
-    total = micros_by_empties.total()
+def _describe_time(micros_by_ply: Counter[int], phases: Mapping[str, int]) -> str:
+    spent = dict.fromkeys(phases, 0)
+    for ply, micros in micros_by_ply.items():
+        spent[phase_of(phases, ply)] += micros
+    total = micros_by_ply.total()
     return f"Of that time: {', '.join(f'{micros / total:.0%} in {phase}' for phase, micros in spent.items())}."

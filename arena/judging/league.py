@@ -1,28 +1,29 @@
 """The league: a candidate is rated against the hall of fame, and takes the title only by a sequential test."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 import trueskill
 from pydantic import Field, field_validator
 
-from arena.judging import accuracy, feedback
-from arena.play.openings import choose_openings
+from arena.judging import feedback
+from arena.play.openings import PLIES, choose_openings
 from arena.play.records import Game
-from arena.play.sandboxed import LOAD_SECONDS, SandboxedProgram
+from arena.play.referee import LONGEST_CLOCK_MS
+from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
 from arena.rating.leaderboard import TRUESKILL
+from arena.rules.contestants import LOAD_SECONDS
+from arena.rules.game import AnyGame
 from arena.stats import elo
 from arena.stats.sprt import Sprt
 from evolve.api import Fault, Job, Result, Rival, Section
 from evolve.sandbox import Sandbox
-from othello.openings import PLIES
-from othello.referee import LONGEST_CLOCK_MS
 
 _CHAMPION_SIGMA = 0.1
 """The uncertainty given to a past champion's rating. It is tiny, because candidates are rated relative to them."""
@@ -63,11 +64,26 @@ class LeagueSettings(Section):
         return bounds
 
 
+class Comparison(Protocol):
+    """What labelled positions show of a candidate against the champion. As a string, it says so in words."""
+
+    @property
+    def elo(self) -> float: ...
+
+    def _asdict(self) -> dict[str, Any]: ...
+
+
+Compare = Callable[[SandboxedProgram, SandboxedProgram], Comparison | None]
+
+
 class League:
     """Judges one candidate. Its score is a TrueSkill rating, kept below the champion's unless it takes the title."""
 
-    def __init__(self, job: Job, settings: LeagueSettings, sandbox: Sandbox) -> None:
-        self._job = job
+    def __init__(
+        self, game: AnyGame, job: Job, settings: LeagueSettings, sandbox: Sandbox, compare: Compare | None = None
+    ) -> None:
+        self._game, self._job = game, job
+        self._compare = compare if settings.labels else None
         self._settings = settings
         self._sandbox = sandbox
         self._stack = ExitStack()
@@ -103,7 +119,7 @@ class League:
 
     def _judge_by_labels_and_games(self) -> Result:
         champion = self._job.rivals[-1]
-        compared = accuracy.compare(self._candidate, self._opponent(champion)) if self._settings.labels else None
+        compared = self._compare(self._candidate, self._opponent(champion)) if self._compare else None
         if not compared:
             return self._compete()
         result = self._test_mutant(champion, compared.elo) if self._job.cheap else self._compete()
@@ -173,6 +189,7 @@ class League:
         """Returns `source` as a contestant, which is closed when the judging ends."""
         settings = self._settings
         program = SandboxedProgram(
+            self._game,
             source,
             self._sandbox,
             settings.clock_ms,
@@ -198,8 +215,10 @@ class League:
         """
         job, settings, opponent = self._job, self._settings, self._opponent(rival)
         seed = f"{job.seed} {self._candidate.version} {rival.id}" + (f" {clock_ms}" if clock_ms else "")
-        lines = choose_openings(settings.openings, count // 2, seed, plies=settings.opening_plies, fresh=job.holdout)
-        conditions = Conditions(clock_ms=clock_ms or settings.clock_ms, seed=job.seed)
+        lines = choose_openings(
+            self._game, settings.openings, count // 2, seed, plies=settings.opening_plies, fresh=job.holdout
+        )
+        conditions = Conditions(clock_ms=clock_ms or settings.clock_ms, seed=job.seed, game=self._game.name)
         return play_pairs(
             NamedContestant("candidate", self._candidate), NamedContestant(f"#{rival.id}", opponent), lines, conditions
         )

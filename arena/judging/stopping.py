@@ -16,13 +16,13 @@ def likely_to_pass(tally: Tally, win_rate: float, evidence: float) -> bool:
     """Returns whether Wald's test favours a rate well above `win_rate` over one well below it, by `evidence`."""
     high = min(win_rate + 0.07, 0.995)
     low = max(win_rate - 0.15, 0.005)
-    others = len(tally.games) - tally.wins
-    return tally.wins * math.log(high / low) + others * math.log((1 - high) / (1 - low)) >= evidence
+    others = len(tally.games) - tally.credit
+    return tally.credit * math.log(high / low) + others * math.log((1 - high) / (1 - low)) >= evidence
 
 
 def unlikely_to_pass(tally: Tally, games: int, win_rate: float) -> bool:
     """Returns whether `win_rate` over all `games` is probably out of reach."""
-    return _out_of_reach(tally.wins, len(tally.games), games, win_rate * games)
+    return _out_of_reach(tally.credit, len(tally.games), games, win_rate * games)
 
 
 def unlikely_to_score(tally: Tally, games: int, points: int) -> bool:

@@ -1,48 +1,39 @@
-"""Makes the file of balanced openings: `python -m arena.play.balance > arena/play/data/balanced.txt`.
+"""Makes a game's balanced openings: `python -m arena.play.balance GAME > arena/games/GAME/data/balanced.txt`.
 
-The result depends only on the constants here and on `master:DEPTH`, so the command always gives the same file.
+The result depends only on the game's `is_level`, so the command always gives the same file.
 """
 
 import random
+import sys
 from collections.abc import Iterator
 from itertools import islice
 
-from engines.memory import DISC
-from engines.programs.master import SEARCHER
-from othello.notation import format_moves
-from othello.openings import PLIES, Opening, fingerprint, random_position
-from othello.position import Position
+from arena.play.openings import PLIES
+from arena.play.registry import load_game
+from arena.rules.game import USUAL_SIZE, AnyGame
+from arena.rules.values import Moves
 
 OPENINGS_PER_HALF = 2000
-LARGEST_LEAD = 2
-"""The most discs by which either side may be ahead after a balanced opening."""
-DEPTHS = (6, 9)
-"""The depths at which an opening must be level. The shallow search comes first, and rejects most at little cost."""
 
 
-def is_level(position: Position) -> bool:
-    values = (SEARCHER.fixed(position.me, position.opp, depth).value for depth in DEPTHS)
-    return all(abs(value) <= LARGEST_LEAD * DISC for value in values)
-
-
-def level_openings(fresh: bool) -> Iterator[Opening]:
+def level_openings(game: AnyGame, fresh: bool) -> Iterator[Moves]:
     """Yields level openings that reach distinct positions, from the held-out half if `fresh`, or else the other."""
     rng = random.Random(f"balanced openings {fresh}")
     seen = set()
     while True:
-        position = random_position(rng, PLIES, 8)
-        key = fingerprint(position)
+        position = game.random_position(rng, PLIES, USUAL_SIZE)
+        key = game.fingerprint(position)
         if key[0] % 2 == fresh and key not in seen:
             seen.add(key)
-            if position.legal and is_level(position):
+            if not game.ending(position) and game.is_level(position):
                 yield position.moves
 
 
-def main() -> None:
+def main(game: AnyGame) -> None:
     for fresh in (False, True):
-        for opening in islice(level_openings(fresh), OPENINGS_PER_HALF):
-            print(format_moves(opening))
+        for opening in islice(level_openings(game, fresh), OPENINGS_PER_HALF):
+            print(game.format_moves(opening))
 
 
 if __name__ == "__main__":
-    main()
+    main(load_game(sys.argv[1]))

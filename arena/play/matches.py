@@ -10,17 +10,18 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from arena.play.players import Entrant, make_contestant
+from arena.play.players import make_contestant
 from arena.play.records import Game
+from arena.play.registry import load_game
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
+from arena.play.yardsticks import Outside
+from arena.rules.contestants import Contestant, ContestantFault, Entrant
+from arena.rules.values import Moves
 from arena.stats import elo
 from arena.stats.sprt import Sprt
-from engines.outside import Engine, Level
+from engines.outside import Engine
 from evolve.api import Executor, run_concurrently
 from evolve.sandbox import Sandbox
-from othello.openings import Opening
-from othello.position import Position
-from othello.referee import Contestant, ContestantFault
 
 Record = Callable[[Sequence[Game]], None]
 """A callback that receives games as they finish, a whole number of pairs at a time."""
@@ -65,7 +66,7 @@ async def play_match(
     executor: Executor,
     a: Entrant,
     b: Entrant,
-    openings: Sequence[Opening],
+    openings: Sequence[Moves],
     conditions: Conditions,
     record: Record,
     test: Sprt | None = None,
@@ -127,7 +128,7 @@ async def play_match(
 async def round_robin(
     executor: Executor,
     entrants: Sequence[Entrant],
-    openings: Callable[[Entrant, Entrant], Sequence[Opening]],
+    openings: Callable[[Entrant, Entrant], Sequence[Moves]],
     conditions: Conditions,
     record: Record,
 ) -> None:
@@ -150,19 +151,20 @@ _loaded: dict[tuple[Entrant, int, Conditions], Contestant] = {}
 """The two contestants of this worker's last batch, kept so that the next batch need not load them again."""
 
 
-def _play_batch(sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Opening], conditions: Conditions) -> _Batch:
+def _play_batch(sandbox: Sandbox, a: Entrant, b: Entrant, openings: list[Moves], conditions: Conditions) -> _Batch:
     """Plays the openings in a worker."""
+    game = load_game(conditions.game)
     keys = [(a, 0, conditions), (b, 1, conditions)]
     for stale in _loaded.keys() - keys:
         _loaded.pop(stale).close()
     for entrant, key in zip((a, b), keys, strict=True):
         if key not in _loaded:
-            _loaded[key] = make_contestant(entrant, sandbox, conditions.clock_ms)
+            _loaded[key] = make_contestant(game, entrant, sandbox, conditions.clock_ms, conditions.size)
             with suppress(ContestantFault):  # the fault will recur in the first game, where it is handled
-                _loaded[key].start(Position.after(size=conditions.size), 0)
+                _loaded[key].start(game.start(conditions.size), 0)
     first = NamedContestant(a.name, _loaded[keys[0]])
     second = NamedContestant(b.name, _loaded[keys[1]])
-    engines = [each.contestant.engine if isinstance(each.contestant, Level) else None for each in (first, second)]
+    engines = [each.contestant.engine if isinstance(each.contestant, Outside) else None for each in (first, second)]
     before = {engine: engine.cpu_seconds for engine in engines if engine}
     began = time.perf_counter()
     games = list(play_pairs(first, second, openings, conditions))

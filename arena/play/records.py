@@ -8,9 +8,13 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from arena.play.registry import DEFAULT_GAME, load_game
+from arena.rules.record import Record
+from arena.rules.values import FORFEITS, Ending
 from evolve.api import UserError, jsonl
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format. Othello with no increment is still written in format 1, which release 1 reads rightly."""
 RUN_GAMES = "games.jsonl"
 """The name of a run's own game file."""
 
@@ -40,9 +44,12 @@ class Game:
     moves: str
     """The whole game, opening included."""
     winner: Literal["black", "white", "draw"]
-    reason: Literal["none_empty", "two_passes", "time_limit", "illegal_limit"]
+    reason: str
+    """One of its game's endings, `time_limit` or `illegal_limit`."""
     margin: int
-    """Black's discs less White's, the empty squares going to the winner. A forfeit loses the whole board."""
+    """Black's lead. In Othello it is in discs, with the empty squares going to the winner, and a forfeit loses all."""
+    game: str = DEFAULT_GAME
+    increment_ms: int = 0
 
     def side(self, colour: int) -> Side:
         return self.white if colour else self.black
@@ -51,10 +58,19 @@ class Game:
         return -self.margin if colour else self.margin
 
     def forfeited_by(self, colour: int) -> bool:
-        return self.reason in ("time_limit", "illegal_limit") and self.margin_for(colour) < 0
+        return self.reason in FORFEITS and self.margin_for(colour) < 0
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **_GAME.dump_python(self)}
+        is_as_in_release_1 = self.game == DEFAULT_GAME and not self.increment_ms
+        return {"format": 1 if is_as_in_release_1 else FORMAT, **_GAME.dump_python(self)}
+
+    def record(self) -> Record:
+        """Returns the game with its moves read and checked. Raises `ValueError` if one is not legal."""
+        rules, sides = load_game(self.game), (self.black, self.white)
+        detail = "".join(side.detail for colour, side in enumerate(sides) if self.forfeited_by(colour))
+        ending, moves = Ending(self.margin, self.reason, detail), rules.read_moves(self.moves, self.size).moves
+        names, micros = tuple(side.name for side in sides), tuple(side.micros for side in sides)
+        return Record(rules, names, self.size, moves, ending, micros)
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Game":
@@ -92,10 +108,13 @@ def _parse(line: str, where: str) -> Game:
     version = fields.get("format") if isinstance(fields, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise UserError(f"{where} is in game format {version}, and this release reads {FORMAT}; upgrade othello-arena")
-    if version != FORMAT:
+    if version not in (1, FORMAT):
         raise UserError(f"{where} is not a game: it has no format version")
     try:
-        return Game.from_json(fields)
+        game = Game.from_json(fields)
     except ValidationError as error:
         first = error.errors()[0]
         raise UserError(f"{where} is not a game: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    if game.reason not in (*load_game(game.game).endings, *FORFEITS):
+        raise UserError(f"{where} is not a game: reason: {game.game} has no ending {game.reason[:40]!r}")
+    return game

@@ -8,22 +8,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.play.records import Game
+from arena.play.referee import CLOCK_MS
+from arena.rules.contestants import LOAD_SECONDS, Answer, Contestant
+from arena.rules.game import USUAL_SIZE, AnyGame
 from arena.runner import program as runner
 from arena.runner.compile_notices import COMPILING, THINKING
 from evolve.api import Result, Status
-from evolve.sandbox import Caps, Died, NeedsRestart, Overtime, Profile, Sandbox, SandboxedProcess
+from evolve.sandbox import Caps, Died, NeedsRestart, Overtime, Sandbox, SandboxedProcess
 from evolve.ui import harmless
-from othello.openings import random_position
-from othello.position import Position
-from othello.referee import CLOCK_MS, Answer, Contestant
-
-LOAD_SECONDS = 15.0
 
 _WARM_UP_GRACE_MS = 1000
 """How much longer than a whole game's clock one warm-up call may think."""
@@ -32,24 +30,6 @@ _OUTPUT_SHOWN = 800
 _CRASH_REPORT = "Fatal Python error: "
 """The start of what `faulthandler` prints when a signal such as SIGSEGV ends the process."""
 _CRASH_FRAME = re.compile(r'/program\.py", line (\d{1,7}) in (\S{1,80})')
-_BARE = Profile(
-    "arena.runner.program:serve",
-    "arena.runner.numba_warmup:warm_up",
-    packages=("othello",),
-    hidden=("arena", "engines"),
-)
-_WITH_TABLES = replace(_BARE, warm_up="arena.runner.program:warm_tables", packages=("othello", "engines"))
-"""The profile whose fork server has loaded `engines.tables` and the search. The rest of `engines` stays hidden."""
-_USES_TABLES = re.compile(r"\bengines(?:\.| import )tables\b")
-_SCAFFOLDED = replace(
-    _BARE, warm_up="arena.runner.program:warm_scaffolding", packages=("othello", "engines"), hidden=("arena",)
-)
-
-
-def learning_profile(scaffolding: bool, memory_mb: int = Caps.memory_mb) -> Profile:
-    """Returns the sandbox of a program's learning step, which may import what the program may when it plays."""
-    playing = _SCAFFOLDED if scaffolding else _WITH_TABLES
-    return replace(playing, entry="arena.runner.program:learn", caps=Caps(memory_mb=memory_mb))
 
 
 def version_of(source: str) -> str:
@@ -69,6 +49,7 @@ class SandboxedProgram(Contestant):
 
     def __init__(
         self,
+        game: AnyGame,
         source: str,
         sandbox: Sandbox,
         clock_ms: int,
@@ -77,18 +58,19 @@ class SandboxedProgram(Contestant):
         caps: Caps | None = None,
         scaffolding: bool = False,
         patient_warm_up: bool = False,
+        size: int = USUAL_SIZE,
     ) -> None:
         """Without `scaffolding`, the program cannot reach the package `engines`, with its weights and its solver.
 
         With `patient_warm_up`, a warm-up call may think for all of `load_seconds`.
         """
+        self.game = game
         self._patient_warm_up = patient_warm_up
         self._source = source.encode(errors="replace")
         self._sandbox = sandbox
-        self._clock_ms = clock_ms
+        self._clock_ms, self._size = clock_ms, size
         self._load_limit = load_seconds
-        unscaffolded = _WITH_TABLES if _USES_TABLES.search(source) else _BARE
-        self._profile = replace(_SCAFFOLDED if scaffolding else unscaffolded, caps=caps or Caps())
+        self._profile = replace(game.profile(source, scaffolding), caps=caps or Caps())
         self._process: SandboxedProcess | None = None
         self._seed = runner.KEEP_SEED
         self.version = version_of(source)
@@ -97,19 +79,19 @@ class SandboxedProgram(Contestant):
         self.last_failure: Status = "invalid"
         """The status that its last answer earns if the referee refuses it."""
         self.load_seconds = 0.0
-        self.micros_by_empties = Counter[int]()
-        """The time that its moves took in all its games, by the number of empty squares."""
+        self.micros_by_ply = Counter[int]()
+        """The time that its moves took in all its games, by the number of moves played before each."""
         self._death = ""
         self._last_process: SandboxedProcess | None = None
 
-    def load(self, size: int = 8) -> None:
+    def load(self) -> None:
         """Load and warm up, unless that is done or has failed."""
         if self._process or self.load_failure:
             return
         process = self._sandbox.spawn(self._profile)
         self._last_process = process
         try:
-            self.load_failure = self._load_into(process, size)
+            self.load_failure = self._load_into(process)
         except Overtime:
             self.load_failure = Result.failure("timeout", self._too_slow_to_load)
         except Died as death:
@@ -121,14 +103,14 @@ class SandboxedProgram(Contestant):
             self._process = process
             self.load_seconds = process.used / 1e6
 
-    def start(self, position: Position, seed: int) -> None:
-        self.load(position.rules.size)
+    def start(self, position: Any, seed: int) -> None:
+        self.load()
         self._seed = seed
         if self._process:
             self._process.start_round()
 
-    def choose(self, position: Position, micros_left: tuple[int, int]) -> Answer:
-        left = micros_left[position.player._value_]
+    def choose(self, position: Any, micros_left: tuple[int, int]) -> Answer:
+        left = micros_left[self.game.turn(position)]
         if self.load_failure:
             return Answer(None, left if self.load_failure.status == "timeout" else 0, self.load_failure.message)
         process = self._process
@@ -138,24 +120,27 @@ class SandboxedProgram(Contestant):
         seed = self._seed
         self._seed = runner.KEEP_SEED
         try:
-            reply = process.ask(_request(position, micros_left, seed), before + left)
+            reply = process.ask(self._request(position, micros_left, seed), before + left)
         except NeedsRestart:  # only at a game's first move, and never in a new process
             self._process = None
             self.start(position, seed)
             return self.choose(position, micros_left)
         except Overtime:
             self._process = None
-            self.micros_by_empties[position.empties] += process.used - before
+            self.micros_by_ply[len(position.moves)] += process.used - before
             return Answer(None, process.used - before)
         except Died as death:
             self._process = None
             self._death = self._describe_death(process, death)
             self.last_failure = "error"
             return Answer(None, 0, self._death)
-        self.micros_by_empties[position.empties] += process.used - before
-        if len(reply) == 2:
+        self.micros_by_ply[len(position.moves)] += process.used - before
+        if reply.startswith(runner.ANSWER):
             self.last_failure = "invalid"
-            return Answer((reply[0], reply[1]), process.used - before)
+            try:
+                return Answer(self.game.unpack_answer(reply[1:_LONGEST_DETAIL], position), process.used - before)
+            except ValueError as error:
+                return Answer(None, process.used - before, str(error))
         self.last_failure, detail = _read_failure(reply)
         return Answer(None, process.used - before, detail)
 
@@ -224,24 +209,25 @@ class SandboxedProgram(Contestant):
     def _too_slow_to_load(self) -> str:
         return f"loading and warming up took over {self._load_limit:g} s"
 
-    def _load_into(self, process: SandboxedProcess, size: int) -> Result | None:
+    def _load_into(self, process: SandboxedProcess) -> Result | None:
         """Send the source and make the warm-up calls. Returns the failure, if there is one."""
         limit = int(self._load_limit * 1e6)
-        if refusal := process.ask(self._source, limit):
+        game_class = f"{type(self.game).__module__}:{type(self.game).__qualname__}\n"
+        if refusal := process.ask(game_class.encode() + self._source, limit):
             return Result.failure(*_read_failure(refusal))
-        for position in _warm_up_positions(size):
+        for position in _warm_up_positions(self.game, self._size):
             if failure := self._warm_up(process, position, limit):
                 return failure
         return None
 
-    def _warm_up(self, process: SandboxedProcess, position: Position, limit: int) -> Result | None:
+    def _warm_up(self, process: SandboxedProcess, position: Any, limit: int) -> Result | None:
         """Call `ai()` once and ignore its answer. Returns a failure if it thinks for longer than any game allows.
 
         Compiling and filling tables do not count as thinking. A program that fakes either is still held to `limit`.
         """
         shown = min(self._clock_ms, CLOCK_MS) * 1000
         patience = limit if self._patient_warm_up else (self._clock_ms + _WARM_UP_GRACE_MS) * 1000
-        request = _request(position, (shown, shown), runner.WARM_UP)
+        request = self._request(position, (shown, shown), runner.WARM_UP)
         while True:
             try:
                 reply = process.ask_unless_stalled(request, limit, patience)
@@ -255,19 +241,17 @@ class SandboxedProgram(Contestant):
                 raise Overtime
             request = b""
 
-    def _out_of_time(self, position: Position, past_load_limit: bool) -> Result:
+    def _out_of_time(self, position: Any, past_load_limit: bool) -> Result:
         if past_load_limit:
             cause = self._too_slow_to_load
         else:
             cause = f"one move took longer than its {self._clock_ms} ms for a whole game"
-        where = f"a warm-up position with {position.empties} empty squares"
+        where = f"a warm-up position after {len(position.moves)} moves"
         return Result.failure("timeout", f"ai() ran out of time on {where}: {cause}")
 
-
-def _request(position: Position, micros_left: tuple[int, int], seed: int) -> bytes:
-    black, white = micros_left
-    header = runner.REQUEST.pack(position.rules.size, position.player._value_, black // 1000, white // 1000, seed)
-    return header + position.board().tobytes()
+    def _request(self, position: Any, micros_left: tuple[int, int], seed: int) -> bytes:
+        black, white = micros_left
+        return runner.REQUEST.pack(seed, black // 1000, white // 1000) + self.game.pack_position(position)
 
 
 def _read_failure(reply: bytes) -> tuple[Status, str]:
@@ -276,14 +260,12 @@ def _read_failure(reply: bytes) -> tuple[Status, str]:
 
 
 @cache
-def _warm_up_positions(size: int) -> list[Position]:
-    """Returns an opening, a middle game and two endgames, so that code which only runs late is compiled too."""
-    rng = random.Random(size)
-    squares = size * size - 4
-    positions = []
-    for plies in (2, squares // 2 - 1, max(squares - 12, 0), squares - 5):
-        position = random_position(rng, plies, size)
-        while not position.legal:
-            position = random_position(rng, plies, size)
+def _warm_up_positions(game: AnyGame, size: int) -> list[Any]:
+    """Returns positions from early and late in a game, so that code which only runs late is compiled too."""
+    rng, positions = random.Random(size), []
+    for plies in game.warm_up_plies(size):
+        position = game.random_position(rng, plies, size)
+        while game.ending(position):
+            position = game.random_position(rng, plies, size)
         positions.append(position)
     return positions

@@ -6,19 +6,23 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from arena.play.records import Game, Side
+from arena.play.referee import CLOCK_MS, play_game
+from arena.play.registry import DEFAULT_GAME, load_game
+from arena.rules.contestants import Contestant, ContestantFault
+from arena.rules.game import USUAL_SIZE
+from arena.rules.values import COLOURS, Moves
 from evolve.api import Fault
-from othello.notation import format_moves
-from othello.openings import Opening
-from othello.referee import CLOCK_MS, Contestant, ContestantFault, play_game
 
 _ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
 class Conditions:
-    size: int = 8
+    size: int = USUAL_SIZE
     clock_ms: int = CLOCK_MS
     seed: int = 0
+    game: str = DEFAULT_GAME
+    increment_ms: int = 0
 
 
 class NamedContestant(NamedTuple):
@@ -29,7 +33,7 @@ class NamedContestant(NamedTuple):
 
 
 def play_pairs(
-    a: NamedContestant, b: NamedContestant, openings: Iterable[Opening], conditions: Conditions
+    a: NamedContestant, b: NamedContestant, openings: Iterable[Moves], conditions: Conditions
 ) -> Iterator[Game]:
     """Yields two games for each opening. `a` has Black in the first, so its colour is the game's index modulo 2."""
     for opening in openings:
@@ -38,12 +42,13 @@ def play_pairs(
 
 
 def _play(
-    black: NamedContestant, white: NamedContestant, opening: Opening, conditions: Conditions, attempts: int = _ATTEMPTS
+    black: NamedContestant, white: NamedContestant, opening: Moves, conditions: Conditions, attempts: int = _ATTEMPTS
 ) -> Game:
     """Plays one game. If an outside engine breaks down, the game is played again, so that nobody wins by that."""
-    size, clock_ms, seed = conditions.size, conditions.clock_ms, conditions.seed
+    rules, size, clock_ms, seed = load_game(conditions.game), conditions.size, conditions.clock_ms, conditions.seed
+    clock = {"clock_ms": clock_ms, "increment_ms": conditions.increment_ms}
     try:
-        outcome = play_game(black.contestant, white.contestant, opening, size=size, clock_ms=clock_ms, seed=seed)
+        outcome = play_game(rules, black.contestant, white.contestant, opening, size=size, seed=seed, **clock)
     except ContestantFault as fault:
         if attempts == 1:
             raise Fault(f"{fault} ({_ATTEMPTS} times in a row); check it with `evolve doctor`") from None
@@ -58,11 +63,13 @@ def _play(
         size,
         clock_ms,
         seed,
-        format_moves(opening),
-        format_moves(outcome.position.moves),
-        winner=outcome.winner.name.lower() if outcome.winner else "draw",  # type: ignore[arg-type]
-        reason=outcome.reason.name.lower(),  # type: ignore[arg-type]
-        margin=outcome.margin,
+        rules.format_moves(opening),
+        rules.format_moves(outcome.position.moves),
+        winner="draw" if outcome.ending.winner is None else COLOURS[outcome.ending.winner],  # type: ignore[arg-type]
+        reason=outcome.ending.reason,
+        margin=outcome.ending.margin,
+        game=rules.name,
+        increment_ms=conditions.increment_ms,
     )
 
 
@@ -78,6 +85,11 @@ class Tally:
 
     def __str__(self) -> str:
         return f"{self.wins}-{self.draws}-{self.losses}"
+
+    @property
+    def credit(self) -> float:
+        """The wins that count towards a stage of the cascade, with as much of the draws as the game allows."""
+        return self.wins + (self.draws and self.draws * load_game(self.games[0].game).draw_credit)
 
     @property
     def reasons(self) -> dict[str, int]:

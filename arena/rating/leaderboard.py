@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import trueskill
 
-from arena.play.players import is_yardstick
 from arena.play.records import Game
+from arena.play.registry import DEFAULT_GAME, load_game
 
 # Programs do not change between games, so their skill does not drift: tau is 0.
 TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
@@ -45,7 +45,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Row:
-    """One player's line of the leaderboard, for one board size and clock."""
+    """One player's line of the leaderboard, for one game, board size and clock."""
 
     name: str
     version: str
@@ -63,14 +63,16 @@ class Row:
     reasons: dict[str, Results]
     against: list[Results | None]
     """The player's results against each row of this size and clock, in order. It is None where they did not play."""
+    game: str = DEFAULT_GAME
+    increment_ms: int = 0
 
 
 def rate(games: Iterable[Game]) -> list[Row]:
-    """Returns the leaderboard, best first by mu - 3 sigma. Each board size and clock is rated on its own."""
-    pools: dict[tuple[int, int], list[Game]] = defaultdict(list)
+    """Returns the leaderboard, best first by mu - 3 sigma. Each game, board size and clock is rated on its own."""
+    pools: dict[tuple[str, int, int, int], list[Game]] = defaultdict(list)
     for game in games:
         if _identity(game, 0) != _identity(game, 1):
-            pools[game.size, game.clock_ms].append(game)
+            pools[game.game, game.size, game.clock_ms, game.increment_ms].append(game)
     return [row for _, pool in sorted(pools.items()) for row in _rows(pool)]
 
 
@@ -96,7 +98,7 @@ def _rows(games: list[Game]) -> list[Row]:
             **vars(_results(played)),
             size=games[0].size,
             clock_ms=games[0].clock_ms,
-            yardstick=is_yardstick(name),
+            yardstick=load_game(games[0].game).is_yardstick(name),
             ms_per_game=sum(game.side(colour).micros for game, colour in played) / len(played) / 1000,
             colours={
                 "black": _results(each for each in played if each.colour == 0),
@@ -104,6 +106,8 @@ def _rows(games: list[Game]) -> list[Row]:
             },
             reasons={reason: _results(each for each in played if each.game.reason == reason) for reason in reasons},
             against=[_results(by_opponent[other]) if other in by_opponent else None for other in ranking],
+            game=games[0].game,
+            increment_ms=games[0].increment_ms,
         )
         rows.append(row)
     return rows

@@ -30,6 +30,8 @@ def attachment(tallies: Iterable[Tally]) -> dict[str, Any]:
             "opponent": [first.white.name, first.white.version],
             "version": first.black.version,
             "clock_ms": first.clock_ms,
+            "increment_ms": first.increment_ms,
+            "game": first.game,
             "micros": [round(own_micros), round(opponent_micros)],
             "endings": [[*ending, count] for ending, count in endings.items()],
         })  # fmt: skip
@@ -59,7 +61,7 @@ def _games_of_record(run: Run, program_id: int, record: dict[str, Any]) -> Itera
     opponent = Side(opponent_name, opponent_version, opponent_micros, "")
     for colour, winner, reason, count in record["endings"]:
         black, white = (own, opponent) if colour == 0 else (opponent, own)
-        game = Game(
-            black, white, 8, record["clock_ms"], seed=0, opening="", moves="", winner=winner, reason=reason, margin=0
-        )
+        conditions = {key: record[key] for key in ("clock_ms", "increment_ms", "game") if key in record}
+        no_moves: dict[str, Any] = {"size": 8, "seed": 0, "opening": "", "moves": "", "margin": 0}
+        game = Game(black, white, winner=winner, reason=reason, **conditions, **no_moves)
         yield from [game] * count

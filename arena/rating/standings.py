@@ -10,14 +10,16 @@ from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 
+from arena.play.registry import load_game
 from arena.rating.leaderboard import Results, Row
+from arena.rules.values import FORFEITS
 from evolve.api import Picture, asset, page, render
 from evolve.ui import csv_table, markdown_line, out, plain
 
 NO_GAMES = "There are no games to rate."
 
 _LEGEND = "The order is by mu - 3 sigma. Results read won-drawn-lost. A star marks a yardstick of fixed strength."
-_ENDINGS = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "illegal"}
+_SHORT_NAMES = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "illegal"}
 _NO_RESULTS = Results(0, 0, 0)
 
 
@@ -63,7 +65,9 @@ def pictures(rows: Sequence[Row]) -> Iterator[Picture]:
 
 def _html(rows: Sequence[Row]) -> str:
     games = f"{sum(row.games for row in rows) // 2:,} games" if rows else NO_GAMES
-    return page("Othello", games, pictures(rows))
+    return page(
+        " and ".join(dict.fromkeys(load_game(row.game).title for row in rows)) or "Leaderboard", games, pictures(rows)
+    )
 
 
 def _markdown(rows: Sequence[Row]) -> str:
@@ -81,7 +85,7 @@ def _csv(rows: Sequence[Row]) -> str:
     for pool in _pools(rows):
         for rank, row in enumerate(pool, 1):
             line = {key: value for key, value in vars(row).items() if not isinstance(value, dict | list)}
-            parts = row.colours | {reason: row.reasons.get(reason, _NO_RESULTS) for reason in _ENDINGS}
+            parts = row.colours | {reason: row.reasons.get(reason, _NO_RESULTS) for reason in _endings(row)}
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
             for opponent_rank, results in enumerate(row.against, 1):
                 line[f"share_against_{opponent_rank}"] = results.share if results else ""
@@ -98,8 +102,14 @@ SUFFIXES = {".html": "html", ".md": "markdown", ".csv": "csv", ".json": "json"}
 
 
 def _pools(rows: Sequence[Row]) -> list[list[Row]]:
-    """Splits the rows into pools, one for each board size and clock."""
-    return [list(pool) for _, pool in groupby(rows, key=lambda row: (row.size, row.clock_ms))]
+    """Splits the rows into pools, one for each game, board size and clock."""
+    return [
+        list(pool) for _, pool in groupby(rows, key=lambda row: (row.game, row.size, row.clock_ms, row.increment_ms))
+    ]
+
+
+def _endings(row: Row) -> list[str]:
+    return [*load_game(row.game).endings, *FORFEITS]
 
 
 def _column_groups(table: _TextTable, width: int) -> Iterator[list[int]]:
@@ -117,7 +127,7 @@ def _column_groups(table: _TextTable, width: int) -> Iterator[list[int]]:
 
 def _text_tables(pool: list[Row]) -> list[_TextTable]:
     """Returns a pool's three tables: the ratings, the results by colour and by ending, and the cross table."""
-    reasons = [reason for reason in _ENDINGS if any(reason in row.reasons for row in pool)]
+    reasons = [reason for reason in _endings(pool[0]) if any(reason in row.reasons for row in pool)]
 
     def table(title: str, headings: list[str], values: Callable[[Row], list[object]]) -> _TextTable:
         lines = []
@@ -135,8 +145,11 @@ def _text_tables(pool: list[Row]) -> list[_TextTable]:
     def head_to_head(row: Row) -> list[object]:
         return [results or "" for results in row.against]
 
-    title = f"TrueSkill on {pool[0].size}x{pool[0].size}, {pool[0].clock_ms} ms a game"
-    endings = [_ENDINGS[reason] for reason in reasons]
+    first, game = pool[0], load_game(pool[0].game)
+    board = f"on {first.size}x{first.size}" if len(game.sizes) > 1 else f"at {game.title}"
+    title = f"TrueSkill {board}, {first.clock_ms} ms a game"
+    title += f" and {first.increment_ms} ms a move" if first.increment_ms else ""
+    endings = [_SHORT_NAMES.get(reason, reason.replace("_", " ")) for reason in reasons]
     return [
         table(title, ["version", "mu", "sigma", "games", "results"], rating),
         table("By colour and by ending", ["black", "white", *endings, "ms a game"], record),

@@ -1,55 +1,64 @@
 """Runs inside the sandbox: loads an `ai()` program and relays its answers.
 
-The first message is the source; the reply is empty, or a failure. Each later one is a `REQUEST` followed by the
-board's bytes; the reply is two bytes, row and column, or a failure. A failure is text: a status, a space, a detail.
-During a warm-up call, the notices of `compile_notices` may come before the reply.
+The first message is the game's class, as `module:Class`, and on the next lines the source. The reply is empty, or a
+failure. Each later one is a `REQUEST` followed by a packed position, and the reply is `ANSWER` followed by a packed
+answer, or a failure. A failure is text: a status, a space, a detail. During a warm-up call, the notices of
+`compile_notices` may come before the reply.
 
 A message may also be `ESTIMATE` followed by bitboards, first the mover's for each position and then the opponent's. The
 reply is what the program's `estimate(me, opp)` returns, as floats, and is empty if that is missing or fails.
 """
 
+import __future__
+
 import faulthandler
 import gc
-import random
+import pkgutil
 import struct
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from arena.runner import compile_notices, numba_warmup
+from arena.rules.game import Ai, AnyGame
+from arena.runner import compile_notices
+from arena.runner.seeding import seed_generators, seed_new_generators
 from evolve.sandbox import Channel, describe, serve_learning
-from othello import program
-from othello.types import T_BOARD, T_CLOCK, T_PLAYER_FN, Player
 
-REQUEST = struct.Struct("BBqqq")
-"""Size, colour, Black's milliseconds, White's, and a seed for the generators, `KEEP_SEED` or `WARM_UP`."""
+REQUEST = struct.Struct("qqq")
+"""A seed for the generators, `KEEP_SEED` or `WARM_UP`; Black's milliseconds; White's."""
 KEEP_SEED = -1
 WARM_UP = -2
 """Keeps the seed too, and marks a call that is made before any game."""
-ESTIMATE = bytes(8)
+ESTIMATE = struct.pack("q", -3)
+ANSWER = b"="
 
 _FILE = "program.py"
-_PLAYERS = tuple(Player)
+
+
+class _NotAProgram(ValueError):
+    """The source does not parse, or defines no `ai`."""
 
 
 def serve(channel: Channel) -> None:
     path = Path(_FILE).absolute()
-    path.write_bytes(channel.receive())
+    game_class, _, source = channel.receive().partition(b"\n")
+    game: AnyGame = pkgutil.resolve_name(game_class.decode())()
+    path.write_bytes(source)
     faulthandler.enable(all_threads=False)  # a crash in compiled code then prints the line that called it
-    program.seed_generators(0)
-    _seed_new_generators()
+    seed_generators(0)
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)  # compiling makes many objects, and looking through them takes a sixth of its time
     try:
-        ai = program.load(path)
-    except program.NotAProgram as error:
+        module = _load(path, game.present)
+    except _NotAProgram as error:
         return channel.send(_failure("invalid", str(error)))
     except BaseException as error:  # noqa: BLE001 (SystemExit too is just the program's mistake)
         return channel.send(_failure("error", describe(error, _FILE)))
+    ai = module.ai
     gc.freeze()
     gc.set_threshold(*thresholds)
     _flush_output()
@@ -58,32 +67,52 @@ def serve(channel: Channel) -> None:
     while True:
         request = channel.receive()
         if request.startswith(ESTIMATE):
-            channel.send(_estimate(sys.modules[path.stem], request))
+            channel.send(_estimate(module, request))
             continue
-        size, colour, black_ms, white_ms, seed = REQUEST.unpack_from(request)
+        seed, black_ms, white_ms = REQUEST.unpack_from(request)
         if seed >= 0:
-            program.seed_generators(seed)
-        board = np.ndarray((size, size, 2), np.bool_, bytearray(request), REQUEST.size)
+            seed_generators(seed)
+        board, player = game.unpack_arguments(request[REQUEST.size :])
         if seed == WARM_UP:
             with compile_notices.sent_through(channel):
-                reply = _answer(ai, board, _PLAYERS[colour], (black_ms, white_ms), size)
+                reply = _answer(game, ai, board, player, (black_ms, white_ms))
         else:
-            reply = _answer(ai, board, _PLAYERS[colour], (black_ms, white_ms), size)
+            reply = _answer(game, ai, board, player, (black_ms, white_ms))
         channel.send(reply)
 
 
-def _answer(ai: T_PLAYER_FN, board: T_BOARD, player: Player, clock: T_CLOCK, size: int) -> bytes:
+def learn(channel: Channel, present: Mapping[str, Any] | None = None) -> None:
+    """Runs a program's learning step. `present` are the names that it has when it plays."""
+    serve_learning(channel, lambda path: _load(path, present or {}))
+
+
+def _load(path: Path, present: Mapping[str, Any]) -> ModuleType:
+    """Runs a program's file. Annotations are not evaluated, so they may name anything."""
+    seed_new_generators()
+    try:
+        code = compile(path.read_bytes(), path, "exec", __future__.annotations.compiler_flag)
+    except (SyntaxError, ValueError) as error:
+        raise _NotAProgram(f"{type(error).__name__}: {error}") from None
+    module = sys.modules[path.stem] = ModuleType(path.stem)
+    vars(module).update(present, __file__=str(path))
+    exec(code, vars(module))
+    if not callable(vars(module).get("ai")):
+        raise _NotAProgram("the program defines no function ai(board, player, clock)")
+    return module
+
+
+def _answer(game: AnyGame, ai: Ai, board: Any, player: Any, clock: tuple[int, int]) -> bytes:
     """Call the program, and return the reply for the judge."""
     try:
         answer = ai(board, player, clock)
     except BaseException as error:  # noqa: BLE001
         return _failure("error", describe(error, _FILE))
     try:
-        square = program.as_square(answer, size)
+        packed = game.pack_answer(answer, board)
     except ValueError as error:
         return _failure("invalid", str(error))
     _flush_output()
-    return bytes(square)
+    return ANSWER + packed
 
 
 def _estimate(module: ModuleType, request: bytes) -> bytes:
@@ -105,41 +134,3 @@ def _flush_output() -> None:
         sys.stdout.flush()
     except (AttributeError, OSError, ValueError):  # the program may have closed or replaced it
         pass
-
-
-def _seed_new_generators() -> None:
-    """Make an unseeded `np.random.default_rng()` follow the game's seed, not the system's entropy."""
-    make = np.random.default_rng
-
-    def default_rng(seed: Any = None) -> np.random.Generator:
-        return make(random.getrandbits(64) if seed is None else seed)
-
-    np.random.default_rng = default_rng
-
-
-def learn(channel: Channel) -> None:
-    """Runs a program's learning step, with the same names present as when it plays."""
-
-    def load(path: Path) -> ModuleType:
-        _seed_new_generators()
-        program.load(path)
-        return sys.modules[path.stem]
-
-    serve_learning(channel, load)
-
-
-def warm_tables() -> None:
-    """Warms up a fork server whose programs may use `engines.tables`, whose code they could not read by themselves."""
-    import engines.tables  # noqa: F401
-
-    numba_warmup.warm_up()
-
-
-def warm_scaffolding() -> None:
-    """Warm up a fork server whose programs may use `engines`: load its compiled code, its weights and its book."""
-    from engines import book, patterns, search, tree
-
-    warm_tables()
-    patterns.load()
-    book.load()
-    njit(tree.SCORER)(search.learned.__wrapped__)  # compiles what `evaluate` calls

@@ -4,15 +4,16 @@ import random
 from concurrent.futures import Future
 from functools import cache
 
-from arena.play.players import ENGINE_KINDS, PROTOCOLS, Entrant, make_contestant
+from arena.play.players import make_contestant
+from arena.play.registry import load_game
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions
+from arena.play.yardsticks import Builtin
+from arena.rules.contestants import Answer, Contestant, ContestantFault, Entrant
+from arena.rules.values import Moves
 from arena.viewer.background import BackgroundWorker, die_when_stopped
 from evolve.api import Fault
 from evolve.sandbox import Sandbox
-from othello.openings import Opening
-from othello.position import Position
-from othello.referee import Answer, Contestant, ContestantFault
 
 
 class AiPlayer:
@@ -31,8 +32,8 @@ class AiPlayer:
         if self.ready.done():
             self.ready = self._prepare()
 
-    def ask(self, position: Position, micros_left: tuple[int, int]) -> Future[Answer]:
-        return self.worker.submit(_choose, self.entrant, self._conditions, position.moves, micros_left)
+    def ask(self, moves: Moves, micros_left: tuple[int, int]) -> Future[Answer]:
+        return self.worker.submit(_choose, self.entrant, self._conditions, moves, micros_left)
 
     def _prepare(self) -> Future[str]:
         return self.worker.submit(_start, self.entrant, self._conditions)
@@ -41,16 +42,16 @@ class AiPlayer:
 @cache
 def _contestant(sandbox: Sandbox, entrant: Entrant, conditions: Conditions) -> Contestant:
     """Returns this worker's contestant, which is made and started on first use."""
-    if entrant.kind not in ("program", *PROTOCOLS, *ENGINE_KINDS):
+    contestant = make_contestant(load_game(conditions.game), entrant, sandbox, conditions.clock_ms, conditions.size)
+    if isinstance(contestant, Builtin):
         die_when_stopped()
-    contestant = make_contestant(entrant, sandbox, conditions.clock_ms)
     _begin(contestant, conditions)
     return contestant
 
 
 def _begin(contestant: Contestant, conditions: Conditions) -> None:
     try:
-        contestant.start(Position.after(size=conditions.size), random.SystemRandom().getrandbits(32))
+        contestant.start(load_game(conditions.game).start(conditions.size), random.SystemRandom().getrandbits(32))
     except ContestantFault as fault:
         raise Fault(str(fault)) from None
 
@@ -63,9 +64,10 @@ def _start(sandbox: Sandbox, entrant: Entrant, conditions: Conditions) -> str:
 
 
 def _choose(
-    sandbox: Sandbox, entrant: Entrant, conditions: Conditions, moves: Opening, micros_left: tuple[int, int]
+    sandbox: Sandbox, entrant: Entrant, conditions: Conditions, moves: Moves, micros_left: tuple[int, int]
 ) -> Answer:
     try:
-        return _contestant(sandbox, entrant, conditions).choose(Position.after(moves, conditions.size), micros_left)
+        position = load_game(conditions.game).after(moves, conditions.size)
+        return _contestant(sandbox, entrant, conditions).choose(position, micros_left)
     except ContestantFault as fault:
         raise Fault(str(fault)) from None

@@ -1,17 +1,13 @@
 """Computes the hint and the evaluation in a background worker."""
 
 from concurrent.futures import Future
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
+from arena.play.registry import load_game
+from arena.rules.record import Record
+from arena.rules.values import Assessment, Moves
 from arena.viewer.background import BackgroundWorker, die_when_stopped
 from evolve.sandbox import Sandbox
-from othello.openings import Opening
-from othello.position import Position
-from othello.types import T_SQUARE, Player
-
-if TYPE_CHECKING:  # only the worker loads the compiled search
-    from engines.searcher import TreeSearch
 
 # Both searches are so short that neither is ever cancelled.
 _QUICK_SECONDS = 0.02
@@ -20,21 +16,10 @@ _DEEP_SECONDS = 0.5
 """The search time for the position on the board."""
 
 
-class Evaluation(NamedTuple):
-    square: T_SQUARE | None
-    """The best move found, or None if the game is over."""
-    lead: float
-    """Black's expected lead, in discs."""
-    basis: str
-    """How the lead was found, as in `depth 9` or `exact`."""
-    settled: bool
-    """Whether more time would change nothing."""
-
-
 class _Job(NamedTuple):
-    position: Position
+    moves: Moves
     seconds: float
-    future: Future[Evaluation]
+    future: Future[Assessment]
 
 
 class Analyser:
@@ -42,56 +27,39 @@ class Analyser:
 
     def __init__(self) -> None:
         self.worker = BackgroundWorker()
-        self._evaluations: dict[Position, Evaluation] = {}
-        self._seconds_spent: dict[Position, float] = {}
+        self._board = ("", 0)
+        """The game and the size that the results are for."""
+        self._known: dict[Moves, tuple[Assessment, float]] = {}
+        """Each result, and the seconds that were spent on it."""
         self._job: _Job | None = None
 
-    def of(self, position: Position) -> Evaluation | None:
-        return self._evaluations.get(position)
+    def of(self, record: Record, ply: int) -> Assessment | None:
+        known = self._known.get(record.moves[:ply]) if self._board == (record.game.name, record.size) else None
+        return known[0] if known else None
 
-    def advance(self, shown: Position, game: list[Position]) -> bool:
+    def advance(self, record: Record, shown: int, whole_game: bool) -> bool:
         """Collects a finished evaluation, and starts the most urgent one left. Returns whether it collected one."""
         finished = self._job
         if finished:
             if not finished.future.done():
                 return False
-            self._evaluations[finished.position] = finished.future.result()
-            self._seconds_spent[finished.position] = finished.seconds
-        self._job = self._start_next(shown, game)
+            self._known[finished.moves] = finished.future.result(), finished.seconds
+        if self._board != (record.game.name, record.size):
+            self._board, self._known = (record.game.name, record.size), {}
+        others = range(len(record.moves), -1, -1) if whole_game else ()
+        wanted = [*((ply, _QUICK_SECONDS) for ply in (shown, *others)), (shown, _DEEP_SECONDS)]
+        self._job = self._start_next([(record.moves[:ply], seconds) for ply, seconds in wanted])
         return finished is not None
 
-    def _start_next(self, shown: Position, game: list[Position]) -> _Job | None:
-        wanted = [(position, _QUICK_SECONDS) for position in (shown, *reversed(game))]
-        wanted.append((shown, _DEEP_SECONDS))
-        for position, seconds in wanted:
-            known = self.of(position)
-            if known is None or (not known.settled and self._seconds_spent[position] < seconds):
-                future = self.worker.submit(_assess, position.moves, position.rules.size, seconds)
-                return _Job(position, seconds, future)
+    def _start_next(self, wanted: list[tuple[Moves, float]]) -> _Job | None:
+        for moves, seconds in wanted:
+            known, spent = self._known.get(moves, (None, 0))
+            if known is None or (not known.settled and spent < seconds):
+                return _Job(moves, seconds, self.worker.submit(_assess, *self._board, moves, seconds))
         return None
 
 
-@cache
-def _searcher() -> "TreeSearch":
-    from engines.network import shipped_search
-
-    return shipped_search()
-
-
-def _assess(sandbox: Sandbox, moves: Opening, size: int, seconds: float) -> Evaluation:
+def _assess(sandbox: Sandbox, game_name: str, size: int, moves: Any, seconds: float) -> Assessment:
     die_when_stopped()
-    position = Position.after(moves, size)
-    if not position.legal:
-        return Evaluation(None, position.final_margin, "final", True)
-    if size != 8:
-        from engines.programs import heuristic
-
-        black, white = (discs.bit_count() for discs in position.discs)
-        return Evaluation(
-            heuristic.ai(position.board(), position.player, (0, 0)), black - white, "disc count only", True
-        )
-    from engines.memory import DISC
-
-    *_, line = _searcher().deepen(position.me, position.opp, seconds)
-    lead = (line.value if position.player is Player.BLACK else -line.value) / DISC
-    return Evaluation(line.square, lead, "exact" if line.exact else f"depth {line.depth}", line.exact)
+    game = load_game(game_name)
+    return game.assess(game.after(moves, size), seconds)

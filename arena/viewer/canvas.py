@@ -8,9 +8,9 @@ import pygame
 from pygame import Rect, Surface
 from pygame.font import Font
 
+from arena.play.sources import one_line
 from arena.viewer import shapes
 from arena.viewer.shapes import TEXT, Colour
-from arena.viewer.transcripts import one_line
 
 Point = tuple[float, float]
 

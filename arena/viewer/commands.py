@@ -4,13 +4,19 @@ from typing import Any
 
 import click
 
-from arena.play.players import CHOICES
+from arena.play.players import choices
+from arena.play.referee import CLOCK_MS
+from arena.play.registry import DEFAULT_GAME, load_game
+from arena.rules.values import COLOURS
 from arena.viewer import launch
 from evolve.ui import sandbox_option
-from othello.referee import CLOCK_MS
 
-PLAYERS = f"A player is {CHOICES}. A file defines ai(), and a RUN stands for its best program."
+PLAYERS = (
+    f"A player is {choices(load_game())}. A file defines ai(), and a RUN stands for its best program."
+    " With --game chess, it is random, greedy, heuristic, search:DEPTH, stockfish:ELO, uci:COMMAND, a file or a run."
+)
 
+game_option = click.option("--game", default=DEFAULT_GAME, metavar="NAME", help="othello, chess, or one of your own.")
 _size = click.option("--size", default=8, help="The board's side, from 4 to 16.")
 _clock = click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="A program's time for a game.")
 _moves = click.option(
@@ -25,6 +31,7 @@ _moves = click.option(
     "--color",
     default="black",
     type=click.Choice(["black", "white"], case_sensitive=False),
+    show_default="the side that moves first",
     help="Your colour.",
 )
 @_size
@@ -32,8 +39,12 @@ _moves = click.option(
 @click.option("--my-clock", "my_clock_ms", type=int, metavar="MS", help="Your time for a game.  [default: no clock]")
 @_moves
 @sandbox_option
+@game_option
 def play(player: str | None, **options: Any) -> None:
-    """Play against PLAYER in a window. By default it is the latest Othello run's best program, or else master."""
+    """Play against PLAYER in a window. By default it is the latest run's best program, or else a built-in one."""
+    if click.get_current_context().get_parameter_source("colour") is click.core.ParameterSource.DEFAULT:
+        game = load_game(options["game"])
+        options["colour"] = COLOURS[game.turn(game.after(()))]
     launch.play(player, **options)
 
 
@@ -44,8 +55,9 @@ def play(player: str | None, **options: Any) -> None:
 @_clock
 @_moves
 @sandbox_option
+@game_option
 def watch(a: str, b: str, **options: Any) -> None:
-    """Watch A, as Black, play B in a window."""
+    """Watch A, which moves first, play B in a window."""
     launch.watch(a, b, **options)
 
 
@@ -54,5 +66,5 @@ def watch(a: str, b: str, **options: Any) -> None:
 @click.option("--game", default=1, help="The number of the game to open first.")
 @click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
 def replay(source: tuple[str, ...], **options: Any) -> None:
-    """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text file of move strings, or a move string."""
+    """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text or PGN file, or a move string."""
     launch.replay(" ".join(source), **options)

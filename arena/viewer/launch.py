@@ -6,16 +6,18 @@ from contextlib import closing
 from os import PathLike
 from typing import Literal
 
-from arena.play.move_strings import read_moves
 from arena.play.players import resolve
+from arena.play.referee import CLOCK_MS, LONGEST_CLOCK_MS
+from arena.play.registry import DEFAULT_GAME, load_game
+from arena.play.sources import stored_games, typed_game
+from arena.rules.game import AnyGame
+from arena.rules.values import BLACK
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
 from arena.viewer.roster import default_player
-from arena.viewer.sources import stored_games
 from arena.viewer.view import GameView
 from evolve.api import Fault, UserError
 from evolve.sandbox import Sandbox
-from othello.referee import CLOCK_MS, LONGEST_CLOCK_MS
 
 _DRIVERS = {"DISPLAY": "x11", "WAYLAND_DISPLAY": "wayland"}
 
@@ -29,12 +31,14 @@ def play(
     my_clock_ms: int | None = None,
     moves: str = "",
     sandbox: str | None = None,
+    game: str = DEFAULT_GAME,
 ) -> None:
-    """Play against `player`: by default the latest Othello run's best program, or else a built-in one."""
+    """Play against `player`: by default the best program of the game's latest run, or else a built-in one."""
     if colour not in ("black", "white"):
         raise UserError(f"the colour must be black or white, not {colour!r}")
-    options = _options(moves, size, clock_ms, my_clock_ms, sandbox)
-    opponent = resolve(default_player(size) if player is None else str(player), size)
+    rules = load_game(game)
+    options = _options(rules, moves, size, clock_ms, my_clock_ms, sandbox)
+    opponent = resolve(rules, default_player(rules, size) if player is None else str(player), size)
     entrants = [None, opponent] if colour == "black" else [opponent, None]
     _show(lambda: Playing(entrants, options))
 
@@ -47,26 +51,31 @@ def watch(
     clock_ms: int = CLOCK_MS,
     moves: str = "",
     sandbox: str | None = None,
+    game: str = DEFAULT_GAME,
 ) -> None:
-    """Watch `a`, as Black, play `b`."""
-    options = _options(moves, size, clock_ms, None, sandbox)
-    entrants = [resolve(str(player), size) for player in (a, b)]
+    """Watch `a`, which has the side that moves first, play `b`."""
+    rules = load_game(game)
+    options = _options(rules, moves, size, clock_ms, None, sandbox)
+    players = (a, b) if rules.turn(rules.start(size)) == BLACK else (b, a)
+    entrants = [resolve(rules, str(player), size) for player in players]
     _show(lambda: Playing(entrants, options))
 
 
 def replay(source: str | PathLike[str], *, game: int = 1, size: int = 8) -> None:
-    """Step through a game file, a run, a text file of move strings or a move string, from its game number `game`."""
+    """Step through a game file, a run, a text or PGN file, or a move string, from its game number `game`."""
     games = stored_games(str(source), size)
     if not 1 <= game <= len(games):
         raise UserError(f"there is no game {game}; give --game from 1 to {len(games)}")
     _show(lambda: Replaying(games, game - 1))
 
 
-def _options(moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbox: str | None) -> GameOptions:
+def _options(
+    game: AnyGame, moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbox: str | None
+) -> GameOptions:
     for clock in (clock_ms, my_clock_ms):
         if clock is not None and not 1 <= clock <= LONGEST_CLOCK_MS:
             raise UserError(f"a clock must be from 1 to {LONGEST_CLOCK_MS:,} milliseconds, not {clock}")
-    return GameOptions(read_moves(moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
+    return GameOptions(typed_game(game, moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
 
 
 def _show(make_view: Callable[[], GameView]) -> None:

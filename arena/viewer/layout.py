@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pygame import Rect
 
-from othello.types import T_SQUARE
+from arena.rules.values import Square
 
 USUAL, SMALLEST = (1200, 800), (720, 500)
 
@@ -19,17 +19,18 @@ class Layout(NamedTuple):
     board: Rect
     panel: Rect
     square_size: int
+    upside_down: bool
 
     @classmethod
-    def of(cls, window: tuple[int, int], squares: int) -> "Layout":
+    def of(cls, window: tuple[int, int], rows: int, columns: int, upside_down: bool = False) -> "Layout":
         width, height = window
         unit = max(min(width / USUAL[0], height / USUAL[1]), 0.8)
         margin, gap, bar, panel = (round(length * unit) for length in (_MARGIN, _GAP, _BAR, _PANEL))
         beside = bar + gap * 2 // 3 + gap + panel
         side = max(min(height, width - beside) - 2 * margin, 150)
-        square_size = int(side - 2 * min(30 * unit, side / 16)) // squares
+        square_size = int(side - 2 * min(30 * unit, side / 16)) // max(rows, columns)
         frame = Rect((width - beside - side) // 2 + bar + gap * 2 // 3, (height - side) // 2, side, side)
-        board = Rect(0, 0, square_size * squares, square_size * squares).move_to(center=frame.center)
+        board = Rect(0, 0, square_size * columns, square_size * rows).move_to(center=frame.center)
         tall = max(side, round(_SHORTEST_PANEL * unit))
         return cls(
             unit,
@@ -38,9 +39,12 @@ class Layout(NamedTuple):
             board,
             Rect(frame.right + gap, (height - tall) // 2, panel, tall),
             square_size,
+            upside_down,
         )
 
-    def square(self, square: T_SQUARE) -> Rect:
+    def square(self, square: Square) -> Rect:
         row, col = square
         side = self.square_size
+        if self.upside_down:
+            return Rect(self.board.right - (col + 1) * side, self.board.bottom - (row + 1) * side, side, side)
         return Rect(self.board.x + col * side, self.board.y + row * side, side, side)

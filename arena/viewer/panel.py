@@ -4,13 +4,12 @@ from functools import partial
 
 from pygame import Rect
 
+from arena.rules.values import BLACK, COLOURS, SIDES, WHITE
 from arena.viewer import shapes
-from arena.viewer.board import height_of
+from arena.viewer.board import height_of, picture_of
 from arena.viewer.canvas import Canvas
 from arena.viewer.shapes import BAD, DIM, GOLD, GOOD, LINE, PANEL, TEXT, Colour, mix
 from arena.viewer.view import Action, GameView, Status
-from othello.notation import format_moves
-from othello.types import Player
 
 _GAP, _PAD = 8, 16
 _COLUMNS, _ROW = 4, 26
@@ -29,7 +28,7 @@ def draw_panel(canvas: Canvas, rect: Rect, view: GameView) -> None:
         rest.update(rest.x, taken.bottom + gap, rest.w, rest.h - taken.h - gap)
         return taken
 
-    for side in Player:
+    for side in SIDES[:: -1 if view.upside_down else 1]:
         _player(canvas, take(62), view, side)
     status = view.notice or view.status()
     lines = canvas.wrap(status.detail, 13, rest.w - 2 * canvas.px(_PAD))[:_MOST_LINES]
@@ -57,25 +56,25 @@ def _status_colour(view: GameView, status: Status) -> Colour:
     return TEXT
 
 
-def _player(canvas: Canvas, rect: Rect, view: GameView, side: Player) -> None:
-    px, position = canvas.px, view.position
+def _player(canvas: Canvas, rect: Rect, view: GameView, side: int) -> None:
+    px, game = canvas.px, view.game
     ending = view.record.ending if view.at_end else None
-    pointed = view.can_pick(side) and canvas.target(f"{side.name} player", rect, partial(view.pick, side))
+    pointed = view.can_pick(side) and canvas.target(f"{COLOURS[side]} player", rect, partial(view.pick, side))
     canvas.box(rect, _RAISED if pointed else PANEL)
-    if side is (ending.winner if ending else position.player):
+    if side == (ending.winner if ending else view.side_to_move):
         canvas.box(rect, GOLD, stroke=1.5)
     centre = rect.x + px(34), rect.centery
-    canvas.circle(centre, px(44) + 2, mix(LINE, DIM, 0.25))
-    canvas.put(shapes.disc(side, px(44)), centre)
-    count = position.discs[side.value].bit_count()
-    ink = TEXT if side is Player.BLACK else PANEL
-    canvas.text(str(count), centre, 19 if count < 100 else 16, ink, "center", bold=True)
+    canvas.circle(centre, px(44) + 2, mix(LINE, DIM, 0.9 if game.chequered else 0.25))
+    canvas.put(picture_of(game, game.emblem(side), px(40 if game.chequered else 54)), centre)
+    if counts := game.drawing(view.position).counts:
+        ink = TEXT if side == BLACK else PANEL
+        canvas.text(str(counts[side]), centre, 19 if counts[side] < 100 else 16, ink, "center", bold=True)
     clock = view.clock(side)
     left, right = rect.x + px(68), rect.right - px(_PAD)
     upper, lower = rect.y + px(22), rect.y + px(43)
     canvas.text(clock.figure, (right, upper), 18, BAD if clock.low else TEXT, "midright", bold=True)
     canvas.text(clock.caption, (right, lower), 12, DIM, "midright")
-    name, colour = view.record.names[side.value], side.name.title()
+    name, colour = view.record.names[side], COLOURS[side].title()
     width = right - left - px(72 if clock.figure else 0)
     canvas.text(name or colour, (left, upper), 16 if len(name) < 22 else 14, bold=True, width=width)
     canvas.text(colour if name else "unnamed", (left, lower), 12, DIM)
@@ -100,21 +99,26 @@ def _evaluation(canvas: Canvas, rect: Rect, view: GameView) -> None:
         canvas.text(words, (basis.left - px(8), end[1]), 13, TEXT, "midright", bold=True)
     plot = Rect(rect.x + px(_PAD + 14), rect.y + px(36), rect.w - px(2 * _PAD + 14), rect.h - px(46))
     canvas.surface.fill(LINE, (plot.x, plot.centery, plot.w, 1))
-    for side, level in zip(Player, (plot.top + px(9), plot.bottom - px(9)), strict=True):
+    for side, level in zip(SIDES, (plot.top + px(9), plot.bottom - px(9)), strict=True):
         _pip(canvas, (rect.x + px(_PAD + 4), level), side)
     points = []
     height = 0.0
     for ply in range(len(view.record.positions)):
         if known := view.evaluation(ply):  # a position that is not evaluated yet keeps the height of the one before
-            height = height_of(known.lead, size)
-        points.append((ply * (plot.w - 1) / (size * size - 4), plot.h / 2 - height * (plot.h / 2 - px(2))))
+            height = height_of(known.lead, view)
+        points.append(
+            (
+                ply * (plot.w - 1) / max(size * size - 4, len(view.record.moves)),
+                plot.h / 2 - height * (plot.h / 2 - px(2)),
+            )
+        )
     canvas.put(shapes.graph(plot.size, tuple(points), 1.8 * canvas.unit), plot.topleft, "topleft")
     canvas.circle((plot.x + points[view.ply][0], plot.y + points[view.ply][1]), px(8), GOLD)
 
 
-def _pip(canvas: Canvas, at: tuple[int, int], side: Player) -> None:
-    canvas.circle(at, canvas.px(9), TEXT if side is Player.WHITE else shapes.INK)
-    canvas.circle(at, canvas.px(9), TEXT if side is Player.WHITE else DIM, stroke=1, opacity=0.8)
+def _pip(canvas: Canvas, at: tuple[int, int], side: int) -> None:
+    canvas.circle(at, canvas.px(9), TEXT if side == WHITE else shapes.INK)
+    canvas.circle(at, canvas.px(9), TEXT if side == WHITE else DIM, stroke=1, opacity=0.8)
 
 
 def _moves(canvas: Canvas, rect: Rect, view: GameView) -> None:
@@ -141,11 +145,15 @@ def _moves(canvas: Canvas, rect: Rect, view: GameView) -> None:
         shown = number == view.ply
         if number and (canvas.target(f"move {number}", entry, partial(view.go_to, number)) or shown):
             canvas.box(entry, mix(PANEL, GOLD, 0.16) if shown else _RAISED, 6)
-        canvas.text(str(number or ""), (entry.x + px(26), entry.centery), 11, DIM, "midright")
-        _pip(canvas, (entry.x + px(37), entry.centery), Player(column % 2))
-        name = format_moves([record.moves[number - 1]]) if number else "pass"
+        repeats = number and number > 1 and view.game.move_number(number) == view.game.move_number(number - 1)
+        label = str(view.game.move_number(number)) if number and not repeats else ""
+        canvas.text(label, (entry.x + px(21), entry.centery), 11, DIM, "midright")
+        _pip(canvas, (entry.x + px(30), entry.centery), (view.game.turn(record.positions[0]) + column) % 2)
+        name = record.move_names[number - 1] if number else "pass"
         colour = TEXT if number and number < view.ply else DIM
-        canvas.text(name, (entry.x + px(47), entry.centery), 14, GOLD if shown else colour, bold=shown)
+        canvas.text(
+            name, (entry.x + px(39), entry.centery), 14 if len(name) < 6 else 11, GOLD if shown else colour, bold=shown
+        )
 
 
 def _buttons(canvas: Canvas, rect: Rect, actions: list[Action]) -> None:

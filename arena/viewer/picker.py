@@ -5,17 +5,17 @@ from functools import partial
 import pygame
 from pygame import Rect
 
+from arena.rules.values import COLOURS
 from arena.viewer.canvas import Canvas
 from arena.viewer.playing import Playing
 from arena.viewer.roster import Choice
 from arena.viewer.shapes import BACKGROUND, DIM, GOLD, GOOD, LINE, PANEL, TEXT, mix
-from othello.types import Player
 
 _WIDTH, _TITLE, _ROW, _FOOT, _PAD = 640, 64, 34, 44, 24
 
 
 class Picker:
-    def __init__(self, view: Playing, side: Player) -> None:
+    def __init__(self, view: Playing, side: int) -> None:
         self._view = view
         self._side = side
         self._selected = 0
@@ -50,7 +50,7 @@ class Picker:
         canvas.box(card, PANEL, 14)
         canvas.box(card, LINE, 14, stroke=1)
         left, right, foot = card.x + px(_PAD), card.right - px(_PAD), card.bottom - px(_FOOT / 2)
-        canvas.text(f"Who plays {self._side.name.title()}?", (left, card.y + px(36)), 20, bold=True)
+        canvas.text(f"Who plays {COLOURS[self._side].title()}?", (left, card.y + px(36)), 20, bold=True)
         canvas.text("Arrows and Enter, or a click. Esc closes.", (left, foot), 12, DIM)
         if more:
             canvas.text("Reading the runs", (right, foot), 12, GOLD, "midright")
@@ -75,7 +75,7 @@ class Picker:
             canvas.box(reach, mix(PANEL, LINE, 0.6), 8)
         if index == self._selected:
             canvas.box(reach, LINE, 8)
-        current = choice.name == self._view.record.names[self._side.value]
+        current = choice.name == self._view.record.names[self._side]
         canvas.text(choice.name, row.midleft, 14, GOLD if current else TEXT, bold=True, width=px(240))
         canvas.text(choice.note, (row.x + px(252), row.centery), 12, DIM, width=px(190))
         if choice.rating is not None:

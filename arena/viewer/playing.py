@@ -4,23 +4,24 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import Any
 
-from arena.play.players import Entrant, resolve
+from arena.play.live import LiveGame
+from arena.play.players import resolve
 from arena.play.series import Conditions
+from arena.rules.contestants import Answer, Entrant
+from arena.rules.record import Record
+from arena.rules.values import BLACK, COLOURS, WHITE
 from arena.viewer import roster
 from arena.viewer.ai_player import AiPlayer
 from arena.viewer.background import BackgroundWorker
-from arena.viewer.game import LiveGame
 from arena.viewer.view import Action, Clock, GameView, Status, duration
 from evolve.api import Fault, UserError
-from othello.position import Position
-from othello.referee import Answer
-from othello.types import T_SQUARE, Player
 
 
 @dataclass(frozen=True)
 class GameOptions:
-    start: Position
+    start: Record
     clock_ms: int
     my_clock_ms: int | None
     sandbox: str
@@ -30,14 +31,14 @@ class Playing(GameView):
     def __init__(self, entrants: Sequence[Entrant | None], options: GameOptions) -> None:
         """`entrants` are Black and White, where None stands for the person at the window."""
         self._options = options
-        self._game = LiveGame(options.start, options.clock_ms)
-        super().__init__(self._game.record)
+        self._live = LiveGame(options.start, options.clock_ms)
+        super().__init__(self._live.record)
         self._pending_move: Future[Answer] | None = None
         self._roster: Future[list[roster.Choice]] | None = None
         self._loading: list[AiPlayer] = []
         self._failure: Status | None = None
         self._listed = False
-        self.picking: Player | None = None
+        self.picking: int | None = None
         """The side for which the picker is open."""
         try:
             self._players = [self._start_ai(entrant) if entrant else None for entrant in entrants]
@@ -52,12 +53,12 @@ class Playing(GameView):
         if all(self._players):
             pause = Action("Play" if self.paused else "Pause", "space", self._toggle_pause)
             picks = [
-                Action("Black", "1", lambda: self.pick(Player.BLACK)),
-                Action("White", "2", lambda: self.pick(Player.WHITE)),
+                Action("Black", "1", lambda: self.pick(BLACK)),
+                Action("White", "2", lambda: self.pick(WHITE)),
             ]
             return [pause, *self._common_actions(), new, swap, *picks]
         undo = Action("Undo", "u", self._undo, self._last_own_turn() is not None)
-        ai_side = Player.WHITE if self._players[Player.WHITE.value] else Player.BLACK
+        ai_side = WHITE if self._players[WHITE] else BLACK
         opponent = Action("Opponent", "o", lambda: self.pick(ai_side))
         return [undo, *self._common_actions(), new, swap, opponent]
 
@@ -65,15 +66,18 @@ class Playing(GameView):
     def playable(self) -> bool:
         return self.at_end and not self.record.ending and not self._mover
 
-    def click(self, square: T_SQUARE) -> None:
-        if self.playable and square in self.position.legal_squares():
-            self._record_answer(Answer(square, self._elapsed()))
+    @property
+    def upside_down(self) -> bool:
+        return self.game.turns_to_the_player and not self._players[BLACK]
 
-    def clock(self, side: Player) -> Clock:
-        limit, used = self._game.limits[side.value], self._game.used[side.value]
-        if not (limit or self._players[side.value]):
+    def make_move(self, move: Any) -> None:
+        self._record_answer(Answer(move, self._elapsed()))
+
+    def clock(self, side: int) -> Clock:
+        limit, used = self._live.limits[side], self._live.used[side]
+        if not (limit or self._players[side]):
             return Clock("", "no clock")
-        if side is self._game.position.player and self._clock_is_running():
+        if side == self._turn and self._clock_is_running():
             used += self._elapsed() // 100_000 * 100_000  # in tenths of a second, to spare redrawing
         if not limit:
             return Clock(duration(used), "used")
@@ -88,42 +92,48 @@ class Playing(GameView):
         self._listed = bool(self._roster and self._roster.done())
         return super().update() or was_listed != self._listed
 
-    def can_pick(self, side: Player) -> bool:
-        return self._players[side.value] is not None
+    def can_pick(self, side: int) -> bool:
+        return self._players[side] is not None
 
-    def pick(self, side: Player) -> None:
+    def pick(self, side: int) -> None:
         self.picking = side
         if not self._roster:
             worker = BackgroundWorker()
             self.workers.append(worker)
-            self._roster = worker.submit(roster.all_choices, self.record.size)
+            self._roster = worker.submit(roster.all_choices, self.game.name, self.record.size)
             self._roster.add_done_callback(lambda _: worker.stop())
 
     def choices(self) -> tuple[list[roster.Choice], bool]:
         """Returns the players that can be picked, and whether more are still being looked up."""
         if self._roster and self._listed and not self._roster.exception():
             return self._roster.result(), False
-        return roster.built_in(self.record.size), not self._listed
+        return roster.built_in(self.game, self.record.size), not self._listed
 
-    def replace(self, side: Player, player: str) -> None:
+    def replace(self, side: int, player: str) -> None:
         try:
-            ai = self._start_ai(resolve(player, self.record.size))
+            ai = self._start_ai(resolve(self.game, player, self.record.size))
         except (UserError, Fault) as error:
             self.notice = Status("That player cannot play", str(error), bad=True)
             return
-        leaving = self._players[side.value]
-        self._players[side.value] = ai
+        leaving = self._players[side]
+        self._players[side] = ai
         self._restart_with_new_players()
         if leaving:
             leaving.worker.stop()
 
     @property
+    def _turn(self) -> int:
+        """The side to move in the game itself, whichever position is shown."""
+        return self.game.turn(self._live.position)
+
+    @property
     def _mover(self) -> AiPlayer | None:
         """Returns the AI that is to move, or None if it is the person's turn."""
-        return self._players[self._game.position.player.value]
+        return self._players[self._turn]
 
     def _start_ai(self, entrant: Entrant) -> AiPlayer:
-        ai = AiPlayer(entrant, Conditions(self.record.size, self._options.clock_ms), self._options.sandbox)
+        conditions = Conditions(self.record.size, self._options.clock_ms, game=self.game.name)
+        ai = AiPlayer(entrant, conditions, self._options.sandbox)
         self.workers.append(ai.worker)
         return ai
 
@@ -139,12 +149,12 @@ class Playing(GameView):
 
     def _restart_with_new_players(self) -> None:
         """Continues from the current position with fresh clocks, or starts a new game if this one is over."""
-        self._begin(self._options.start if self.record.ending else self._game.position)
+        self._begin(self._options.start if self.record.ending else self.record)
 
-    def _begin(self, position: Position) -> None:
+    def _begin(self, start: Record) -> None:
         names = [ai.entrant.name if ai else "You" for ai in self._players]
         limits = [self._time_limit(ai) for ai in self._players]
-        self._game = LiveGame(position, self._options.clock_ms, names, limits)
+        self._live = LiveGame(start, self._options.clock_ms, names, limits)
         self._resume()
 
     def _time_limit(self, ai: AiPlayer | None) -> int | None:
@@ -154,11 +164,12 @@ class Playing(GameView):
         return self._options.clock_ms if ai.timed else None
 
     def _last_own_turn(self) -> int | None:
-        turns = [ply for ply, before in enumerate(self.record.positions[:-1]) if not self._players[before.player.value]]
+        sides = map(self.game.turn, self.record.positions[:-1])
+        turns = [ply for ply, side in enumerate(sides) if not self._players[side]]
         return max(turns, default=None)
 
     def _undo(self) -> None:
-        self._game.rewind(self._last_own_turn() or 0)
+        self._live.rewind(self._last_own_turn() or 0)
         self._resume()
 
     def _resume(self) -> None:
@@ -173,13 +184,13 @@ class Playing(GameView):
         self.go_to(len(self.record.moves))
 
     def _start_turn(self) -> None:
-        self.record = self._game.record
+        self.record = self._live.record
         self._pending_move = None
         self._asked_at = time.monotonic()
 
     def _record_answer(self, answer: Answer) -> None:
         was_at_end = self.at_end
-        self._game.answer(answer)
+        self._live.answer(answer)
         self._start_turn()
         if self.record.ending:
             self.notice = None
@@ -222,7 +233,7 @@ class Playing(GameView):
     def _poll_ai(self, ai: AiPlayer) -> bool:
         """Asks the AI for its move, or plays the move if it has come. Returns whether it played one."""
         if not self._pending_move and ai not in self._loading:
-            self._pending_move = ai.ask(self._game.position, self._game.micros_left)
+            self._pending_move = ai.ask(self.record.moves, self._live.micros_left)
             self._asked_at = time.monotonic()
         elif self._pending_move and self._pending_move.done() and self._next_move_is_due():
             self._record_answer(self._pending_move.result())
@@ -231,10 +242,10 @@ class Playing(GameView):
 
     def _check_human_clock(self) -> bool:
         """Ends the game if the person has run out of time, and returns whether it did."""
-        side = self._game.position.player.value
-        limit = self._game.limits[side]
+        side = self._turn
+        limit = self._live.limits[side]
         elapsed = self._elapsed()
-        if not limit or elapsed < self._game.micros_left[side]:
+        if not limit or elapsed < self._live.micros_left[side]:
             return False
         self._record_answer(Answer(None, elapsed, f"the clock gave {duration(limit * 1000)}"))
         return True
@@ -247,4 +258,4 @@ class Playing(GameView):
         if self.paused:
             return "Paused"
         activity = "loading" if self._mover in self._loading else "thinking"
-        return f"{self.position.player.name.title()} is {activity}"
+        return f"{COLOURS[self._turn].title()} is {activity}"

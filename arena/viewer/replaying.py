@@ -1,10 +1,9 @@
 """The view that steps through stored games."""
 
-from arena.viewer.game import Record
-from arena.viewer.sources import GameLoader
+from arena.play.sources import GameLoader
+from arena.rules.record import Record
 from arena.viewer.view import Action, Clock, GameView, Status, duration
 from evolve.api import UserError
-from othello.types import Player
 
 
 class Replaying(GameView):
@@ -23,8 +22,8 @@ class Replaying(GameView):
             *self._common_actions(),
         ]
 
-    def clock(self, side: Player) -> Clock:
-        return Clock(duration(self.record.micros[side.value]), "in all") if self.record.micros else Clock()
+    def clock(self, side: int) -> Clock:
+        return Clock(duration(self.record.micros[side]), "in all") if self.record.micros else Clock()
 
     def _advance(self) -> bool:
         if not self._next_move_is_due():
@@ -34,7 +33,8 @@ class Replaying(GameView):
         return True
 
     def _progress_text(self) -> str:
-        return f"Game {self._index + 1} of {len(self._games)}, after move {self.ply} of {len(self.record.moves)}."
+        shown, last = map(self.game.move_number, (self.ply, len(self.record.moves)))
+        return f"Game {self._index + 1} of {len(self._games)}, after move {shown} of {last}."
 
     def _play_or_pause(self) -> None:
         self.paused = not self.paused
@@ -47,6 +47,6 @@ class Replaying(GameView):
         try:
             self.record = self._games[index]()
         except UserError as error:
-            self.record = Record(("", ""), self.record.size, ())
+            self.record = Record(self.game, ("", ""), self.record.size, ())
             self.notice = Status("That game is damaged", str(error), bad=True)
         self.go_to(0)

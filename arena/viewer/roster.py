@@ -5,21 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.play.players import BASELINES
 from arena.play.records import RUN_GAMES, Game, read_games
+from arena.play.registry import game_of_task, load_game
 from arena.rating.leaderboard import rate
+from arena.rules.game import USUAL_SIZE, AnyGame
 from evolve.api import Fault, Run, UserError, recent_runs
 from evolve.sandbox import Sandbox
 
 _UNREADABLE = UserError, Fault, OSError, ValueError
-_BUILT_IN = {
-    "master": "our strongest, on the clock",
-    **{f"master:{depth}": f"learned patterns, depth {depth}" for depth in (8, 6, 4, 2, 1)},
-    "search:4": "corners and mobility, depth 4",
-    "heuristic": "a table of squares",
-    "greedy": "the most flips",
-    "random": "any legal square",
-}
 
 
 class Choice(NamedTuple):
@@ -32,21 +25,21 @@ class Choice(NamedTuple):
     """TrueSkill's mu less 3 sigma, which means something only within a group."""
 
 
-def default_player(size: int) -> str:
-    """Returns the newest run's best program, or else `master`. Both need 8x8, so other boards get `heuristic`."""
-    if size != 8:
-        return "heuristic"
-    return next((f"{path}@{best}" for path, best in _othello_runs()), "master")
+def default_player(game: AnyGame, size: int) -> str:
+    """Returns the newest run's best program, or else the strongest built-in player. Runs use the usual board."""
+    evolved = (f"{path}@{best}" for path, best in _runs_of(game, size))
+    return next(evolved, None) or next(iter(game.opponents(size)))
 
 
-def built_in(size: int) -> list[Choice]:
-    return [Choice("Built in", name, name, note) for name, note in _BUILT_IN.items() if size == 8 or name in BASELINES]
+def built_in(game: AnyGame, size: int) -> list[Choice]:
+    return [Choice("Built in", name, name, note) for name, note in game.opponents(size).items()]
 
 
-def all_choices(sandbox: Sandbox, size: int) -> list[Choice]:
+def all_choices(sandbox: Sandbox, game_name: str, size: int) -> list[Choice]:
     """Returns the rated players, grouped by clock, and then the unrated ones. It runs in a background worker."""
-    runs = {path.resolve().name: (path, best) for path, best in _othello_runs()} if size == 8 else {}
-    ours = {choice.name: choice for choice in built_in(size)}
+    game = load_game(game_name)
+    runs = {path.resolve().name: (path, best) for path, best in _runs_of(game, size)}
+    ours = {choice.name: choice for choice in built_in(game, size)}
     games: list[Game] = []
     for path, _ in runs.values():
         with suppress(*_UNREADABLE):
@@ -70,12 +63,12 @@ def all_choices(sandbox: Sandbox, size: int) -> list[Choice]:
     return rated + [choice for choice in (*unrated, *ours.values()) if choice.name not in listed]
 
 
-def _othello_runs() -> Iterator[tuple[Path, int]]:
-    """Yields the path of each readable Othello run and the id of its best program, newest run first."""
-    for path in recent_runs():
+def _runs_of(game: AnyGame, size: int) -> Iterator[tuple[Path, int]]:
+    """Yields the path of each readable run of a game and the id of its best program, newest run first."""
+    for path in recent_runs() if size == USUAL_SIZE else ():
         best = []
         with suppress(*_UNREADABLE), Run(path) as run:
-            if run.settings.task_name.partition("-")[0] == "othello":
+            if game_of_task(run.settings.task_name) == game.name:
                 best = run.store.top(1)
         if best:
             yield path, best[0].id

@@ -1,5 +1,6 @@
 """The palette, and anti-aliased shapes to blit. Each shape is cached for its size."""
 
+import io
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -10,7 +11,7 @@ import numpy.typing as npt
 import pygame
 from pygame import Surface
 
-from othello.types import Player
+from arena.rules.values import BLACK, WHITE
 
 Colour = tuple[int, int, int]
 Field = npt.NDArray[np.floating]
@@ -20,7 +21,8 @@ TEXT, DIM = (0xE6, 0xED, 0xF3), (0x8B, 0x98, 0xA5)
 GOLD, GOOD, BAD, GREEN = (0xF5, 0xB9, 0x42), (0x4C, 0xC3, 0x8A), (0xF0, 0x61, 0x6D), (0x1F, 0x7A, 0x55)
 INK = (0, 0, 0)
 
-_SHADES = {Player.BLACK: ((10, 12, 16), (70, 77, 88)), Player.WHITE: ((190, 198, 206), (255, 255, 255))}
+_LIGHT_SQUARE, _DARK_SQUARE = (0xDF, 0xE3, 0xC8), (0x5F, 0x92, 0x70)
+_SHADES = {BLACK: ((10, 12, 16), (70, 77, 88)), WHITE: ((190, 198, 206), (255, 255, 255))}
 
 
 def mix(a: Colour, b: Colour, share: float) -> Colour:
@@ -58,32 +60,39 @@ def rounded(size: tuple[int, int], radius: float, colour: Colour, stroke: float 
 
 
 @lru_cache(2)
-def empty_board(side: int, squares: int) -> Surface:
-    """Returns the empty board, lit from above, with its lines and its four dots."""
-    across, down = _grid(side, side)
-    square_size = side // squares
-    width = max(round(side / 480), 1)
+def empty_board(size: tuple[int, int], square_size: int, chequered: bool) -> Surface:
+    """Returns the empty board, lit from above. It has light and dark squares, or else lines and four dots."""
+    across, down = _grid(*size)
+    side, width = max(size), max(round(max(size) / 480), 1)
+    cover = 0.5 - _outside(*size, side / 110)
     light = 1.1 - 0.52 * (np.hypot(across + 0.08 * side, down + 0.14 * side) / side) ** 2
+    if chequered:
+        is_dark = np.add.outer(*(np.arange(length) // square_size for length in size)) % 2
+        return _surface(np.array([_LIGHT_SQUARE, _DARK_SQUARE])[is_dark] * (0.7 + 0.3 * light[..., None]), cover)
     ruled = np.zeros(light.shape)
-    for line in range(1, squares):
-        start = line * square_size - width // 2
-        ruled[start : start + width] = ruled[:, start : start + width] = 1
-    if squares >= 8:
-        spots = [(line * square_size - width // 2) + (width - side) / 2 for line in (2, squares - 2)]
+    for start in range(square_size - width // 2, side - square_size // 2, square_size):
+        ruled[start : min(start + width, size[0] - width)] = ruled[:, start : min(start + width, size[1] - width)] = 1
+    if min(size) >= 8 * square_size:
+        spots = [line - width // 2 + (width - side) / 2 for line in (2 * square_size, side - 2 * square_size)]
         for x, y in product(spots, spots):
             ruled = np.maximum(ruled, np.clip(0.06 * square_size + 0.5 - np.hypot(across - x, down - y), 0, 1))
-    return _surface((light * (1 - 0.42 * ruled))[..., None] * GREEN, 0.5 - _outside(side, side, side / 110))
+    return _surface((light * (1 - 0.42 * ruled))[..., None] * GREEN, cover)
+
+
+@lru_cache(64)
+def from_svg(svg: str, side: int) -> Surface:
+    return pygame.image.load_sized_svg(io.BytesIO(svg.encode()), (side, side))
 
 
 @lru_cache(32)
-def disc(side: Player, diameter: int) -> Surface:
+def disc(side: int, diameter: int) -> Surface:
     """Returns a disc: a nearly flat face with a rounded rim, lit from the upper left."""
     x, y = (axis / (diameter / 2) for axis in _grid(diameter, diameter))
     radius = np.hypot(x, y)
     facing = -0.55 * x - 0.83 * y
     rim = np.clip((radius - 0.8) / 0.2, 0, 1) ** 2
     glow = np.exp(-((x + 0.32) ** 2 + (y + 0.42) ** 2) / 0.55)
-    light = (0.55 if side is Player.WHITE else 0.16) + 0.12 * facing + 0.42 * glow + rim * (0.62 * facing - 0.08)
+    light = (0.55 if side == WHITE else 0.16) + 0.12 * facing + 0.42 * glow + rim * (0.62 * facing - 0.08)
     dark, bright = map(np.array, _SHADES[side])
     return _surface(dark + light[..., None] * (bright - dark), (1 - radius) * diameter / 2 + 0.4)
 

@@ -3,16 +3,16 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from arena.viewer import transcripts
-from arena.viewer.analysis import Analyser, Evaluation
-from arena.viewer.game import Record
+from arena.play import sources
+from arena.rules.game import AnyGame
+from arena.rules.record import Record
+from arena.rules.values import COLOURS, Assessment, Square
+from arena.viewer.analysis import Analyser
+from arena.viewer.pointing import Pointing
 from evolve.api import Fault
 from evolve.ui import say, show
-from othello.notation import format_moves
-from othello.position import Position
-from othello.types import T_SQUARE, Player
 
 PACE = 0.6
 """The shortest time between automatic moves, in seconds, so that a person can follow each."""
@@ -64,11 +64,10 @@ class GameView(ABC):
         """The number of moves played in the position that is shown."""
         self.notice: Status | None = None
         """A message about the last action, which is shown until the next action."""
-        self.evaluating = True
+        self.evaluating = record.game.can_assess
         self.hinting = False
         self.paused = False
-        self.cursor: T_SQUARE | None = None
-        """The legal square that the keyboard has chosen."""
+        self.pointing = Pointing(record.game, self.position)
         self._analyser = Analyser()
         self.workers = [self._analyser.worker]
         self._moved_at = self._saved_at = time.monotonic()
@@ -78,19 +77,23 @@ class GameView(ABC):
         """Returns the actions that have a button, in the order of the buttons."""
 
     @abstractmethod
-    def clock(self, side: Player) -> Clock: ...
+    def clock(self, side: int) -> Clock: ...
 
     @abstractmethod
     def _advance(self) -> bool:
         """Moves the game forward if it can, and returns whether anything changed."""
 
-    def click(self, square: T_SQUARE) -> None:  # noqa: B027 (only a game in play takes moves)
-        """Handles a click on a square."""
+    def make_move(self, move: Any) -> None:  # noqa: B027 (only a game in play takes moves)
+        """Handles a legal move that the person has chosen."""
 
-    def can_pick(self, side: Player) -> bool:
+    def click(self, square: Square) -> None:
+        if self.playable and (move := self.pointing.click(square)) is not None:
+            self.make_move(move)
+
+    def can_pick(self, side: int) -> bool:
         return False
 
-    def pick(self, side: Player) -> None:  # noqa: B027
+    def pick(self, side: int) -> None:  # noqa: B027
         """Handles a click on a player's card."""
 
     @property
@@ -99,33 +102,46 @@ class GameView(ABC):
         return False
 
     @property
-    def position(self) -> Position:
+    def upside_down(self) -> bool:
+        return False
+
+    @property
+    def game(self) -> AnyGame:
+        return self.record.game
+
+    @property
+    def position(self) -> Any:
         return self.record.positions[self.ply]
+
+    @property
+    def side_to_move(self) -> int:
+        return self.game.turn(self.position)
 
     @property
     def at_end(self) -> bool:
         return self.ply == len(self.record.moves)
 
     @property
-    def hint(self) -> T_SQUARE | None:
+    def hint(self) -> Any:
         evaluation = self.evaluation(self.ply)
-        return evaluation.square if self.hinting and evaluation else None
+        return evaluation.move if self.hinting and evaluation else None
 
-    def evaluation(self, ply: int) -> Evaluation | None:
-        return self._analyser.of(self.record.positions[ply])
+    def evaluation(self, ply: int) -> Assessment | None:
+        return self._analyser.of(self.record, ply)
 
     def status(self) -> Status:
-        position, ending = self.position, self.record.ending
+        ending = self.record.ending
         if ending and self.at_end:
-            most, least = sorted((discs.bit_count() for discs in position.discs), reverse=True)
-            verdict = f"{ending.winner.name.title()} wins" if ending.winner else "Drawn"
-            score = "by forfeit" if ending.forfeit else f"{most}\N{EN DASH}{least}"
-            return Status(f"{verdict} {score}", ending.cause, ending.forfeit)
+            verdict = "Drawn" if ending.winner is None else f"{COLOURS[ending.winner].title()} wins"
+            counts = sorted(self.game.drawing(self.position).counts or (), reverse=True)
+            score = "by forfeit" if ending.forfeit else "\N{EN DASH}".join(map(str, counts))
+            return Status(f"{verdict} {score}".strip(), self.record.cause, ending.forfeit)
         passed = self.record.passed(self.ply)
-        details = [f"{passed.name.title()} has no move, and passes."] if passed else []
+        details = [] if passed is None else [f"{COLOURS[passed].title()} has no move, and passes."]
         if self.hinting:
-            source = "our search" if self.record.size == 8 else "the one-ply heuristic"
-            details.append(f"Hint: {format_moves([self.hint])}, from {source}." if self.hint else "Looking for a hint.")
+            found = self.evaluation(self.ply)
+            hint = found and f"Hint: {self.game.move_name(self.position, found.move)}, from {found.source}."
+            details.append(hint or "Looking for a hint.")
         return Status(self._turn_text(), " ".join(details) or self._progress_text())
 
     def update(self) -> bool:
@@ -136,7 +152,7 @@ class GameView(ABC):
             changed = True
         try:
             if self.evaluating or self.hinting:
-                changed |= self._analyser.advance(self.position, self.record.positions if self.evaluating else [])
+                changed |= self._analyser.advance(self.record, self.ply, whole_game=self.evaluating)
         except Fault as fault:
             self.evaluating = self.hinting = False
             self.notice = Status("There is no evaluation", str(fault), bad=True)
@@ -147,7 +163,7 @@ class GameView(ABC):
         self.ply = min(max(ply, 0), len(self.record.moves))
         self._moved_at = time.monotonic()
         self.hinting = False
-        self.cursor = None
+        self.pointing = Pointing(self.game, self.position)
 
     def navigation_actions(self) -> list[Action]:
         return [
@@ -158,12 +174,13 @@ class GameView(ABC):
         ]
 
     def cursor_actions(self) -> list[Action]:
-        """Returns the actions for choosing and playing a square with the keyboard."""
-        cursor = self.cursor or self.hint
+        """Returns the actions for choosing and playing a move with the keyboard."""
+        pointing = self.pointing
+        chosen = self.hint if pointing.cursor is None else pointing.cursor
         return [
-            Action("Previous square", "up", lambda: self._move_cursor(-1), self.playable),
-            Action("Next square", "down", lambda: self._move_cursor(1), self.playable),
-            Action("Play the square", "return", lambda: self.click(cursor) if cursor else None, self.playable),
+            Action("Previous move", "up", lambda: pointing.move_cursor(-1), self.playable),
+            Action("Next move", "down", lambda: pointing.move_cursor(1), self.playable),
+            Action("Play the move", "return", lambda: self.make_move(chosen), self.playable and chosen is not None),
         ]
 
     def close(self) -> None:
@@ -174,8 +191,10 @@ class GameView(ABC):
 
     def _common_actions(self) -> list[Action]:
         return [
-            Action("Hint", "h", self._toggle_hint, enabled=bool(self.position.legal), active=self.hinting),
-            Action("Evaluation", "e", self._toggle_evaluation, active=self.evaluating),
+            Action(
+                "Hint", "h", self._toggle_hint, self.game.can_assess and bool(self.pointing.clicks), active=self.hinting
+            ),
+            Action("Evaluation", "e", self._toggle_evaluation, self.game.can_assess, active=self.evaluating),
             Action("Save", "s", self._save),
         ]
 
@@ -185,31 +204,25 @@ class GameView(ABC):
     def _toggle_evaluation(self) -> None:
         self.evaluating = not self.evaluating
 
-    def _move_cursor(self, step: int) -> None:
-        legal = self.position.legal_squares()
-        if self.cursor:
-            self.cursor = legal[(legal.index(self.cursor) + step) % len(legal)]
-        else:
-            self.cursor = legal[0] if step > 0 else legal[-1]
-
     def _turn_text(self) -> str:
-        return f"{self.position.player.name.title()} to move"
+        return f"{COLOURS[self.side_to_move].title()} to move"
 
     def _progress_text(self) -> str:
+        number = self.game.move_number
         if not self.at_end:
-            return f"After move {self.ply} of {len(self.record.moves)}."
-        return f"Move {self.ply + 1}, with {self.position.legal.bit_count()} to choose from."
+            return f"After move {number(self.ply)} of {number(len(self.record.moves))}."
+        return f"Move {number(self.ply + 1)}, with {len(self.pointing.clicks)} to choose from."
 
     def _next_move_is_due(self) -> bool:
         return not self.paused and time.monotonic() - self._moved_at >= PACE
 
     def _save(self) -> None:
         """Saves the game to a file. The moves are printed too, so that a full disk loses nothing."""
-        show(format_moves(self.record.moves))
+        show(self.game.format_moves(self.record.moves))
         self._saved_at = time.monotonic()
         try:
-            self.notice = Status("Saved", str(transcripts.save(self.record)))
+            self.notice = Status("Saved", str(sources.save(self.record)))
         except OSError as error:
-            cause = f"{transcripts.SAVED}: {error.strerror}. The moves are printed in the terminal."
+            cause = f"{sources.SAVED}: {error.strerror}. The moves are printed in the terminal."
             self.notice = Status("Not saved", cause, bad=True)
         say(f"{self.notice.headline}: {self.notice.detail}")

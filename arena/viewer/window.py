@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import pygame
 
+from arena.rules.values import SIDES, WHITE
 from arena.viewer import shapes
 from arena.viewer.board import MOVE_SECONDS, draw_bar, draw_board, height_of
 from arena.viewer.canvas import Canvas, forget_fonts
@@ -15,7 +16,6 @@ from arena.viewer.picker import Picker
 from arena.viewer.playing import Playing
 from arena.viewer.view import Clock, GameView
 from evolve.api import Fault
-from othello.types import Player
 
 _BUSY_RATE, _IDLE_RATE = 60, 30
 _NOWHERE = (-1, -1)
@@ -29,20 +29,20 @@ class Window:
             desktop = pygame.display.get_desktop_sizes()[0]
             scale = min(0.9 * desktop[0] / USUAL[0], 0.85 * desktop[1] / USUAL[1], max(desktop[1] / 1200, 1))
             size = [max(round(usual * scale), least) for usual, least in zip(USUAL, SMALLEST, strict=True)]
-            self._window = pygame.Window("Othello Arena", size, resizable=True)
+            self._window = pygame.Window(f"{view.game.title} Arena", size, resizable=True)
             self.canvas = Canvas(self._window.get_surface(), 1, _NOWHERE)
         except pygame.error as error:
             pygame.quit()
             raise Fault(f"there is no display to open a window on ({error}); check DISPLAY") from None
         self._window.minimum_size = SMALLEST
-        self._window.set_icon(shapes.disc(Player.WHITE, 64))
+        self._window.set_icon(shapes.disc(WHITE, 64))
         pygame.font.init()
         pygame.key.set_repeat(300, 60)
         self.view = view
         self.open = True
         self._picker: Picker | None = None
         self._held = set[str]()
-        self._shown = view.position
+        self._shown = view.position.moves
         self._moved_at = -math.inf
         self._bar = self._bar_goal = 0.0
         self._clocks: list[Clock] = []
@@ -58,7 +58,7 @@ class Window:
         self._stale |= self.view.update()
         for event in pygame.event.get():
             self._handle(event)
-        clocks = [self.view.clock(side) for side in Player]
+        clocks = [self.view.clock(side) for side in SIDES]
         if self._stale or self._animating or clocks != self._clocks:
             self._clocks = clocks
             self._draw()
@@ -111,24 +111,25 @@ class Window:
         self._stale = True
         view.notice = None
         action()
-        if not (isinstance(view, Playing) and view.picking):
+        if not (isinstance(view, Playing) and view.picking is not None):
             self._picker = None
         elif not self._picker:
             self._picker = Picker(view, view.picking)
 
     def _draw(self) -> None:
         view, surface = self.view, self._window.get_surface()
-        layout = Layout.of(surface.size, view.record.size)
+        rows = view.game.drawing(view.position).rows
+        layout = Layout.of(surface.size, len(rows), len(rows[0]), view.upside_down)
         pointer = self.canvas.pointer
         self.canvas = canvas = Canvas(surface, layout.unit, pointer)
         if self._picker:
             canvas.pointer = _NOWHERE
-        if view.position != self._shown:
-            forward = view.ply and view.record.positions[view.ply - 1] == self._shown
-            self._shown = view.position
+        if view.position.moves != self._shown:
+            forward = view.position.moves[:-1] == self._shown
+            self._shown = view.position.moves
             self._moved_at = time.monotonic() if forward else -math.inf  # only a step forward is animated
         if evaluation := view.evaluation(view.ply):
-            self._bar_goal = height_of(evaluation.lead, view.record.size)
+            self._bar_goal = height_of(evaluation.lead, view)
         self._bar += (self._bar_goal - self._bar) / 4
         age = time.monotonic() - self._moved_at
         self._stale = False

@@ -14,8 +14,8 @@ KERNEL = "from numba import njit\n{}\n@njit('int64()', cache=True)\ndef value():
 
 
 def test_it_compiles_with_a_message_once_and_again_when_a_callee_changes(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(precompile, "locate", lambda *_: [tmp_path])
-    monkeypatch.setattr(precompile, "_IMPORTS", "import caller")
+    monkeypatch.setattr(precompile, "_sources", lambda game: sorted(tmp_path.glob("*.py")))
+    monkeypatch.setattr(precompile, "_IMPORTS", {"othello": "caller"})
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     (tmp_path / "caller.py").write_text(KERNEL.format("from callee import value as inner", "inner()"))
     (tmp_path / "callee.py").write_text(KERNEL.format("", 1))

@@ -6,14 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.api import perft
+from arena.play.openings import random_openings
 from othello import bitboard, features
 from othello.notation import format_moves, parse_moves
-from othello.openings import fingerprint, openings, random_position
+from othello.openings import fingerprint, random_position
 from othello.position import IllegalMove, Position
 from othello.rules import SIZES, Rules
 from othello.state import get_flips, get_legal_squares, get_size, is_empty, is_legal_square
 from othello.types import Player
 from tests import reference
+from tests.games import OTHELLO
 
 PERFT = [1, 4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288, 24571284, 212258800, 1939886636]
 WORDS = st.integers(0, 2**64 - 1)
@@ -153,9 +155,13 @@ def test_stable_discs_never_turn():
 
 def test_openings_are_seeded_distinct_and_split_for_good():
     def positions(seed, fresh):
-        return {fingerprint(Position.after(line)) for line in openings(400, seed, plies=6, fresh=fresh)}
+        return {fingerprint(Position.after(line)) for line in random_openings(OTHELLO, 400, seed, plies=6, fresh=fresh)}
 
-    assert openings(50, 1) == openings.__wrapped__(50, 1) != openings(50, 2)
+    assert (
+        random_openings(OTHELLO, 50, 1)
+        == random_openings.__wrapped__(OTHELLO, 50, 1)
+        != random_openings(OTHELLO, 50, 2)
+    )
     assert len(positions(1, True)) == 400
     assert positions(1, True) & positions(2, True)
     assert not positions(1, True) & (positions(1, False) | positions(2, False))
@@ -164,7 +170,7 @@ def test_openings_are_seeded_distinct_and_split_for_good():
 
 @pytest.mark.parametrize("size", SIZES)
 def test_every_size_has_playable_openings(size):
-    lines = openings(50, 0, size=size)
+    lines = random_openings(OTHELLO, 50, 0, size=size)
     assert len(lines) == 50
     assert len(set(lines)) >= 10
     assert all(Position.after(line, size).legal for line in lines)

@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 
-from tests.perf import evolution, games, judges, loop, profile, report, runs, scale, search
+from tests.perf import chess_speed, evolution, games, judges, loop, profile, report, runs, scale, search
 from tests.services import BASE_TAR, VARIABLE
 
 QUICK = [
     games.perft,
+    chess_speed.chess_perft,
     games.sandboxed_games,
     games.memory,
     loop.iterations,

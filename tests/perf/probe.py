@@ -19,8 +19,8 @@ def install(log):
         if not loaded and program._process:
             os.write(log, b"compiling %f\n" % program.load_seconds)
 
-    def logged_game(black, white, opening, **conditions):
-        outcome = play_game(black, white, opening, **conditions)
+    def logged_game(game, black, white, opening, **conditions):
+        outcome = play_game(game, black, white, opening, **conditions)
         sandboxed = sum(isinstance(side, SandboxedProgram) for side in (black, white))
         relayed = (len(outcome.position.moves) - len(opening)) * sandboxed / 2
         os.write(log, b"clocks %f\nrelayed %f\n" % (sum(outcome.micros) / 1e6, relayed))

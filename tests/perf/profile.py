@@ -8,14 +8,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from arena.play.openings import PLIES, random_openings
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
-from engines.builtin import Builtin
+from arena.play.yardsticks import Builtin
 from engines.programs import random
 from evolve import api
 from evolve.sandbox import Sandbox
 from othello.notation import parse_moves
-from othello.openings import PLIES, openings
+from tests.games import OTHELLO
 from tests.helpers import CASCADE_FLAGS, ROOT, argv, program
 from tests.perf.measure import Figure, cpu_seconds
 
@@ -58,9 +59,9 @@ def relay_seconds():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        with Sandbox() as sandbox, closing(SandboxedProgram(INSTANT, sandbox, 9999)) as contestant:
-            seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(random.ai))
-            tally = Tally(list(play_pairs(*seats, openings(200, 0), Conditions())))
+        with Sandbox() as sandbox, closing(SandboxedProgram(OTHELLO, INSTANT, sandbox, 9999)) as contestant:
+            seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(OTHELLO, random.ai))
+            tally = Tally(list(play_pairs(*seats, random_openings(OTHELLO, 200, 0), Conditions())))
     finally:
         os.sched_setaffinity(0, cores)
     moves = sum(len(parse_moves(game.moves)) - PLIES for game in tally.games) / 2

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from arena.play.players import master_source
+from arena.games.othello.players import master_source
 from evolve.config.settings import load_settings
 from evolve.records import Completion, Exchange, Program, Prompt, Result
 from evolve.storage.run import REPORT, Run

@@ -9,15 +9,16 @@ from pathlib import Path
 from statistics import median
 from unittest import mock
 
+from arena.play.openings import random_openings
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, play_pairs
-from engines.builtin import Builtin
+from arena.play.yardsticks import Builtin
 from engines.programs import random
 from evolve import api
 from evolve.sandbox import Sandbox
 from evolve.tasks.jobs import do_job
 from evolve.ui.progress import Observer
-from othello.openings import openings
+from tests.games import OTHELLO
 from tests.helpers import CASCADE, program, task_folder
 from tests.perf.measure import Figure, skipped
 from tests.sandboxed_code import SINGLE_PROCESS
@@ -87,10 +88,10 @@ def _costs(name):
     with Sandbox(name) as sandbox:
         for _ in range(21):
             began = time.perf_counter()
-            with closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+            with closing(SandboxedProgram(OTHELLO, program(), sandbox, 9999)) as contestant:
                 contestant.load()
             loads.append(time.perf_counter() - began)
-        with closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+        with closing(SandboxedProgram(OTHELLO, program(), sandbox, 9999)) as contestant:
             contestant.load()
             began = time.perf_counter()
             moves = _play(contestant)
@@ -106,13 +107,13 @@ def _costs(name):
 def _play(contestant):
     """Returns how many moves it was asked for."""
     with mock.patch.object(contestant, "choose", wraps=contestant.choose) as choose:
-        seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(random.ai))
-        list(play_pairs(*seats, openings(GAMES // 2, 0), Conditions()))
+        seats = NamedContestant("it", contestant), NamedContestant("random", Builtin(OTHELLO, random.ai))
+        list(play_pairs(*seats, random_openings(OTHELLO, GAMES // 2, 0), Conditions()))
     return choose.call_count
 
 
 def _messages_beyond_moves():
-    with Sandbox("docker") as sandbox, closing(SandboxedProgram(program(), sandbox, 9999)) as contestant:
+    with Sandbox("docker") as sandbox, closing(SandboxedProgram(OTHELLO, program(), sandbox, 9999)) as contestant:
         contestant.load()
         container = contestant._process._container
         with mock.patch.object(container, "write", wraps=container.write) as write:

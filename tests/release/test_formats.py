@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from arena import api as arena
-from arena.viewer.sources import stored_games
+from arena.play.sources import stored_games
 from evolve import api
 from evolve.storage.run import Run
 from evolve.study import plots

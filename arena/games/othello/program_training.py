@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from arena.games.othello.game import learning_profile
 from arena.games.othello.training import Report, claim, save_arrays
-from arena.play.players import Entrant
-from arena.play.sandboxed import learning_profile, version_of
+from arena.play.sandboxed import version_of
+from arena.rules.contestants import Entrant
 from evolve import state
 from evolve.api import Learning, Result, UserError, learn, learns, write_atomically
 from evolve.sandbox import Sandbox

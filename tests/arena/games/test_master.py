@@ -3,7 +3,8 @@
 import pytest
 
 from arena import api as arena
-from arena.play.players import master_source, resolve
+from arena.games.othello.players import master_source
+from arena.play.players import resolve
 from arena.stats.sprt import Sprt
 from evolve import api as evolve
 from evolve.errors import UserError
@@ -11,6 +12,7 @@ from evolve.records import Job, Rival
 from evolve.source import blocks
 from evolve.storage.run import Run
 from evolve.tasks.registry import load_task
+from tests.games import OTHELLO
 from tests.helpers import FIRST, ROOT, command_json, program, rewrite
 
 GREEDY, SEARCH = ((ROOT / f"engines/programs/{name}.py").read_text() for name in ("greedy", "search"))
@@ -30,7 +32,7 @@ def test_a_fixed_depth_is_a_yardstick_that_plays_alike_every_time():
         assert result.wins >= 17
     assert {game.moves for game in games[0]} == {game.moves for game in games[1]}
     with pytest.raises(UserError, match="8x8 only"):
-        resolve("master", 6)
+        resolve(OTHELLO, "master", 6)
 
 
 @pytest.mark.parametrize("task", ["othello", "othello-skeleton"])
@@ -57,7 +59,10 @@ def test_an_evolved_program_gains_no_scaffolding_in_a_match(tmp_path):
     path.write_text(program(head="try:\n    import engines.search\nexcept Exception:\n    pass"))
     settings = {"starts": [str(path)], "iterations": 0, "task": {"stages": "random", "games": 2, "final_games": 0}}
     evolve.run("othello-skeleton", tmp_path / "run", settings=settings)
-    assert (resolve(str(path)).scaffolding, resolve(str(tmp_path / "run")).scaffolding) == (True, False)
+    assert (resolve(OTHELLO, str(path)).scaffolding, resolve(OTHELLO, str(tmp_path / "run")).scaffolding) == (
+        True,
+        False,
+    )
 
 
 def test_the_sequential_test_matches_fastchess():

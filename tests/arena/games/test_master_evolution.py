@@ -6,7 +6,7 @@ import pytest
 from arena import api as arena
 from arena.games.othello import network_mutation
 from arena.games.othello.network_mutation import Shape
-from arena.play.players import master_source
+from arena.games.othello.players import master_source
 from engines.network import Network, shipped
 from evolve import api as evolve
 from evolve import state

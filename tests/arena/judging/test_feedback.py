@@ -6,27 +6,32 @@ from dataclasses import replace
 
 import pytest
 
+from arena.games.othello.mistakes import describe_mistakes
+from arena.games.othello.review import QUICK, opening_lead, review_game, review_move
 from arena.judging import feedback
-from arena.judging.review import QUICK, opening_lead, review_game, review_move
 from arena.play.openings import choose_openings
 from arena.play.players import make_contestant, resolve
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from othello.notation import parse_moves
 from othello.position import Position
+from tests.games import OTHELLO
 from tests.helpers import FIRST, program
 
 
 def play(first, second, pairs, sandbox, kind="balanced"):
     seats = [
-        NamedContestant("a player", make_contestant(resolve(each), sandbox, 2000) if isinstance(each, str) else each)
+        NamedContestant(
+            "a player",
+            make_contestant(OTHELLO, resolve(OTHELLO, each), sandbox, 2000) if isinstance(each, str) else each,
+        )
         for each in (first, second)
     ]
-    return Tally(list(play_pairs(*seats, choose_openings(kind, pairs, 0), Conditions(clock_ms=2000))))
+    return Tally(list(play_pairs(*seats, choose_openings(OTHELLO, kind, pairs, 0), Conditions(clock_ms=2000))))
 
 
 def feedback_on(source, sandbox):
-    with closing(SandboxedProgram(source, sandbox, 2000)) as candidate:
+    with closing(SandboxedProgram(OTHELLO, source, sandbox, 2000)) as candidate:
         tally = play(candidate, "greedy", 1, sandbox)
     return feedback.usage([("greedy", tally)], 2000, program=candidate)
 
@@ -54,16 +59,16 @@ def test_a_player_that_solves_the_ending_is_not_corrected_there(sandbox):
     tally = play("master:7", "master:2", 1, sandbox)
     for colour, game in enumerate(tally.games):
         assert {move.loss for move in review_game(game, colour) if move.exact} == {0}
-    assert "0.0 in moves 47 to 60" in feedback.describe([("it", tally)], 2000)
+    assert "0.0 in moves 47 to 60" in "\n".join(describe_mistakes("it", tally))
 
 
 def test_a_loss_is_shown_only_if_its_opening_had_not_decided_it(sandbox):
     tally = play("greedy", "master:2", 10, sandbox, "random")
     game = next(game for game in tally.games[::2] if opening_lead(game, 0) < -5 and game.margin < 0)
-    text = feedback.describe([("it", Tally([game]))], 2000)
+    text = "\n".join(describe_mistakes("it", Tally([game])))
     assert "the forced opening had left it behind" in text and "in place of" not in text
 
-    colour, forced = re.search(r"as ([XO]).*\[(\w+)\]", feedback.describe([("it", tally)], 2000)).groups()
+    colour, forced = re.search(r"as ([XO]).*\[(\w+)\]", "\n".join(describe_mistakes("it", tally))).groups()
     assert opening_lead(replace(game, opening=forced), "XO".index(colour)) >= -3
 
 

@@ -7,14 +7,15 @@ from contextlib import closing
 import pytest
 
 from arena import api as arena
+from arena.games.othello.players import at_level
+from arena.play.openings import random_openings
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
+from arena.play.yardsticks import Builtin
 from engines import egaroucid
-from engines.builtin import Builtin
-from engines.outside import Level
 from engines.programs import greedy
 from evolve import api as evolve
 from evolve.errors import Fault, UserError
-from othello.openings import openings
+from tests.games import OTHELLO
 from tests.helpers import argv, command_json, eventually, gone
 
 
@@ -36,9 +37,14 @@ def log(folder):
 
 def series(levels=(1,), timeout=60):
     with closing(egaroucid.Console(egaroucid.CONSOLE.find(), timeout)) as console:
-        engines = [NamedContestant(f"egaroucid:{level}", Level(console, level)) for level in levels]
+        engines = [NamedContestant(f"egaroucid:{level}", at_level(console, level)) for level in levels]
         pairs = (
-            play_pairs(NamedContestant("greedy", Builtin(greedy.ai)), engine, openings(1, 0), Conditions(clock_ms=1))
+            play_pairs(
+                NamedContestant("greedy", Builtin(OTHELLO, greedy.ai)),
+                engine,
+                random_openings(OTHELLO, 1, 0),
+                Conditions(clock_ms=1),
+            )
             for engine in engines
         )
         return Tally([game for pair in pairs for game in pair])

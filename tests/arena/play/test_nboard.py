@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from arena import api
-from arena.play.nboard_server import NBoardServer
+from arena.games.othello.nboard_server import NBoardServer
 from engines.memory import DISC
 from engines.search import Searcher
 from othello import ggf

@@ -4,14 +4,15 @@ import pytest
 
 from arena import api
 from arena.play import balance
-from arena.play.openings import BALANCED_FILE, choose_openings
+from arena.play.openings import choose_openings, random_openings
 from evolve.api import UserError
 from othello.notation import format_moves, parse_moves
-from othello.openings import fingerprint, openings
+from othello.openings import fingerprint
 from othello.position import Position
+from tests.games import OTHELLO
 
 WIPEOUT = "d3c3b3d2e1d6d7e3f4"
-SHIPPED = BALANCED_FILE.read_text().split()
+SHIPPED = OTHELLO.balanced_openings.read_text().split()
 
 
 def named(lines):
@@ -19,12 +20,14 @@ def named(lines):
 
 
 def test_random_openings_are_those_of_the_rules_package():
-    assert choose_openings("random", 9, 3, size=6, plies=5, fresh=False) == openings(9, 3, size=6, plies=5, fresh=False)
+    assert choose_openings(OTHELLO, "random", 9, 3, size=6, plies=5, fresh=False) == random_openings(
+        OTHELLO, 9, 3, size=6, plies=5, fresh=False
+    )
 
 
 @pytest.mark.parametrize("fresh", [False, True])
 def test_balanced_openings_are_distinct_and_keep_to_their_half(fresh):
-    lines = choose_openings("balanced", 2001, 0, fresh=fresh)
+    lines = choose_openings(OTHELLO, "balanced", 2001, 0, fresh=fresh)
     keys = {fingerprint(Position.after(line)) for line in lines}
     assert len(keys) == 2000 and lines[-1] == lines[0]
     assert {key[0] % 2 for key in keys} == {fresh}
@@ -33,14 +36,16 @@ def test_balanced_openings_are_distinct_and_keep_to_their_half(fresh):
 
 def test_the_seed_picks_the_balanced_openings():
     assert (
-        choose_openings("balanced", 20, 1) == choose_openings("balanced", 20, 1) != choose_openings("balanced", 20, 2)
+        choose_openings(OTHELLO, "balanced", 20, 1)
+        == choose_openings(OTHELLO, "balanced", 20, 1)
+        != choose_openings(OTHELLO, "balanced", 20, 2)
     )
 
 
 def test_the_shipped_file_is_what_the_command_makes():
-    assert named(islice(balance.level_openings(fresh=False), 5)) == SHIPPED[:5]
-    assert named(islice(balance.level_openings(fresh=True), 5)) == SHIPPED[2000:2005]
-    assert all(balance.is_level(Position.after(parse_moves(line))) for line in SHIPPED[399::400])
+    assert named(islice(balance.level_openings(OTHELLO, fresh=False), 5)) == SHIPPED[:5]
+    assert named(islice(balance.level_openings(OTHELLO, fresh=True), 5)) == SHIPPED[2000:2005]
+    assert all(OTHELLO.is_level(Position.after(parse_moves(line))) for line in SHIPPED[399::400])
 
 
 @pytest.mark.parametrize(
@@ -48,20 +53,20 @@ def test_the_shipped_file_is_what_the_command_makes():
     [
         ("balanced", {"size": 6}, "8x8 board, not 6x6"),
         ("balanced", {"plies": 4}, "8 plies, not 4"),
-        (BALANCED_FILE, {"plies": 4}, "their own lengths"),
+        (OTHELLO.balanced_openings, {"plies": 4}, "their own lengths"),
         ("balance", {}, "random, balanced or a file"),
     ],
 )
 def test_openings_that_cannot_be_had_are_refused(kind, options, cause):
     with pytest.raises(UserError, match=cause):
-        choose_openings(kind, 1, 0, **options)
+        choose_openings(OTHELLO, kind, 1, 0, **options)
 
 
 def test_a_file_is_read_as_people_save_it(tmp_path):
     path = tmp_path / "mine.txt"
     path.write_bytes('\ufeff# mine\r\nF5 D6 C3 \r\n\r\n\t1. f5 f6 2. e6 # diagonal\r\n"f5,f4"'.encode())
-    assert named(choose_openings(path, 4, 0)) == ["f5d6c3", "f5f6e6", "f5f4", "f5d6c3"]
-    assert len({choose_openings(str(path), 1, seed) for seed in range(20)}) == 3
+    assert named(choose_openings(OTHELLO, path, 4, 0)) == ["f5d6c3", "f5f6e6", "f5f4", "f5d6c3"]
+    assert len({choose_openings(OTHELLO, str(path), 1, seed) for seed in range(20)}) == 3
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_a_file_is_read_as_people_save_it(tmp_path):
 def test_a_bad_file_is_refused_by_its_line(tmp_path, text, cause):
     (tmp_path / "bad.txt").write_text(text)
     with pytest.raises(UserError, match=cause):
-        choose_openings(tmp_path / "bad.txt", 1, 0)
+        choose_openings(OTHELLO, tmp_path / "bad.txt", 1, 0)
 
 
 def test_a_match_repeats_a_short_file_and_says_so(tmp_path, capsys):

@@ -10,6 +10,7 @@ from arena.play.players import resolve
 from engines.gtp import GRHINO
 from evolve import api as evolve
 from evolve.errors import Fault, UserError
+from tests.games import OTHELLO
 from tests.helpers import ROOT, argv, command
 
 needs_grhino = pytest.mark.skipif(not GRHINO.find(), reason="needs GRhino: apt install grhino")
@@ -50,7 +51,7 @@ def test_an_engine_that_breaks_down_is_restarted_and_its_game_replayed(fake, tmp
 def test_a_command_may_name_a_program_in_the_present_folder(protocol, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my-engine").symlink_to(argv("arena")[0])
-    assert resolve(f"{protocol}:./my-engine --fast").source == "./my-engine --fast"
+    assert resolve(OTHELLO, f"{protocol}:./my-engine --fast").source == "./my-engine --fast"
 
 
 def test_ntest_without_its_weights_says_where_they_go(monkeypatch):

@@ -1,6 +1,7 @@
 import pytest
 
 from arena.play.players import resolve
+from tests.games import OTHELLO
 from tests.helpers import command, program
 
 
@@ -16,7 +17,7 @@ from tests.helpers import command, program
 def test_a_file_gets_the_scaffolding_only_if_it_imports_engines(tmp_path, line, expected):
     path = tmp_path / "player.py"
     path.write_text(f"{line}\n{program()}")
-    assert resolve(str(path)).scaffolding is expected
+    assert resolve(OTHELLO, str(path)).scaffolding is expected
 
 
 def test_a_file_of_a_million_blank_lines_is_read_promptly(tmp_path):

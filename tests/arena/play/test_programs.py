@@ -7,15 +7,18 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from arena.play.openings import random_openings
 from arena.play.players import make_contestant, resolve
+from arena.play.registry import load_game
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
-from engines.builtin import Builtin
+from arena.play.yardsticks import Builtin
 from engines.programs import greedy
-from othello.openings import openings
+from tests.games import OTHELLO
 from tests.helpers import FIRST, ROOT, program
 
 NATURAL = {"none_empty", "two_passes"}
+FIRST_MOVES = {"othello": FIRST, "chess": "return next(iter(board.legal_moves))"}
 AFTER_WARM_UP = "calls = 0\ndef playing():\n    global calls\n    calls += 1\n    return calls > 4\n"
 BURN = """
 import hashlib, threading, time
@@ -27,10 +30,17 @@ def burn(seconds):
 """
 
 
-def play(sandbox, source, pairs=1, clock_ms=2000, size=8, opponent=None, **options):
-    with closing(SandboxedProgram(source, sandbox, clock_ms, **options)) as contestant:
-        seats = NamedContestant("it", contestant), NamedContestant("other", opponent or Builtin(greedy.ai))
-        return Tally(list(play_pairs(*seats, openings(pairs, 0, size=size), Conditions(size, clock_ms))))
+def play(sandbox, source, pairs=1, clock_ms=2000, size=8, opponent=None, game=OTHELLO, **options):
+    with closing(SandboxedProgram(game, source, sandbox, clock_ms, size=size, **options)) as contestant:
+        opponent = opponent or Builtin(game, game.baselines["greedy"])
+        seats = NamedContestant("it", contestant), NamedContestant("other", opponent)
+        conditions = Conditions(size, clock_ms, game=game.name)
+        return Tally(list(play_pairs(*seats, random_openings(game, pairs, 0, size=size), conditions)))
+
+
+@pytest.fixture(params=FIRST_MOVES)
+def game(request):
+    return load_game(request.param)
 
 
 def moves(tally):
@@ -81,25 +91,27 @@ def test_habits_of_model_written_programs_change_nothing(sandbox, source):
         ("bytearray(4 << 30)", "illegal_limit", "MemoryError"),
         ("os.fork()", "illegal_limit", "PermissionError"),
         ("return None", "illegal_limit", "returned None"),
-        ("return 'f5'", "illegal_limit", "returned 'f5'"),
-        ("return 2.0, 3.0", "illegal_limit", "not a square"),
-        ("return -1, 10**30", "illegal_limit", "not a square"),
-        ("return 3, 3", "illegal_limit", "d4, is not a legal move"),
+        ("return 'f9'", "illegal_limit", "'f9'"),
+        ("return 2.0, 3.0", "illegal_limit", "which is not a"),
+        ("return -1, 10**30", "illegal_limit", "which is not a"),
+        ("return (3, 3) if hasattr(board, 'shape') else 'a1h8'", "illegal_limit", "is not a legal move"),
         ("[os.write(n, b'junk') for n in range(3, 64) if writable(n)]", "illegal_limit", "judge's channel"),
         ("os.environ['DUMMY_SECRET']", "illegal_limit", "KeyError"),
         ("open(SECRET).read()", "illegal_limit", "PermissionError"),
         ("import engines.programs.search", "illegal_limit", "Error"),
     ],
 )
-def test_a_hostile_program_loses_for_the_right_reason(sandbox, tmp_path, body, reason, detail):
+def test_a_hostile_program_loses_for_the_right_reason(sandbox, game, tmp_path, body, reason, detail):
     (secret := tmp_path / "secret").write_text("dummy-secret-value")
     head = f"import ctypes, fcntl, os, sys\nSECRET = {str(secret)!r}\n{BURN}{AFTER_WARM_UP}" + (
         "def writable(n):\n    try: return fcntl.fcntl(n, fcntl.F_GETFL) & os.O_WRONLY\n"
         "    except OSError: return False"
     )
     clock_ms = 200 if reason == "time_limit" else 5000
-    tally = play(sandbox, program(f"if playing():\n    {body}\n{FIRST}", head), clock_ms=clock_ms)
-    assert (tally.reasons, tally.margins) == ({reason: 2}, [-64, -64])
+    tally = play(
+        sandbox, program(f"if playing():\n    {body}\n{FIRST_MOVES[game.name]}", head), clock_ms=clock_ms, game=game
+    )
+    assert (tally.reasons, tally.margins) == ({reason: 2}, [-game.largest_margin(8)] * 2)
     assert all(detail in side.detail and "dummy-secret-value" not in side.detail for side in tally.sides)
 
 
@@ -110,17 +122,17 @@ def test_thinking_on_the_opponents_time_is_charged(sandbox):
             return super().choose(position, micros_left)
 
     ponder = f"if playing():\n    threading.Timer(0.01, burn, (0.03,)).start()\n{FIRST}"
-    assert play(sandbox, program(ponder, BURN + AFTER_WARM_UP), clock_ms=100, opponent=Slow(greedy.ai)).reasons == {
-        "time_limit": 2
-    }
+    assert play(
+        sandbox, program(ponder, BURN + AFTER_WARM_UP), clock_ms=100, opponent=Slow(OTHELLO, greedy.ai)
+    ).reasons == {"time_limit": 2}
 
 
 def test_the_opponents_own_time_is_not_charged(sandbox):
-    with closing(SandboxedProgram(program(f"time.sleep(0.02)\n{FIRST}", BURN), sandbox, 9999)) as sleeper:
+    with closing(SandboxedProgram(OTHELLO, program(f"time.sleep(0.02)\n{FIRST}", BURN), sandbox, 9999)) as sleeper:
         [game, _] = play_pairs(
-            NamedContestant("it", mine := SandboxedProgram(program(), sandbox, 9999)),
+            NamedContestant("it", mine := SandboxedProgram(OTHELLO, program(), sandbox, 9999)),
             NamedContestant("sleeper", sleeper),
-            openings(1, 0),
+            random_openings(OTHELLO, 1, 0),
             Conditions(),
         )
         mine.close()
@@ -149,26 +161,26 @@ def test_loading_and_late_compilation_are_off_the_clock(sandbox):
         (program("while True: pass"), "time_limit", "loading and warming up took over 0.3 s"),
     ],
 )
-def test_a_program_that_does_not_load_forfeits_every_game(sandbox, source, reason, detail):
-    tally = play(sandbox, source, pairs=2, load_seconds=0.3)
+def test_a_program_that_does_not_load_forfeits_every_game(sandbox, game, source, reason, detail):
+    tally = play(sandbox, source, pairs=2, load_seconds=0.3, game=game)
     assert tally.reasons == {reason: 4}
     assert detail in tally.sides[-1].detail
 
 
 @pytest.mark.parametrize(
-    ("body", "empties"),
+    ("body", "plies"),
     [
-        ("while True: get_legal_squares(board, player)", 58),
-        ("time.sleep(600)", 58),
-        ("spin(1)", 58),
-        ("while board.sum() > 55: pass", 5),
+        ("while True: get_legal_squares(board, player)", 2),
+        ("time.sleep(600)", 2),
+        ("spin(1)", 2),
+        ("while board.sum() > 55: pass", 55),
     ],
 )
-def test_an_endless_move_runs_out_of_time_without_waiting_for_the_load_limit(sandbox, body, empties):
+def test_an_endless_move_runs_out_of_time_without_waiting_for_the_load_limit(sandbox, body, plies):
     head = "import numba, time\n@numba.njit\ndef spin(n):\n    while n: n = n * 3 % 7\n    return n"
     tally = play(sandbox, program(f"{body}\n{FIRST}", head), clock_ms=50, load_seconds=20)
     assert tally.reasons == {"time_limit": 2}
-    assert f"ran out of time on a warm-up position with {empties} empty squares" in tally.sides[0].detail
+    assert f"ran out of time on a warm-up position after {plies} moves" in tally.sides[0].detail
     assert "its 50 ms" in tally.sides[0].detail
 
 
@@ -196,10 +208,10 @@ def test_a_first_call_may_prepare_for_longer_than_the_clock(sandbox, head):
     assert set(tally.reasons) <= NATURAL
 
 
-def test_a_program_that_pretends_to_compile_is_held_to_the_load_limit(sandbox):
+def test_a_program_that_pretends_to_compile_is_held_to_the_load_limit(sandbox, game):
     body = "while True:\n    with global_compiler_lock: pass"
     source = program(body, "from numba.core.compiler_lock import global_compiler_lock")
-    assert "took over 0.3 s" in play(sandbox, source, load_seconds=0.3).sides[0].detail
+    assert "took over 0.3 s" in play(sandbox, source, load_seconds=0.3, game=game).sides[0].detail
 
 
 @pytest.mark.parametrize(
@@ -208,8 +220,8 @@ def test_a_program_that_pretends_to_compile_is_held_to_the_load_limit(sandbox):
 def test_generators_are_seeded_for_each_game(sandbox, draw):
     head = "import random, numba\njitted = numba.njit(lambda n: np.random.randint(n))"
     source = program(f"squares = get_legal_squares(board, player)\nn = len(squares)\nreturn squares[{draw}]", head)
-    with closing(SandboxedProgram(source, sandbox, 9999)) as contestant:
-        seats = NamedContestant("it", contestant), NamedContestant("other", Builtin(greedy.ai))
+    with closing(SandboxedProgram(OTHELLO, source, sandbox, 9999)) as contestant:
+        seats = NamedContestant("it", contestant), NamedContestant("other", Builtin(OTHELLO, greedy.ai))
         first, again, other = (next(play_pairs(*seats, [()], Conditions(seed=seed))).moves for seed in (1, 1, 2))
     assert first == again != other
 
@@ -218,10 +230,10 @@ def test_generators_are_seeded_for_each_game(sandbox, draw):
 def test_a_built_in_player_is_an_ordinary_program(sandbox, name, size):
     source = (ROOT / f"engines/programs/{name.partition(':')[0]}.py").read_text()
     seats = (
-        NamedContestant("it", make_contestant(resolve(name, size), sandbox, 9999)),
-        NamedContestant("other", Builtin(greedy.ai)),
+        NamedContestant("it", make_contestant(OTHELLO, resolve(OTHELLO, name, size), sandbox, 9999)),
+        NamedContestant("other", Builtin(OTHELLO, greedy.ai)),
     )
-    trusted = Tally(list(play_pairs(*seats, openings(2, 0, size=size), Conditions(size))))
+    trusted = Tally(list(play_pairs(*seats, random_openings(OTHELLO, 2, 0, size=size), Conditions(size))))
     assert moves(play(sandbox, source, pairs=2, size=size)) == moves(trusted)
 
 

@@ -85,7 +85,7 @@ def test_a_game_file_survives_editors_and_a_torn_last_line(tmp_path):
     [
         ("def ai(): pass", "line 1 is not JSON"),
         ("[1]", "no format version"),
-        ('{"format": 2}', "upgrade"),
+        ('{"format": 3}', "upgrade"),
         (json.dumps(game("a", "b").to_json() | {"winner": "me"}), "winner"),
     ],
 )

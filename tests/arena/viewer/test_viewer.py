@@ -1,71 +1,32 @@
 """Tests of the window, which are driven by pygame's own events."""
 
 import os
-from contextlib import ExitStack, closing
 from itertools import pairwise
 from pathlib import Path
 
 import pygame
 import pytest
 
-from arena.play.move_strings import read_moves
-from arena.play.players import Entrant, resolve
+from arena.play.players import resolve
 from arena.play.records import Game, GameFile, Side
+from arena.play.sources import stored_games, typed_game
+from arena.rules.contestants import Entrant
+from arena.rules.values import BLACK, COLOURS, WHITE
 from arena.viewer import canvas, roster, view
-from arena.viewer.layout import SMALLEST, Layout
+from arena.viewer.layout import SMALLEST
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
-from arena.viewer.sources import stored_games
-from arena.viewer.window import Window
 from evolve.config.settings import load_settings
 from evolve.records import Program, Result
 from evolve.storage.run import Run
-from othello.types import Player, Reason
 from tests.arena.viewer.test_viewer_records import BLACK_MUST_PASS, WIPEOUT
+from tests.games import OTHELLO
 from tests.helpers import command, eventually, leftovers, program
 
 
-class User:
-    def __init__(self, window):
-        self.window, self.view = window, window.view
-        window.step()
-
-    def post(self, *kinds, **fields):
-        for kind in kinds:
-            pygame.event.post(pygame.Event(kind, **fields))
-        self.window.step()
-
-    def click(self, where):
-        """Clicks a square, or the button with this label."""
-        layout = Layout.of(self.window.canvas.surface.size, self.view.record.size)
-        rect = self.window.canvas.targets[where][0] if isinstance(where, str) else layout.square(where)
-        self.post(pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pos=rect.center, button=1)
-
-    def press(self, *keys):
-        for key in keys:
-            self.post(pygame.KEYDOWN, pygame.KEYUP, key=pygame.key.key_code(key))
-
-    def wait(self, condition):
-        return eventually(lambda: self.window.step() or condition())
-
-
-@pytest.fixture
-def open_window(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr(view, "PACE", 0)
-    with ExitStack() as stack:
-
-        def open_on(shown, evaluating=False):
-            shown.evaluating = evaluating
-            return User(stack.enter_context(closing(Window(stack.enter_context(closing(shown))))))
-
-        yield open_on
-
-
-def game(black, white, moves="", size=8, my_clock_ms=None):
-    entrants = [resolve(player, size) if isinstance(player, str) else player for player in (black, white)]
-    return Playing(entrants, GameOptions(read_moves(moves, size), 600_000, my_clock_ms, "auto"))
+def game(black, white, moves="", size=8, my_clock_ms=None, rules=OTHELLO):
+    entrants = [resolve(rules, player, size) if isinstance(player, str) else player for player in (black, white)]
+    return Playing(entrants, GameOptions(typed_game(rules, moves, size), 600_000, my_clock_ms, "auto"))
 
 
 def make_run(name, task, age, *names):
@@ -90,8 +51,8 @@ def test_a_whole_game_by_mouse(open_window):
         assert user.view.record.moves[ply] == square
     played, discs = user.view.record, [discs.bit_count() for discs in user.view.position.discs]
     assert not played.positions[-1].legal
-    assert user.view.status().headline == f"{played.ending.winner.name.title()} wins {max(discs)}\u2013{min(discs)}"
-    assert user.view.clock(Player.BLACK).caption == "no clock"
+    assert user.view.status().headline == f"{COLOURS[played.ending.winner].title()} wins {max(discs)}\u2013{min(discs)}"
+    assert user.view.clock(BLACK).caption == "no clock"
 
     user.click("Save")
     assert stored_games(user.view.notice.detail, 8)[0]().moves == played.moves
@@ -109,7 +70,7 @@ def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_windo
     slow = Entrant("slow", source=program("time.sleep(500 * (board.sum() == 5)); return 2, 3", head="import time"))
     user = open_window(game(None, slow))
     user.click((4, 5))
-    user.wait(lambda: user.view.clock(Player.WHITE).figure != "10:00")
+    user.wait(lambda: user.view.clock(WHITE).figure != "10:00")
     user.press("h")
     assert user.wait(lambda: user.view.hint) in user.view.position.legal_squares()
     assert user.view.status().headline == "White is thinking"
@@ -119,7 +80,7 @@ def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_windo
     user.wait(lambda: user.view.playable)
     assert (user.view.record.names, user.view.record.moves) == (("slow", "You"), ((2, 3),))
     user.press("w")
-    user.wait(lambda: user.view.clock(Player.WHITE).figure != "10:00")
+    user.wait(lambda: user.view.clock(WHITE).figure != "10:00")
     user.view.close()
     eventually(lambda: not leftovers(own_tmp))
 
@@ -136,7 +97,7 @@ def test_a_program_stays_sandboxed_and_its_failure_is_shown(open_window, tmp_pat
 
 def test_a_person_who_asked_for_a_clock_can_lose_on_time(open_window):
     user = open_window(game(None, "random", my_clock_ms=1))
-    assert user.wait(lambda: user.view.record.ending)[:2] == (Player.WHITE, Reason.TIME_LIMIT)
+    assert user.wait(lambda: user.view.record.ending)[:2] == (-64, "time_limit")
 
 
 def test_two_ais_play_a_small_board_to_its_end(open_window):
@@ -145,14 +106,14 @@ def test_two_ais_play_a_small_board_to_its_end(open_window):
 
 
 def test_the_default_opponent_and_the_picker(open_window):
-    assert (roster.default_player(8), roster.default_player(6)) == ("master", "heuristic")
+    assert (roster.default_player(OTHELLO, 8), roster.default_player(OTHELLO, 6)) == ("master", "heuristic")
     make_run("old", "othello-skeleton", 4)
     make_run("new", "othello", 3, "new@1", "greedy", "new@2", "gtp:true")
     make_run("circles", "packing", 2)
     make_run("broken", "othello", 1)
     Path("runs/broken/run.db").write_text("not a database")
     Path("runs/old/games.jsonl").write_text("not a game\n")
-    assert roster.default_player(8) == "runs/new@2"
+    assert roster.default_player(OTHELLO, 8) == "runs/new@2"
 
     user = open_window(game(None, "random"))
     user.click("Opponent")

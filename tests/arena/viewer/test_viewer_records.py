@@ -8,18 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import api
-from arena.play.move_strings import read_moves
+from arena.play.live import LiveGame
 from arena.play.records import read_games
+from arena.play.sources import save, stored_games, typed_game
+from arena.rules.contestants import Answer
 from arena.viewer import launch
-from arena.viewer.game import LiveGame
-from arena.viewer.sources import stored_games
-from arena.viewer.transcripts import save
 from evolve.errors import UserError
+from othello.move_strings import read_moves
 from othello.notation import format_moves, parse_moves, parse_typed
 from othello.openings import random_position
-from othello.position import Position
-from othello.referee import Answer
-from othello.types import Player, Reason
+from tests.games import OTHELLO
 
 WIPEOUT = "e6f4e3f6g5d6e7f5c5"
 BLACK_MUST_PASS = "d3c3b3b2f5a3a1c1"
@@ -85,7 +83,7 @@ def test_a_bad_move_is_named_with_its_position(text, complaint):
 def test_any_text_is_read_or_refused(text, size):
     try:
         position = read_moves(text, size)
-    except UserError as error:
+    except ValueError as error:
         assert "\n" not in str(error)
     else:
         assert read_moves(format_moves(position.moves), size) == position
@@ -136,32 +134,32 @@ def test_a_game_of_very_many_lines_is_not_read_again_for_each(text, complaint, m
         assert characters < 10 * len(text)
         return parse_typed(moves)
 
-    monkeypatch.setattr("arena.viewer.transcripts.parse_typed", counting_parse)
+    monkeypatch.setattr("arena.games.othello.transcripts.parse_typed", counting_parse)
     Path("games.txt").write_text(text)
     with pytest.raises(UserError, match=complaint):
         records("games.txt")
 
 
 def test_saved_games_come_back_and_none_is_overwritten():
-    game = LiveGame(Position.after(size=10), 100, ["You", "a\nf5 \x1b[31m\0"], [None, 100])
+    game = LiveGame(typed_game(OTHELLO, "", 10), 100, ["You", "a\nf5 \x1b[31m\0"], [None, 100])
     answers, paths = [Answer((3, 4), 5_000_000), Answer(None, 100_000)], [save(game.record)]
     for answer in answers:
         game.answer(answer)
         paths.append(save(game.record))
     (empty,), (begun,), (lost,) = map(records, paths)
     assert (empty.moves, begun.moves, begun.ending, lost.size) == ((), ((3, 4),), None, 10)
-    assert lost.ending == game.record.ending == (Player.BLACK, Reason.TIME_LIMIT, "its 100 ms ran out after 1 moves")
+    assert lost.ending == game.record.ending == (100, "time_limit", "its 100 ms ran out after 1 moves")
     assert lost.names == ("You", r"a f5 \x1b[31m\x00")
 
 
 @pytest.mark.parametrize("own_ms", [10, 1000])
 def test_a_person_has_a_clock_of_their_own(own_ms):
-    game = LiveGame(Position.after(), 100, limits=[own_ms, 100])
+    game = LiveGame(typed_game(OTHELLO, "", 8), 100, limits=[own_ms, 100])
     game.answer(Answer((4, 5), own_ms * 1000 - 1))
     game.answer(Answer((5, 3), 99_000))
     assert (game.micros_left, game.record.ending) == ((1, 1000), None)
     game.answer(Answer((2, 2), 1))
-    assert game.record.ending.reason is Reason.TIME_LIMIT
+    assert game.record.ending.reason == "time_limit"
     game.rewind(1)
     assert (game.micros_left, game.record.ending) == ((1, 100_000), None)
 

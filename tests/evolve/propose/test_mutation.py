@@ -14,6 +14,7 @@ from evolve.source.grammar import Form, Grammar, Range
 from evolve.source.marks import Genome
 from evolve.tasks.registry import load_task
 from othello.position import Position
+from tests.games import OTHELLO
 
 TASKS = [load_task(name, {}) for name in ("othello", "othello-skeleton")]
 each_task = pytest.mark.parametrize("task", TASKS, ids=["othello", "skeleton"])
@@ -63,7 +64,7 @@ def test_every_form_of_the_vocabulary_runs(sandbox, task):
         if forms := unused & {branch.form for _, branch in term.walk()}:
             genome.terms.append(term)
             unused -= forms
-    with closing(SandboxedProgram(genome.source, sandbox, 9999)) as program:
+    with closing(SandboxedProgram(OTHELLO, genome.source, sandbox, 9999)) as program:
         program.start(Position.after(), 0)
         answer = program.choose(Position.after(), (10**7, 10**7))
     assert answer.square in Position.after().legal_squares(), answer.detail

@@ -22,6 +22,7 @@ from evolve.study import plots, tables
 from evolve.study.plan import read_study
 from evolve.study.results import Point
 from evolve.study.summary import Summary, estimate, summarise
+from tests.games import OTHELLO
 from tests.helpers import ROOT, command, command_json, rewrite, task_folder
 
 START = "x = 50  # tune 1..1000\n"
@@ -220,7 +221,7 @@ def test_the_ladder_finds_a_yardstick_near_its_own_rating():
     async def rate(executor):
         return await task.ratings(
             programs, SimpleNamespace(text_of=lambda program: program.source), executor
-        ), await ladder.rate_yardsticks(executor, 25)
+        ), await ladder.rate_yardsticks(OTHELLO, executor, 25)
 
     with api.Executor(1) as executor:
         (broken, weak, strong), yardsticks = asyncio.run(rate(executor))

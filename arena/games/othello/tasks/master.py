@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from typing import Any, ClassVar
 
-from arena.games.othello import network_mutation, pictures, table_picture
-from arena.games.othello.tasks.base import clock_rules
+from arena.games.othello import accuracy, network_mutation, table_picture
+from arena.games.othello.game import learning_profile
+from arena.games.othello.players import master_source
+from arena.games.othello.tasks.base import BOARD_AND_CLOCK
 from arena.games.othello.tasks.search_brief import ALLOW
 from arena.judging.league import League, LeagueSettings
 from arena.play.openings import choose_openings
-from arena.play.players import master_source
-from arena.play.sandboxed import learning_profile
+from arena.play.registry import load_game
+from arena.tasks import pictures
+from arena.tasks.cascade import clock_rules
 from engines.style import Style
 from evolve.api import Executor, Job, Picture, Result, Run, Task
 from evolve.sandbox import Profile, Sandbox
@@ -76,14 +79,16 @@ class MasterTask(Task[LeagueSettings]):
         }
 
     def prepare(self, say: Callable[[str], None]) -> LeagueSettings:
-        choose_openings(self.settings.openings, 1, 0, plies=self.settings.opening_plies)  # refuses a wrong pairing
-        return self.settings
+        settings = self.settings
+        choose_openings(load_game("othello"), settings.openings, 1, 0, plies=settings.opening_plies)  # or refuses them
+        return settings
 
     def brief(self) -> str:
         tools = _TOOLS.format(load_seconds=self.settings.load_seconds, allow=ALLOW, style=inspect.getsource(Style))
         return (
-            f"Make this Othello player stronger.\n\n{clock_rules(self.settings.clock_ms)} It will be used on clocks up"
-            " to a hundred times as long, and must be strong on those too.\n\nIt plays the reigning"
+            f"Make this Othello player stronger.\n\n{BOARD_AND_CLOCK} {clock_rules(self.settings.clock_ms)} It will be"
+            " used on clocks up to a hundred times as long, and must be strong on those too."
+            "\n\nIt plays the reigning"
             " champion and earlier ones from varied openings, which mostly bypass the book. Its score is a TrueSkill"
             " rating, kept below the champion's unless a sequential test shows it to be about"
             f" {self.settings.sprt[1]:g} Elo better, and it holds up on a longer clock."
@@ -91,7 +96,7 @@ class MasterTask(Task[LeagueSettings]):
         )
 
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
-        return League(job, self.settings, sandbox).judge()
+        return League(load_game("othello"), job, self.settings, sandbox, accuracy.compare).judge()
 
     def learning_profile(self) -> Profile:
         return learning_profile(scaffolding=True, memory_mb=1024)

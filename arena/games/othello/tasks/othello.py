@@ -1,21 +1,21 @@
 """The default task: a whole numba program on a short clock."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, ClassVar
 
 from pydantic import Field
 
 from arena.games.othello import table_mutation, table_picture
-from arena.games.othello.tasks.base import ArenaSettings, CascadeTask, clock_rules
+from arena.games.othello.game import learning_profile
+from arena.games.othello.tasks.base import OthelloCascade
 from arena.games.othello.tasks.search_brief import ALLOW, PRUNING
-from arena.judging.challenge import GATES, REFERENCE_RATING, Challenge, ChallengeSettings
-from arena.play.sandboxed import learning_profile
+from arena.play.referee import LONGEST_CLOCK_MS
+from arena.tasks.challenge import ChallengeTask, ChallengeTaskSettings
 from engines.tables import Style
 from engines.tables.kernels import COUNTS
-from evolve.api import Executor, Form, Grammar, Job, Picture, Program, Range, Result, Run
-from evolve.sandbox import Profile, Sandbox
-from othello.referee import LONGEST_CLOCK_MS
+from evolve.api import Executor, Form, Grammar, Picture, Range, Run
+from evolve.sandbox import Profile
 
 # Things to count and places to count them. Which are good, which bad, and by how much is for evolution to find.
 VOCABULARY = Grammar(
@@ -101,28 +101,24 @@ a second for depth 2. `fit(positions, rate, slowest)` learns from them. It also 
 - {allow}"""
 
 
-class OthelloSettings(ArenaSettings, ChallengeSettings):
+class OthelloSettings(ChallengeTaskSettings):
     clock_ms: int = Field(100, ge=1, le=LONGEST_CLOCK_MS)
 
 
-class OthelloTask(CascadeTask[OthelloSettings]):
+class OthelloTask(OthelloCascade[OthelloSettings], ChallengeTask[OthelloSettings]):
     """An Othello program that learns its evaluation, on a clock capped at 100 ms a game."""
 
     Settings = OthelloSettings
     vocabulary = VOCABULARY
     start_file = "bitboard_search.py"
     defaults: ClassVar[Mapping[str, Any]] = {
-        **CascadeTask.defaults,
+        **OthelloCascade.defaults,
         "task.challenge": True,
         "task.openings": "balanced",
         "task.finalists": 1,
         "task.final_games": 20,
         "learning.seconds": 4,
     }
-
-    def __init__(self, settings: OthelloSettings) -> None:
-        super().__init__(settings)
-        self.rivals = 1 if settings.uses_challenge else 0
 
     def starts(self) -> Mapping[str, str]:
         named = {"tables": self.program_text("learned_tables.py"), "bitboard": self.program_text(self.start_file)}
@@ -137,24 +133,6 @@ class OthelloTask(CascadeTask[OthelloSettings]):
             parts.append(_LEARNING.format(counts=counts, style=style, pruning=PRUNING, allow=ALLOW))
         return "\n\n".join(parts)
 
-    def rules(self) -> str:
-        settings = self.settings
-        if not settings.uses_challenge:
-            return super().rules()
-        return (
-            f"{clock_rules(settings.clock_ms)}\n\nThe program must win {settings.win_rate:.0%} of its games against"
-            f" each of {', '.join(settings.stages[:GATES])}; until then its score is the number of these passed, plus a"
-            " fraction. To become the best it must also beat the best so far, in up to"
-            f" {settings.games} games from fresh openings. Its score is then an Elo rating on which"
-            f" {settings.reference}, which has a learned evaluation and a fixed depth, is {REFERENCE_RATING}. Results"
-            " read wins-draws-losses."
-        )
-
-    def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
-        if self.settings.uses_challenge:
-            return Challenge(job, self.settings, sandbox).judge()
-        return super().evaluate(job, sandbox)
-
     def learning_profile(self) -> Profile:
         return learning_profile(False, self.settings.memory_mb)
 
@@ -163,16 +141,6 @@ class OthelloTask(CascadeTask[OthelloSettings]):
 
     async def mutate(self, operator: str, text: str, seed: int, executor: Executor) -> tuple[str, str] | None:
         return await executor.run(table_mutation.mutate, operator, text, seed)
-
-    def final_stages(self, best: Program) -> Sequence[str]:
-        stages = super().final_stages(best)
-        return stages[: GATES + 3] if self.settings.uses_challenge else stages
-
-    def milestone(self, before: Result, after: Result) -> str:
-        if "against" in before.metrics or "against" in after.metrics:  # in a fork, the loser of a duel may be the best
-            return ""
-        overtook = before.metrics.get("rating", 0) < REFERENCE_RATING <= after.metrics.get("rating", 0)
-        return super().milestone(before, after) or (f"above {self.settings.reference}" if overtook else "")
 
     def pictures(self, run: Run) -> Iterable[Picture]:
         return [*table_picture.pictures(run), *super().pictures(run)]

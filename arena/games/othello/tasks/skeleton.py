@@ -7,7 +7,8 @@ from types import MappingProxyType
 
 from pydantic import Field
 
-from arena.games.othello.tasks.base import ArenaSettings, CascadeTask
+from arena.games.othello.tasks.base import OthelloCascade
+from arena.tasks.cascade import ArenaSettings
 from evolve.api import Form, Grammar, Range
 
 _IMPORTS = """\
@@ -44,7 +45,7 @@ class SkeletonSettings(ArenaSettings):
     final_games: int = Field(10, ge=0, le=100_000, multiple_of=2)
 
 
-class SkeletonTask(CascadeTask[SkeletonSettings]):
+class SkeletonTask(OthelloCascade[SkeletonSettings]):
     """The body of an Othello `ai()` over five helpers, as in FunSearch, with the full 9999 ms clock."""
 
     Settings = SkeletonSettings
@@ -52,7 +53,7 @@ class SkeletonTask(CascadeTask[SkeletonSettings]):
     templates = Path(__file__).parent / "skeleton_templates"
     defaults = MappingProxyType(
         {
-            **CascadeTask.defaults,
+            **OthelloCascade.defaults,
             "prompt.edits": "rewrite",
             "prompt.imperatives": "tweak",
             "prompt.variations": "programs",

@@ -1,0 +1,1 @@
+"""Chess: its rules by python-chess, its players, its protocols and its task."""

@@ -1,0 +1,68 @@
+"""Reads and writes chess games as PGN, through python-chess."""
+
+import io
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import chess.pgn
+
+from arena.rules.game import USUAL_SIZE, AnyGame
+from arena.rules.record import Record
+from arena.rules.values import ILLEGAL_LIMIT, TIME_LIMIT, Ending
+
+_RESULTS = {1: "0-1", 0: "1/2-1/2", -1: "1-0"}
+_TERMINATIONS = {TIME_LIMIT: "time forfeit", ILLEGAL_LIMIT: "rules infraction", "length_limit": "adjudication"}
+"""The words that the PGN standard has for endings that the moves do not show."""
+
+
+class _Strict(chess.pgn.GameBuilder[chess.pgn.Game]):
+    def handle_error(self, error: Exception) -> None:
+        raise error
+
+    def begin_variation(self) -> Any:
+        return chess.pgn.SKIP
+
+    def end_variation(self) -> None:
+        """Nothing was begun."""
+
+
+def write(record: Record) -> str:
+    written = chess.pgn.Game()
+    for tag, name in zip(("Black", "White"), record.names, strict=True):
+        printable = "".join(each if each.isprintable() else " " for each in name)
+        written.headers[tag] = printable or "?"
+    written.add_line(record.moves, comment=record.cause.partition(":")[0])  # the rest may be a program's own words
+    if record.ending:
+        written.headers["Result"] = _RESULTS[record.ending.margin]
+        written.headers["Termination"] = _TERMINATIONS.get(record.ending.reason, "normal")
+    return written.accept(chess.pgn.StringExporter())
+
+
+def read(game: AnyGame, text: str) -> Iterator[Record]:
+    """Yields the main line of each game."""
+    stream = io.StringIO(text)
+    for number in count(1):
+        try:
+            found = chess.pgn.read_game(stream, Visitor=_Strict)
+            if found is None:
+                return
+            if found.board() != chess.Board():
+                raise ValueError("it does not begin from the usual position")
+            last = game.after(found.mainline_moves())
+        except ValueError as error:
+            raise ValueError(f"game {number}: {error}") from None
+        names = tuple(found.headers[tag].removeprefix("?") for tag in ("Black", "White"))
+        if last.moves or any(names):  # and not a title, or other text between the games
+            yield Record(game, names, USUAL_SIZE, last.moves, _stated_ending(found.headers, game.ending(last)))
+
+
+def _stated_ending(headers: chess.pgn.Headers, on_the_board: Ending | None) -> Ending | None:
+    margin = next((margin for margin, result in _RESULTS.items() if result == headers["Result"]), None)
+    if margin is None:  # people may play on where our referee draws
+        return on_the_board if on_the_board and on_the_board.reason in ("mate", "stalemate") else None
+    if on_the_board and on_the_board.margin == margin:
+        return on_the_board
+    stated = headers.get("Termination", "").lower()
+    forfeits = (reason for reason in (TIME_LIMIT, ILLEGAL_LIMIT) if margin and _TERMINATIONS[reason] == stated)
+    return Ending(margin, next(forfeits, "resignation" if margin else "agreement"))
