@@ -100,7 +100,10 @@ class Genome:
             lines[index] = _with_values(lines[index], constants)
         if self._terms_end:
             index, indent, comment = self._terms_end
-            lines[index:index] = [f"{indent}{term.code}  {comment} {term.words}" for term in self.terms]
+            lines[index:index] = [
+                indent + term.code + ("" if f'"{term.words}"' in term.code else f"  {comment} {term.words}")
+                for term in self.terms
+            ]
             lines = [line for index, line in enumerate(lines) if index not in self._term_lines]
         return "\n".join(lines)
 

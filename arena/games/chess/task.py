@@ -97,7 +97,7 @@ class ChessTask(ChallengeTask[ChessSettings]):
     Settings = ChessSettings
     game_name = "chess"
     vocabulary = VOCABULARY
-    minutes = 12
+    minutes = 5
     checks = (check_stockfish,)
     defaults: ClassVar[Mapping[str, Any]] = {
         **ChallengeTask.defaults,

@@ -61,9 +61,7 @@ def test_a_game_is_clicked_through_on_a_real_display(tmp_path):
 
         viewer = subprocess.Popen(argv("arena", "play", "weak.py", "--game", "chess"), env=environment, cwd=tmp_path)
         try:
-            window = eventually(lambda: xdotool("search", "--name", "Chess Arena").strip())
-            xdotool("windowfocus", "--sync", window)
-            layout = Layout.of((1200, 800), 8, 8)
+            layout = Layout.of((1200, 800), 8, 8)  # in the middle of the screen, under the pointer
             for origin, target, then in (
                 ("e2", "e4", "e5"),
                 ("f1", "c4", "Nc6"),
@@ -72,7 +70,7 @@ def test_a_game_is_clicked_through_on_a_real_display(tmp_path):
             ):
                 eventually(saved_moves)
                 for name in (origin, target):
-                    xdotool("mousemove", "--window", window, *layout.square(square(name)).center, "click", 1)
+                    xdotool("mousemove", *layout.square(square(name)).move(100, 100).center, "click", 1)
                 eventually(lambda then=then: then in saved_moves())
             assert "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7#" in saved_moves()
             xdotool("key", "q")
