@@ -117,6 +117,7 @@ def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as
     rows = api.leaderboard(sources, file)
     if form:
         sys.stdout.write(standings.FORMATS[form](rows))
+        _say_notes(rows)
     else:
         _show_rows(rows, as_json)
 
@@ -273,5 +274,11 @@ def _progress(games: int) -> Iterator[Record]:
 def _show_rows(rows: list[Row], as_json: bool) -> None:
     if as_json:
         show_json(rows)
+        _say_notes(rows)
     else:
         out.print(standings.tables(rows))
+
+
+def _say_notes(rows: list[Row]) -> None:
+    for note in standings.notes(rows):
+        say(note)

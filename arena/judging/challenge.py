@@ -47,6 +47,8 @@ class ChallengeSettings(CascadeSettings):
     """The clock of a mutant's duel and gates. If either side runs out of it, they are played on `clock_ms`."""
     mutant_games: int = Field(60, ge=2, le=100_000, multiple_of=2)
     """The most games in a mutant's duel. Any other program's has `games`."""
+    duel_below_gates: bool = False
+    """Whether the duel alone picks the best even before it has passed the gates. Use it if they take long to pass."""
 
     @property
     def uses_challenge(self) -> bool:
@@ -86,7 +88,7 @@ class Challenge:
     def _play(self) -> Result:
         """Most candidates lose to a rated best, so against one the duel comes first."""
         best, duel = self._best, None
-        if best and best.score >= GATES:
+        if best and (best.score >= GATES or self._settings.duel_below_gates):
             duel = self._duel(best)
             if not _has_won(duel):
                 return self._lost(best, duel)
@@ -100,7 +102,13 @@ class Challenge:
                 result = self._contender.result(gates)
                 message = f"{result.message}; did not beat #{best.id}, {duel}"
                 return replace(result, score=math.nextafter(best.score, -math.inf), message=message)
-        return self._rated(gates, duel) if passed else self._contender.result(gates)
+        if passed:
+            return self._rated(gates, duel)
+        result = self._contender.result(gates)
+        if best and duel and best.score < GATES:
+            score = max(below_the_gates.score, math.nextafter(best.score, math.inf))
+            return replace(result, score=score, message=f"{result.message}; beat #{best.id}, {duel}")
+        return result
 
     def _duel(self, best: Rival) -> Tally:
         """Plays the best program from openings drawn for this candidate, until the outcome is clear."""
@@ -186,7 +194,7 @@ class Challenge:
                 return belief, tally
 
     def _lost(self, best: Rival, duel: Tally) -> Result:
-        """Returns the result of a candidate that did not beat a rated best: that score, less what the duel showed."""
+        """Returns the result of a candidate that did not beat the best: that score, less what the duel showed."""
         gain = elo.estimate(duel.pentanomial)
         score = min(max(best.score + gain.elo, GATES - 1), math.nextafter(best.score, -math.inf))
         metrics = {
@@ -198,6 +206,8 @@ class Challenge:
             "ms_per_game": fmean(side.micros for side in duel.sides) / 1000,
             "clock_ms": self._clock_ms,
         }
+        if best.score < GATES:  # such a score counts stages, and has no interval in Elo
+            del metrics["score_low"], metrics["score_high"]
         message = f"did not beat #{best.id}: {duel}, mean margin {metrics['margin']:+.1f} ({self._clock_ms} ms clock)"
         feedback = self._contender.feedback([(f"#{best.id}", duel)], self._clock_ms)
         return Result("ok", score, metrics, message, feedback, duel.extremes)

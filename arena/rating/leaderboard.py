@@ -1,19 +1,14 @@
 """TrueSkill ratings and records from stored games."""
 
-import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-import trueskill
-
 from arena.play.records import Game
 from arena.play.registry import DEFAULT_GAME, load_game
-
-# Programs do not change between games, so their skill does not drift: tau is 0.
-TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
+from arena.rating.skills import converged
 
 _Identity = tuple[str, str]
 """A player's name and version. Two versions of one player are rated separately."""
@@ -65,6 +60,12 @@ class Row:
     """The player's results against each row of this size and clock, in order. It is None where they did not play."""
     game: str = DEFAULT_GAME
     increment_ms: int = 0
+    rank: int = 0
+    """From 1. Players with equal ratings share one."""
+    repeats: int = 0
+    """How many more of the player's games repeat one of these move for move. They are not counted."""
+    forfeit: str = ""
+    """What the player did in the commonest of its forfeits."""
 
 
 def rate(games: Iterable[Game]) -> list[Row]:
@@ -76,9 +77,12 @@ def rate(games: Iterable[Game]) -> list[Row]:
     return [row for _, pool in sorted(pools.items()) for row in _rows(pool)]
 
 
-def _rows(games: list[Game]) -> list[Row]:
+def _rows(stored: list[Game]) -> list[Row]:
+    games, repeats = _distinct(stored)
     ratings = _ratings(games)
-    ranking = sorted(ratings, key=lambda player: (3 * ratings[player].sigma - ratings[player].mu, player))
+    merits = {player: round(mu - 3 * sigma, 6) for player, (mu, sigma) in ratings.items()}
+    ranking = sorted(ratings, key=lambda player: (-merits[player], player))
+    ranks = {merits[player]: rank for rank, player in reversed(list(enumerate(ranking, 1)))}
     meetings: dict[_Identity, dict[_Identity, list[_PlayedGame]]] = {player: defaultdict(list) for player in ranking}
     for game in games:
         for colour in (0, 1):
@@ -89,11 +93,12 @@ def _rows(games: list[Game]) -> list[Row]:
         by_opponent = meetings[player]
         played = list(chain.from_iterable(by_opponent.values()))
         reasons = sorted({each.game.reason for each in played})
+        forfeits = Counter(sorted(game.side(colour).detail for game, colour in played if game.forfeited_by(colour)))
         row = Row(
             name,
             version,
-            mu=ratings[player].mu,
-            sigma=ratings[player].sigma,
+            mu=ratings[player][0],
+            sigma=ratings[player][1],
             games=len(played),
             **vars(_results(played)),
             size=games[0].size,
@@ -108,22 +113,34 @@ def _rows(games: list[Game]) -> list[Row]:
             against=[_results(by_opponent[other]) if other in by_opponent else None for other in ranking],
             game=games[0].game,
             increment_ms=games[0].increment_ms,
+            rank=ranks[merits[player]],
+            repeats=repeats[player],
+            forfeit=max(forfeits, key=forfeits.__getitem__, default=""),
         )
         rows.append(row)
     return rows
 
 
-def _ratings(games: list[Game]) -> dict[_Identity, trueskill.Rating]:
-    # TrueSkill depends on the order of games. Sorting and then a fixed shuffle makes it a function of their set,
-    # and keeps one pairing's games from all coming first.
-    results = sorted((_identity(game, 0), _identity(game, 1), game.winner) for game in games)
-    random.Random(0).shuffle(results)
-    ratings: dict[_Identity, trueskill.Rating] = defaultdict(TRUESKILL.create_rating)
-    for black, white, winner in results:
-        first, second = (white, black) if winner == "white" else (black, white)
-        drawn = winner == "draw"
-        ratings[first], ratings[second] = trueskill.rate_1vs1(ratings[first], ratings[second], drawn, env=TRUESKILL)
-    return ratings
+def _distinct(games: list[Game]) -> tuple[list[Game], Counter[_Identity]]:
+    """Keeps one of the games that have the same players, moves and result. Also counts each player's others."""
+    copies = defaultdict(list)
+    for index, game in enumerate(games):
+        moves = game.moves or index  # without its moves, a game cannot be known for a repeat
+        copies[_identity(game, 0), _identity(game, 1), moves, game.winner, game.reason].append(game)
+    repeats = Counter[_Identity]()
+    for (black, white, *_), same in copies.items():
+        if len(same) > 1:
+            repeats.update({black: len(same) - 1, white: len(same) - 1})
+            same.sort(key=repr)  # their times differ, and the order of the games must not matter
+    return [same[0] for same in copies.values()], repeats
+
+
+def _ratings(games: list[Game]) -> dict[_Identity, tuple[float, float]]:
+    outcomes = Counter(
+        (_identity(game, game.winner == "white"), _identity(game, game.winner != "white"), game.winner == "draw")
+        for game in games
+    )
+    return converged(outcomes, load_game(games[0].game).draw_probability)
 
 
 def _identity(game: Game, colour: int) -> _Identity:

@@ -39,17 +39,22 @@ def attachment(tallies: Iterable[Tally]) -> dict[str, Any]:
 
 
 def games(run: Run) -> Iterator[Game]:
-    """Yields the games that the attachments of a run's best programs and its start describe.
+    """Yields the games that a run's best programs, and its start, played against the best one's hardest opponent.
 
-    The games have no moves, and each side's time is its mean against that opponent.
+    Games against other opponents are left out. Different programs met them, so they would be rated by whom they
+    happened to meet. The games have no moves, and each side's time is its mean.
     """
     with run.store.snapshot():
         programs = run.store.top(_SHOWN) + run.store.top(1, starts_only=True)
         results = {program.id: run.store.result(program.id) for program in programs}
-    for program_id, result in results.items():
-        if result:
-            for record in result.attachments.get("records", ()):
-                yield from _games_of_record(run, program_id, record)
+    records = [
+        (program_id, record)
+        for program_id, result in results.items()
+        for record in reversed(result.attachments.get("records", ()) if result else ())
+    ]
+    for program_id, record in records:
+        if record["opponent"] == records[0][1]["opponent"]:
+            yield from _games_of_record(run, program_id, record)
 
 
 def _games_of_record(run: Run, program_id: int, record: dict[str, Any]) -> Iterator[Game]:

@@ -14,12 +14,12 @@ from arena.play.registry import load_game
 from arena.rating.leaderboard import Results, Row
 from arena.rules.values import FORFEITS
 from evolve.api import Picture, asset, page, render
-from evolve.ui import csv_table, markdown_line, out, plain
+from evolve.ui import csv_table, markdown_line, markdown_text, out, plain
 
 NO_GAMES = "There are no games to rate."
 
 _LEGEND = "The order is by mu - 3 sigma. Results read won-drawn-lost. A star marks a yardstick of fixed strength."
-_SHORT_NAMES = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "illegal"}
+_SHORT_NAMES = {"none_empty": "full board", "two_passes": "no moves", "time_limit": "time", "illegal_limit": "forfeit"}
 _NO_RESULTS = Results(0, 0, 0)
 
 
@@ -40,7 +40,18 @@ def tables(rows: Sequence[Row], *, brief: bool = False) -> Group:
         if not brief:
             shown += details
     parts = [_terminal_table(table, columns) for table in shown for columns in _column_groups(table, out.width)]
-    return Group(*parts, plain(_LEGEND if rows else NO_GAMES, "dim"))
+    return Group(*parts, plain(_LEGEND if rows else NO_GAMES, "dim"), *map(plain, notes(rows)))
+
+
+def notes(rows: Sequence[Row]) -> list[str]:
+    """Returns sentences on the games that were left out as repeats, and on why players forfeited."""
+    found = [f"{row.name} forfeited: {row.forfeit[:300]}" for row in rows if row.forfeit]
+    if repeats := sum(row.repeats for row in rows) // 2:
+        found.append(
+            f"Identical games count once, so {repeats:,} left out repeat another move for move."
+            " To get new ones, give the match another --seed, or more --games."
+        )
+    return found
 
 
 def _terminal_table(table: _TextTable, indices: list[int]) -> Table:
@@ -58,7 +69,8 @@ def pictures(rows: Sequence[Row]) -> Iterator[Picture]:
         low = min(row.mu - 2 * row.sigma for row in pool)
         high = max(row.mu + 2 * row.sigma for row in pool)
         ratings, records, _ = _text_tables(pool)
-        html = render("arena.rating", "leaderboard", rows=pool, low=low, span=high - low, records=records)
+        details = {"records": records, "notes": notes(pool)}
+        html = render("arena.rating", "leaderboard", rows=pool, low=low, span=high - low, **details)
         caption = f"{ratings.title}, with two sigmas to each side. {_LEGEND}"
         yield Picture("Leaderboard", html, caption, asset("arena.rating", "leaderboard.css"), wide=True)
 
@@ -76,20 +88,21 @@ def _markdown(rows: Sequence[Row]) -> str:
         for title, headings, lines in _text_tables(pool):
             rule = "|--:|:--|" + "--:|" * (len(headings) - 2)
             parts += [f"### {title}", "\n".join([markdown_line(headings), rule, *map(markdown_line, lines)])]
-    return "\n\n".join([*parts, _LEGEND if rows else NO_GAMES]) + "\n"
+    remarks = map(markdown_text, notes(rows))
+    return "\n\n".join([*parts, _LEGEND if rows else NO_GAMES, *remarks]) + "\n"
 
 
 def _csv(rows: Sequence[Row]) -> str:
     """Returns one flat table with a column for each count, since a spreadsheet would take 3-1-20 for a date."""
     lines = []
     for pool in _pools(rows):
-        for rank, row in enumerate(pool, 1):
+        for row in pool:
             line = {key: value for key, value in vars(row).items() if not isinstance(value, dict | list)}
             parts = row.colours | {reason: row.reasons.get(reason, _NO_RESULTS) for reason in _endings(row)}
             line |= {f"{part}_{key}": count for part, results in parts.items() for key, count in vars(results).items()}
             for opponent_rank, results in enumerate(row.against, 1):
                 line[f"share_against_{opponent_rank}"] = results.share if results else ""
-            lines.append({"rank": rank, **line})
+            lines.append({"rank": row.rank, **line})
     return csv_table(lines)
 
 
@@ -131,9 +144,9 @@ def _text_tables(pool: list[Row]) -> list[_TextTable]:
 
     def table(title: str, headings: list[str], values: Callable[[Row], list[object]]) -> _TextTable:
         lines = []
-        for rank, row in enumerate(pool, 1):
+        for row in pool:
             name = f"{row.name} *" if row.yardstick else row.name
-            lines.append([str(rank), name, *map(str, values(row))])
+            lines.append([str(row.rank), name, *map(str, values(row))])
         return _TextTable(title, ["#", "player", *headings], lines)
 
     def rating(row: Row) -> list[object]:
@@ -153,5 +166,5 @@ def _text_tables(pool: list[Row]) -> list[_TextTable]:
     return [
         table(title, ["version", "mu", "sigma", "games", "results"], rating),
         table("By colour and by ending", ["black", "white", *endings, "ms a game"], record),
-        table("Cross table", [str(rank) for rank in range(1, len(pool) + 1)], head_to_head),
+        table("Cross table", [str(row.rank) for row in pool], head_to_head),
     ]

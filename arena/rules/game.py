@@ -43,6 +43,8 @@ class BoardGame(ABC, Generic[P, M]):
     sizes = range(USUAL_SIZE, USUAL_SIZE + 1)
     draw_credit = 0.5
     """How much of a win a draw counts towards a stage of the cascade."""
+    draw_probability = 0.03
+    """How often equal players draw, for TrueSkill."""
 
     # The rules
 

@@ -51,6 +51,7 @@ class Chess(BoardGame[Position, chess.Move]):
         "insufficient_material": "Neither side has enough pieces to mate",
         "length_limit": f"The game has reached the limit of {LONGEST_GAME // 2} moves",
     })  # fmt: skip
+    draw_probability = 0.2
     suffix = ".pgn"
     formats = MappingProxyType({"pgn": pgn.write})
     balanced_openings = Path(__file__).parent / "data" / "balanced.txt"

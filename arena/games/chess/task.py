@@ -77,6 +77,7 @@ square)`; `key_of(board)`.
 class ChessSettings(ChallengeTaskSettings):
     clock_ms: int = Field(500, ge=1, le=LONGEST_CLOCK_MS)
     mutant_clock_ms: int = Field(80, ge=1)
+    duel_below_gates: bool = True
     games: int = Field(40, ge=2, le=100_000, multiple_of=2)
     mutant_games: int = Field(40, ge=2, le=100_000, multiple_of=2)
 
@@ -97,7 +98,7 @@ class ChessTask(ChallengeTask[ChessSettings]):
     Settings = ChessSettings
     game_name = "chess"
     vocabulary = VOCABULARY
-    minutes = 5
+    minutes = 6
     checks = (check_stockfish,)
     defaults: ClassVar[Mapping[str, Any]] = {
         **ChallengeTask.defaults,
@@ -105,9 +106,10 @@ class ChessTask(ChallengeTask[ChessSettings]):
         "task.openings": "balanced",
         "task.finalists": 1,
         "task.final_games": 10,
-        "learning.seconds": 3,
+        "learning.seconds": 2,
         "learning.others": 5,
         "search.steps": 3,
+        "search.operators": ("add", "vary", "drop", "cross", "constant"),
     }
 
     def starts(self) -> Mapping[str, str]:

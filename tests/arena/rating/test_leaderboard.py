@@ -9,9 +9,14 @@ from markdown_it import MarkdownIt
 
 from arena import api
 from arena.play.records import Game, GameFile, Side
+from arena.play.series import Tally
+from arena.rating import provisional
 from arena.rating.leaderboard import Results, rate
 from arena.rating.standings import FORMATS
-from tests.helpers import command, command_json
+from evolve.config.settings import load_settings
+from evolve.records import Program, Result
+from evolve.storage.run import Run
+from tests.helpers import command, command_json, program
 
 NAMES = ["=1+1", "</script><img src=x>", "[red]a|b*c*[/]", "\x1b[2Jx", " @SUM(1)"]
 
@@ -80,6 +85,28 @@ def test_a_copy_of_a_file_adds_no_games(tmp_path):
     for name in ("games.jsonl", "copy.jsonl"):
         GameFile(tmp_path / name).append(GAMES * 2)
     assert api.leaderboard([tmp_path, tmp_path / "games.jsonl", tmp_path / "copy.jsonl"]) == rate(GAMES * 2)
+
+
+def test_a_match_played_twice_counts_once_and_a_crash_is_quoted(tmp_path):
+    (crash := tmp_path / "crash.py").write_text(program("return 1 / 0"))
+    for _ in range(2):
+        api.match(crash, "greedy", games=4, workers=1, out=tmp_path / "games.jsonl")
+    assert [row.games for row in api.leaderboard([tmp_path])] == [4, 4]
+    done = command("arena", "leaderboard", tmp_path, "--json")
+    assert "another --seed" in done.stderr and "ZeroDivisionError" in done.stderr
+
+
+def test_a_provisional_table_rates_programs_by_one_opponent(tmp_path):
+    def result(score, **first_winners):
+        pairs = [[game("c", name, winner), game(name, "c", "white")] for name, winner in first_winners.items()]
+        return Result("ok", score, attachments=provisional.attachment(Tally(pair * 10) for pair in pairs))
+
+    results = [result(0.5, random="white")]
+    results += [result(2.1, random="black", heuristic="draw"), result(3, random="black", heuristic="black")]
+    with Run.create(tmp_path, load_settings({"task": {"name": "othello"}})) as run:
+        run.store.add([Program("", "start", result=each) for each in results], 0)
+    names = [row.name.removeprefix(tmp_path.name) for row in api.leaderboard([tmp_path])]
+    assert names == ["@3 (in selection)", "@2 (in selection)", "heuristic"]
 
 
 def test_a_wide_cross_table_is_whole_in_a_narrow_terminal(tmp_path):

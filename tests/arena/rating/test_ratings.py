@@ -2,8 +2,10 @@ import json
 import math
 import random
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
+import trueskill
 
 from arena.play.records import Game, GameFile, Side, read_games
 from arena.play.series import Tally
@@ -15,7 +17,7 @@ from evolve.errors import UserError
 def game(black, white, winner="black", **changes):
     margin = {"black": 10, "white": -10, "draw": 0}[winner]
     sides = (Side(name, "", 5, "") for name in (black, white))
-    return replace(Game(*sides, 8, 100, 0, "f5", "f5d6", winner, "none_empty", margin), **changes)
+    return replace(Game(*sides, 8, 100, 0, "", "", winner, "none_empty", margin), **changes)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +58,52 @@ def test_the_same_games_give_the_same_table_in_any_order():
     ]
     random.Random(1).shuffle(games)
     assert rate(games) == rows
+
+
+def round_robin(rng):
+    skills = [rng.gauss(0, 1) for _ in range(rng.randint(3, 6))]
+    leads = [(a, b, rng.gauss(skills[a] - skills[b], 1.5)) for a, b in [*combinations(range(len(skills)), 2)] * 4]
+    return [(a, b, "draw" if abs(lead) < 0.1 else "black" if lead > 0 else "white") for a, b, lead in leads]
+
+
+def test_no_renaming_or_reordering_changes_a_rank():
+    rng = random.Random(0)
+    for _ in range(100):
+        results, tables = round_robin(rng), []
+        for names in ("abcdef", rng.sample("abcdef", 6)):
+            rng.shuffle(results)
+            rows = rate(game(names[a], names[b], winner) for a, b, winner in results)
+            tables.append({names.index(row.name): row.rank for row in rows})
+        assert tables[0] == tables[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ratings_are_where_trueskills_own_updates_settle(seed):
+    """Each game in turn is taken out of the ratings, and then put back by the library."""
+    results, env = round_robin(random.Random(seed)), trueskill.TrueSkill(tau=0, draw_probability=0.03)
+    ratings = {player: env.create_rating() for result in results for player in result[:2]}
+    messages = {}
+    for _ in range(150):
+        for index, (a, b, winner) in enumerate(results):
+            pair = (b, a) if winner == "white" else (a, b)
+            without = [ratings[each] / messages.get((index, each), trueskill.Gaussian()) for each in pair]
+            before = [env.create_rating(each.mu, each.sigma) for each in without]
+            for each, old, new in zip(pair, before, trueskill.rate_1vs1(*before, winner == "draw", env=env), strict=True):
+                ratings[each], messages[index, each] = new, new / old
+    for row in rate(game(str(a), str(b), winner) for a, b, winner in results):
+        assert (row.mu, row.sigma) == pytest.approx(tuple(ratings[int(row.name)]), abs=0.002)
+
+
+def test_a_long_chain_of_sweeps_is_rated_in_its_order():
+    games = [game(f"p{n}", f"p{n + 1}") for n in range(30)] * 500 + [game("p0", "p30", "draw")]
+    by_mu = sorted(rate(games), key=lambda row: -row.mu)
+    assert [row.name for row in by_mu] == [f"p{n}" for n in range(31)]
+
+
+def test_identical_games_count_once_whatever_time_they_took():
+    once = [game("a", "b", moves="f5d6"), game("a", "b", moves="f5f6"), game("b", "a", "white", moves="f5d6")]
+    again = [replace(each, black=replace(each.black, micros=9), seed=1) for each in once]
+    assert rate(again + once) == rate(once + again) == [replace(row, repeats=3) for row in rate(once)]
 
 
 def test_clocks_sizes_and_versions_are_never_pooled():

@@ -25,9 +25,9 @@ def test_status_leaderboard_and_report_read_a_live_run_and_a_second_writer_is_re
             assert writer.poll() is None
         finally:
             writer.kill()
-    start = rows["live@1 (in selection)"]
-    assert (start["games"], start["wins"] / 10) == (10, status["start"]["metrics"]["win_rate:random"])
-    assert rows["random"]["yardstick"] and rows["random"]["games"] >= 20
+    [opponent] = [row for row in rows.values() if row["yardstick"]]
+    assert sum(row["games"] for name, row in rows.items() if name.endswith(" (in selection)")) == opponent["games"]
+    assert status["evaluated"]
     assert "another process is running" in refusal
     assert "<canvas" in (tmp_path / "live/report.html").read_text()
 
