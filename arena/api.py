@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from arena.play.players import resolve
 from arena.play.records import RUN_GAMES, Game, GameFile, read_games
 from arena.play.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from arena.play.registry import DEFAULT_GAME, load_game
+from arena.play.review import MoveReview, review_game
 from arena.play.series import Conditions
 from arena.play.sources import stored_games
 from arena.precompile import compile_once
@@ -24,7 +25,7 @@ from arena.rules.values import Drawing, Ending, Moves
 from arena.stats.sprt import Sprt
 from arena.tasks.cascade import CascadeTask
 from arena.tasks.challenge import ChallengeTask
-from arena.viewer.launch import play, replay, watch
+from arena.viewer.launch import picture, play, replay, watch
 from evolve.api import AnyPath, Executor, Run, UserError, is_running, run_to_completion, save
 from evolve.ui import say
 
@@ -33,9 +34,9 @@ if TYPE_CHECKING:  # these modules load the compiled search and its weights, whi
     from arena.games.othello.training import Report
 
 __all__ = [
-    "BoardGame", "CascadeTask", "ChallengeTask", "Drawing", "Ending", "Game", "MatchResult", "Perft", "Results", "Row",
-    "convert", "leaderboard", "match", "perft", "play", "replay", "solve", "tournament", "train", "train_program",
-    "watch",
+    "BoardGame", "CascadeTask", "ChallengeTask", "Drawing", "Ending", "Game", "MatchResult", "MoveReview", "Perft",
+    "Results", "Row", "convert", "leaderboard", "match", "perft", "picture", "play", "replay", "review", "solve",
+    "tournament", "train", "train_program", "watch",
 ]  # fmt: skip
 
 _MOST_GAMES = 1_000_000
@@ -142,16 +143,34 @@ def leaderboard(sources: Iterable[AnyPath], out: AnyPath | None = None) -> list[
     return rows
 
 
-def convert(source: AnyPath, to: str, *, size: int = 8) -> Iterator[str]:
-    """Yields each game of a game file, a run or a text file, as `moves` or in one of its game's own formats."""
+def convert(
+    source: AnyPath, to: str, *, size: int = 8, on_error: Callable[[UserError], object] | None = None
+) -> Iterator[str]:
+    """Yields each game of a file or a run, as `moves` or in one of its game's own formats.
+
+    A game that cannot be read raises `UserError`, or is given to `on_error` and passed over.
+    """
     for load in stored_games(str(source), size):
-        record = load()
+        try:
+            record = load()
+        except UserError as error:
+            if not on_error:
+                raise
+            on_error(error)
+            continue
         game = record.game
-        if to != "moves" and to not in game.formats:
-            raise UserError(
-                f"{game.title} cannot be written as {to}; choose from {', '.join(['moves', *game.formats])}"
-            )
-        yield game.format_moves(record.moves) if to == "moves" else f"{game.formats[to](record)}\n"
+        if to == "moves":
+            yield f"{record.origin} {game.format_moves(record.moves)}".strip()
+        elif to in game.formats:
+            yield game.formats[to](record)
+        else:
+            choices = ", ".join(["moves", *game.formats])
+            raise UserError(f"{game.title} cannot be written as {to}; choose from {choices}")
+
+
+def review(source: AnyPath, *, game: int = 1) -> list[MoveReview]:
+    """Compare each move of a stored game with the best one. `game` is its number in the source."""
+    return review_game(stored_games(str(source), 8).numbered(game))
 
 
 def perft(depth: int, size: int = 8, *, game: str = DEFAULT_GAME, fen: str | None = None) -> Perft:

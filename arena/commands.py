@@ -16,8 +16,11 @@ from arena.play.matches import Record
 from arena.play.openings import PLIES
 from arena.play.referee import CLOCK_MS
 from arena.play.registry import load_game
+from arena.play.review import review_game, summary
+from arena.play.sources import one_line, stored_games
 from arena.rating import standings
 from arena.rating.leaderboard import Row
+from arena.rules.values import COLOURS
 from arena.stats.sprt import BOUND
 from arena.viewer.commands import PLAYERS, game_option, play, replay, watch
 from evolve.api import UserError
@@ -124,19 +127,48 @@ def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as
 
 @cli.command()
 @click.argument("source")
-@click.option("--to", required=True, metavar="moves|pgn", help="`moves` is one line for each game. PGN is for chess.")
+@click.option("--to", required=True, metavar="moves|pgn|ggf", help="`moves` is one line for each game.")
 @click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
 def convert(source: str, to: str, size: int) -> None:
     """Print the games of SOURCE, which is anything that `arena replay` opens."""
-    for text in api.convert(source, to.lower(), size=size):
-        print(text)
+    damaged: list[UserError] = []
+    for text in api.convert(source, to.lower(), size=size, on_error=damaged.append):
+        print(text, end="\n\n" if "\n" in text else "\n")
+    for error in damaged[:-1]:
+        say(f"error: {error}")
+    if damaged:
+        raise damaged[-1]
+
+
+@cli.command()
+@click.argument("source", nargs=-1, required=True, metavar="SOURCE")
+@click.option("--game", default=1, help="The number of the game in SOURCE.")
+@json_option
+def review(source: tuple[str, ...], game: int, as_json: bool) -> None:
+    """Show what each move of a game gave away. SOURCE is anything that `arena replay` opens."""
+    _die_on_interrupt()
+    record = stored_games(" ".join(source), 8).numbered(game)
+    rows = review_game(record)
+    if as_json:
+        show_json(rows)
+        return
+    show("     side   move       lead   lost  better", "dim")
+    for row in rows:
+        lead = row.figure(row.value - row.lost, "+")
+        loss = f"{row.figure(row.lost):>6}  {row.best:8}" if row.lost else " " * 16
+        notes = ", ".join(filter(None, [row.mark, "forced" * row.forced, "exact" * row.exact]))
+        style = {"mistake": "yellow", "blunder": "red"}.get(row.mark, "")
+        show(f"{row.number:3}  {row.side:6} {row.move:8} {lead:>6} {loss}{notes}".rstrip(), style)
+    for colour, name in zip(COLOURS, record.names, strict=True):
+        player = f"{colour.title()} ({one_line(name)})" if name else colour.title()
+        show(f"{player} {summary(rows, colour, record.game.unit)}.")
 
 
 @cli.command()
 @click.argument("depth", type=int)
 @click.option("--size", default=8, help="The board's side, from 4 to 16.")
 @game_option
-@click.option("--fen", metavar="FEN", help="For chess, the position to begin from, as FEN or EPD.")
+@click.option("--fen", metavar="FEN", help="The position to begin from: FEN, EPD or, in Othello, an .obf line.")
 @json_option
 def perft(depth: int, size: int, game: str, fen: str | None, as_json: bool) -> None:
     """Count the leaves of the game tree at DEPTH."""

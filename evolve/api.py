@@ -3,7 +3,7 @@
 Bad input raises `UserError`, and a breakdown raises `Fault`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ from evolve.propose.llm.prompts import ContextBuilder
 from evolve.propose.plan import Plan
 from evolve.records import Completion, Job, Learning, Picture, Program, Prompt, Result, Rival, Status
 from evolve.report.build import keep_current, write_report
+from evolve.report.comparison import comparison
 from evolve.report.page import asset, bars, page, render
 from evolve.sandbox import Caps, Profile, Sandbox
 from evolve.search.selection import ProgramDatabase, Sample
@@ -117,6 +118,7 @@ __all__ = [
     "add",
     "asset",
     "bars",
+    "compare",
     "dry_run",
     "evaluate",
     "expand_home",
@@ -162,15 +164,29 @@ def report(
     if not path:
         raise UserError(f"there is no run under {RUNS}/; name one, or start one with `evolve run`")
     with Run(Path(path)) as opened:
-        target = Path(out or opened.path / REPORT)
-        if target.suffix.lower() not in (".html", ".htm"):
-            raise UserError(f"a report is an HTML file, so its name must end in .html, and {target} does not")
+        target = _html_file(out or opened.path / REPORT)
         try:
             if watch:
                 keep_current(opened, target, observer.note)
         finally:
             write_report(opened, target)
     return target
+
+
+def compare(paths: Sequence[AnyPath], out: AnyPath | None = None) -> Path:
+    """Write a page that lays runs side by side, by default `comparison.html`, and say where."""
+    target = _html_file(out or "comparison.html")
+    distinct = {Path(path).resolve(): Path(path) for path in paths}
+    if len(distinct) < 2:
+        raise UserError("a comparison needs two different runs or more")
+    save(target, comparison(list(distinct.values())))
+    return target
+
+
+def _html_file(name: AnyPath) -> Path:
+    if Path(name).suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"a report is an HTML file, so its name must end in .html, and {name} does not")
+    return Path(name)
 
 
 def evaluate(

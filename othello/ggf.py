@@ -1,17 +1,17 @@
-"""Games on 8x8 in the Generic Game Format, which the NBoard protocol uses: `(;GM[Othello]BO[8 ... *]B[F5]W[D6];)`."""
+"""Games in the Generic Game Format of the NBoard protocol and the GGS server: `(;GM[Othello]BO[8 ... *]B[F5];)`."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from othello.notation import format_moves, parse_moves
 from othello.position import IllegalMove, Position
-from othello.types import Player
 
 PASS = "PA"
 
 _PROPERTY = re.compile(r"(?<![A-Z])([A-Z]{1,2})\[([^\[\]]*)\]")
-_BOARD = re.compile(r"8([-*O]{64})([*O])")
 _CLOCK = re.compile(r"(?:(?:([0-9]{1,4}):)?([0-9]{1,4}):)?([0-9]{1,6}(?:\.[0-9]*)?)")
+_FOR_AN_ENGINE = {"PC": "othello-arena", "TI": "60:00"}
 
 
 class GgfGame(NamedTuple):
@@ -40,15 +40,23 @@ class GgfGame(NamedTuple):
         return self._replace(positions=(*self.positions, position), owes_pass=position.player is before.player)
 
 
-def read_game(text: str) -> GgfGame:
-    """Raises `ValueError` unless the text has a board of 8x8, and only legal moves."""
-    properties = _PROPERTY.findall(text)
-    named = dict(properties)
-    board = _BOARD.fullmatch("".join(named.get("BO", "").split()))
-    if not board:
-        raise ValueError("the game has no board of 8x8, as in BO[8 ---...--- *]")
-    game = _set_up(board[1], Player.BLACK if board[2] == "*" else Player.WHITE)
-    for name, move in properties:
+def properties(text: str) -> list[tuple[str, str]]:
+    return _PROPERTY.findall(text)
+
+
+def read_game(text: str, any_size: bool = False) -> GgfGame:
+    """Raises `ValueError` unless the text has a board, by default of 8x8, and only legal moves."""
+    listed = properties(text)
+    named = dict(listed)
+    board = named.get("BO", "").strip().lstrip("0123456789")
+    try:
+        start = Position.set_up(board)
+    except ValueError:
+        start = None
+    if not start or not (any_size or start.rules.size == 8):
+        raise ValueError(f"the game has no board{'' if any_size else ' of 8x8'}, as in BO[8 ---...--- *]")
+    game = GgfGame((start,), owes_pass=(board[-1] in "Oo") != bool(start.player.value))
+    for name, move in listed:
         if name in ("B", "W"):
             game = game.after(move)
     if clock := _CLOCK.match(named.get("TI", "")):
@@ -57,22 +65,15 @@ def read_game(text: str) -> GgfGame:
     return game
 
 
-def write_game(position: Position) -> str:
-    """Returns the game that led from the standard start to a position, with every pass before its turn."""
-    current = Position.after()
-    text = f"(;GM[Othello]PC[othello-arena]TI[60:00]TY[8]BO[8 {current.text().replace('X', '*')}]"
+def write_game(position: Position, start: Position | None = None, headers: Mapping[str, str] = _FOR_AN_ENGINE) -> str:
+    """Returns the game that led to a position, by default from the standard start, with every pass before its turn."""
+    current = start or Position.after()
+    size = current.rules.size
+    text = "(;GM[Othello]" + "".join(f"{name}[{value}]" for name, value in headers.items())
+    text += f"TY[{size}]BO[{size} {current.text().replace('X', '*')}]"
     for square in position.moves:
         mover, current = current.player, current.play(square)
         text += f"{mover.name[0]}[{format_moves([square]).upper()}]"
         if current.player is mover and current.legal:
             text += f"{(~mover).name[0]}[{PASS}]"
     return text + ";)"
-
-
-def _set_up(squares: str, player: Player) -> GgfGame:
-    rules = Position.after().rules
-    discs = [sum(bit for bit, on in zip(rules.bits.values(), squares, strict=True) if on == sign) for sign in "*O"]
-    me, opp = discs[player.value], discs[(~player).value]
-    if legal := rules.legal_moves(me, opp):
-        return GgfGame((Position(rules, me, opp, player, legal, ()),))
-    return GgfGame((Position(rules, opp, me, ~player, rules.legal_moves(opp, me), ()),), owes_pass=True)

@@ -4,9 +4,9 @@ from othello.notation import format_moves, parse_typed
 from othello.position import Position
 
 
-def read_moves(text: str, size: int) -> Position:
+def read_moves(text: str, size: int, start: Position | None = None) -> Position:
     """Returns the position after a typed move string. A `ValueError` gives the move's number, not counting passes."""
-    position, may_pass = Position.after(size=size), False
+    position, may_pass = start or Position.after(size=size), start is not None
     for square in parse_typed(text):
         move = f"move {len(position.moves) + 1}"
         side = position.player

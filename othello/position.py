@@ -1,11 +1,15 @@
 """A game in progress, as an immutable value."""
 
+import math
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from othello.notation import format_moves
-from othello.rules import Rules, rules_for
+from othello.rules import SIZES, Rules, rules_for
 from othello.types import OPPONENTS, T_BOARD, T_SQUARE, Player
+
+_SET_UP = re.compile(r"([-.xo*\s]{17,2000})(;.*)?", re.IGNORECASE | re.DOTALL)
 
 
 class IllegalMove(ValueError):
@@ -33,6 +37,24 @@ class Position(NamedTuple):
         for square in moves:
             position = position.play(square)
         return position
+
+    @classmethod
+    def set_up(cls, text: str) -> "Position":
+        """Returns the position that `text` or a line of an `.obf` file describes, after any forced pass."""
+        found = _SET_UP.fullmatch(text)
+        letters = "".join(found[1].split()).upper().replace("*", "X") if found else "-"
+        squares, side = letters[:-1], letters[-1:]
+        size = math.isqrt(len(squares))
+        if size * size != len(squares) or size not in SIZES or side not in "XO":
+            raise ValueError("a position must be 64 squares of X, O and -, a space, and X or O to move")
+        rules, player = rules_for(size), Player("XO".index(side))
+        discs = [sum(bit for bit, on in zip(rules.bits.values(), squares, strict=True) if on == sign) for sign in "XO"]
+        me, opp = discs[player.value], discs[(~player).value]
+        if (me | opp).bit_count() < 4:
+            raise ValueError("a position must have four discs or more")
+        if rules.legal_moves(opp, me) and not rules.legal_moves(me, opp):
+            me, opp, player = opp, me, ~player
+        return cls(rules, me, opp, player, rules.legal_moves(me, opp), ())
 
     def play(self, square: T_SQUARE) -> "Position":
         """Returns the position after a move, or raises `IllegalMove`."""

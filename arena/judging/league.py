@@ -17,7 +17,6 @@ from arena.play.referee import LONGEST_CLOCK_MS
 from arena.play.sandboxed import SandboxedProgram
 from arena.play.series import Conditions, NamedContestant, Tally, play_pairs
 from arena.rating import provisional
-from arena.rating.leaderboard import TRUESKILL
 from arena.rules.contestants import LOAD_SECONDS
 from arena.rules.game import AnyGame
 from arena.stats import elo
@@ -25,6 +24,8 @@ from arena.stats.sprt import Sprt
 from evolve.api import Fault, Job, Result, Rival, Section
 from evolve.sandbox import Sandbox
 
+TRUESKILL = trueskill.TrueSkill(tau=0, draw_probability=0.03)
+"""Programs do not change between games, so their skill does not drift: tau is 0."""
 _CHAMPION_SIGMA = 0.1
 """The uncertainty given to a past champion's rating. It is tiny, because candidates are rated relative to them."""
 _FORFEITS = 3

@@ -1,6 +1,7 @@
 """A game that goes on one answer at a time, as in the viewer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from arena.play.referee import play_game
@@ -52,7 +53,8 @@ class LiveGame:
     ) -> None:
         """`clock_ms` is a program's clock. `limits` are each side's own milliseconds, or None if it has no clock."""
         self.limits = limits
-        self._game, self._size, self._clock_ms, self._names = start.game, start.size, clock_ms, tuple(names)
+        self._game, self._clock_ms = start.game, clock_ms
+        self._empty = Record(start.game, tuple(names), start.size, (), origin=start.origin)
         self._answers = [
             (position, Answer(move, 0)) for position, move in zip(start.positions, start.moves, strict=False)
         ]
@@ -86,9 +88,11 @@ class LiveGame:
             for answers, limit in zip(given, self.limits, strict=True)
         )
         try:
-            outcome = play_game(self._game, black, white, size=self._size, clock_ms=self._clock_ms)
+            outcome = play_game(
+                self._game, black, white, size=self._empty.size, clock_ms=self._clock_ms, origin=self._empty.origin
+            )
         except _Unanswered as waiting:
             self.position, ending = waiting.args[0], None
         else:
             self.position, ending = outcome.position, outcome.ending
-        self.record = Record(self._game, self._names, self._size, self.position.moves, ending, self.used)
+        self.record = replace(self._empty, moves=self.position.moves, ending=ending, micros=self.used)

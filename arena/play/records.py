@@ -70,7 +70,8 @@ class Game:
         detail = "".join(side.detail for colour, side in enumerate(sides) if self.forfeited_by(colour))
         ending, moves = Ending(self.margin, self.reason, detail), rules.read_moves(self.moves, self.size).moves
         names, micros = tuple(side.name for side in sides), tuple(side.micros for side in sides)
-        return Record(rules, names, self.size, moves, ending, micros)
+        forced = len(rules.read_moves(self.opening, self.size).moves)
+        return Record(rules, names, self.size, moves, ending, micros, forced=forced)
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> "Game":
@@ -81,7 +82,7 @@ _GAME = TypeAdapter(Game)
 
 
 def read_games(path: Path) -> list[Game]:
-    return [_parse(line, where) for line, where in jsonl.read_lines(path)]
+    return [parse_game(line, where) for line, where in jsonl.read_lines(path)]
 
 
 class GameFile:
@@ -100,7 +101,7 @@ class GameFile:
         jsonl.append(self.path, (game.to_json() for game in games))
 
 
-def _parse(line: str, where: str) -> Game:
+def parse_game(line: str, where: str) -> Game:
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError):

@@ -33,12 +33,13 @@ def play_game(
     clock_ms: int = CLOCK_MS,
     increment_ms: int = 0,
     seed: int = 0,
+    origin: str = "",
 ) -> Outcome:
     """Play from `opening` to the end. After an illegal answer a side is asked again, on the same clock.
 
-    A side gets `increment_ms` more after each move that it makes in time.
+    A side gets `increment_ms` more after each move that it makes in time. `origin` is a set-up position to begin from.
     """
-    position = game.after(opening, size)
+    position = game.after(opening, size, origin)
     sides = (black, white)
     for colour, side in enumerate(sides):
         side.increment_ms = increment_ms

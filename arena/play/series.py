@@ -48,7 +48,9 @@ def _play(
     rules, size, clock_ms, seed = load_game(conditions.game), conditions.size, conditions.clock_ms, conditions.seed
     clock = {"clock_ms": clock_ms, "increment_ms": conditions.increment_ms}
     try:
-        outcome = play_game(rules, black.contestant, white.contestant, opening, size=size, seed=seed, **clock)
+        outcome = play_game(
+            rules, black.contestant, white.contestant, opening, size=size, seed=seed, origin="", **clock
+        )
     except ContestantFault as fault:
         if attempts == 1:
             raise Fault(f"{fault} ({_ATTEMPTS} times in a row); check it with `evolve doctor`") from None

@@ -1,48 +1,85 @@
-"""Finds the games in a game file, a run, a text file or a move string, and saves a game as text."""
+"""Finds the games in a file, a run or a move string, and saves a game as text."""
 
 import os
 import re
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, islice, takewhile
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from arena.play.records import RUN_GAMES, Game, read_games
+from arena.play.records import RUN_GAMES, Game, parse_game
 from arena.play.registry import DEFAULT_GAME, load_game, registered
-from arena.rules.game import AnyGame, BoardGame
-from arena.rules.record import Record
-from evolve.api import RUN_AT_ID, Run, UserError, read_text
+from arena.rules.game import AnyGame
+from arena.rules.record import GameLoader, Record, SavedFile
+from evolve.api import RUN_AT_ID, Run, UserError, jsonl, read_text
 from evolve.ui import harmless
 
 SAVED = Path("runs/games")
 
-GameLoader = Callable[[], Record]
-"""A function that checks and returns one game. A file may hold a million, so each is checked only when opened."""
+_LARGEST_FILE = 512 << 20
+_BEGINNING = 20_000
+"""The number of characters by which a file's format is told."""
 
 
-def stored_games(source: str, size: int) -> list[GameLoader]:
-    """Returns a loader for each game in `source`. `size` is the board's side for move strings that give none."""
+class StoredGames:
+    """The games of a source. A file is split into games only as far as is needed, so a large one opens at once."""
+
+    def __init__(self, source: str, loaders: Iterable[GameLoader]) -> None:
+        self._source, self._unread = source, iter(loaders)
+        self._found: list[GameLoader] = []
+        self.is_counted = False
+        if not self.has(0):
+            raise UserError(f"{source} holds no games")
+
+    @property
+    def count(self) -> int:
+        """The number of games found so far, which is all of them once `is_counted` is true."""
+        return len(self._found)
+
+    def has(self, index: int) -> bool:
+        self._found += islice(self._unread, max(index + 1 - self.count, 0))
+        self.is_counted |= index >= self.count
+        return 0 <= index < self.count
+
+    def __getitem__(self, index: int) -> GameLoader:
+        if not self.has(index):
+            raise IndexError(index)
+        return partial(self._load, index)
+
+    def __iter__(self) -> Iterator[GameLoader]:
+        return (self[index] for index in takewhile(self.has, count()))
+
+    def numbered(self, number: int) -> Record:
+        """Returns the game with a number that the user gave, counting from 1."""
+        if not self.has(min(number - 1, _LARGEST_FILE)):
+            self.has(_LARGEST_FILE)
+            raise UserError(f"there is no game {number}; give --game from 1 to {self.count}")
+        return self._load(number - 1)
+
+    def _load(self, index: int) -> Record:
+        with _naming(f"{self._source}, game {index + 1}"):
+            return self._found[index]()
+
+
+def stored_games(source: str, size: int) -> StoredGames:
+    """`size` is the board's side for move strings that give none."""
     path = Path(source)
     program = RUN_AT_ID.fullmatch(source)
     if os.path.isdir(source):  # noqa: PTH112 (pathlib raises on a move string, which may be too long for a name)
-        games = read_games(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
-        games = games or _games_of_program(path, None)
-    elif os.path.exists(source):  # noqa: PTH110
-        if not _holds_json(path):
-            return _require_games([_loader(record) for record in _read_text_file(path, size)], source)
-        games = read_games(path)
-    elif program:
-        games = _games_of_program(Path(program[1]), int(program[2]))
-    else:
-        return [_loader(_from_move_string(source, size))]
-    loaders: list[GameLoader] = [
-        partial(_record, game, f"{source}, game {number}") for number, game in enumerate(games, 1)
-    ]
-    return _require_games(loaders, source)
+        loaders = _games_of_json(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
+        return StoredGames(source, loaders or _games_of_program(path, None))
+    if os.path.exists(source):  # noqa: PTH110
+        with _naming(source):
+            return StoredGames(source, _games_of_file(path, size))
+    if program:
+        return StoredGames(source, _games_of_program(Path(program[1]), int(program[2])))
+    record = _from_move_string(source, size)
+    return StoredGames(source, [lambda: record])
 
 
 def one_line(text: str) -> str:
@@ -57,55 +94,60 @@ def save(record: Record) -> Path:
     else:
         lines = [f"# {key}: {one_line(value)}" for key, value in record.headers.items() if value]
         text = "\n".join([*lines, game.format_moves(record.moves)])
+    path = new_file(game.suffix)
+    path.write_text(f"{text}\n", encoding="utf-8")
+    return path
+
+
+def new_file(suffix: str) -> Path:
+    """Makes an empty file in the folder of saved games, under a name that is not taken."""
     SAVED.mkdir(parents=True, exist_ok=True)
     copies = count(1)
     while True:
-        path = SAVED / f"{time.strftime('%Y-%m-%d')}-{next(copies)}{game.suffix}"
-        with suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
-            file.write(f"{text}\n")
+        path = SAVED / f"{time.strftime('%Y-%m-%d')}-{next(copies)}{suffix}"
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
             return path
 
 
-def _read_text_file(path: Path, size: int) -> list[Record]:
-    text = read_text(path)
-    game = _game_of(path, text)
+@contextmanager
+def _naming(where: str) -> Iterator[None]:
     try:
-        return list(game.read_games(text, size))
+        yield
     except ValueError as error:
-        raise UserError(f"{path}, {error}") from None
+        raise UserError(f"{where}: {error}") from None
+    except OSError as error:
+        raise UserError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _game_of(path: Path, text: str) -> AnyGame:
-    """Goes by a line such as `# game: othello`, or else by the file's suffix."""
-    named = re.search(r"^#[ \t]*game:[ \t]*(\S+)[ \t]*$", text, re.IGNORECASE | re.MULTILINE)
+def _games_of_file(path: Path, size: int) -> Iterable[GameLoader]:
+    with path.open(encoding="utf-8-sig", errors="replace") as opened:
+        file = SavedFile(path, opened.read(_BEGINNING), partial(read_text, path, _LARGEST_FILE))
+    if re.search(r'\{\s*"\w+"\s*:', file.beginning[:1000]):
+        return _games_of_json(path)
+    return _game_of(file).read_games(file, size)
+
+
+def _games_of_json(path: Path) -> list[GameLoader]:
+    def load(line: str, where: str) -> Record:
+        return parse_game(line, where).record()
+
+    return [partial(load, *each) for each in jsonl.read_lines(path)]
+
+
+def _game_of(file: SavedFile) -> AnyGame:
+    """Goes by a line such as `# game: othello`, or else asks each game."""
+    named = re.search(r"^#[ \t]*game:[ \t]*(\S+)[ \t]*$", file.beginning, re.IGNORECASE | re.MULTILINE)
     if named and named[1].lower() in registered():
         return load_game(named[1])
-    for name, entry in registered().items() if path.suffix.lower() != BoardGame.suffix else ():
+    for name in dict.fromkeys([DEFAULT_GAME, *registered()]):
         try:
-            if load_game(name).suffix == path.suffix.lower():
+            if load_game(name).recognises(file):
                 return load_game(name)
         except UserError:  # its extra is not installed, so the file may or may not be its own
-            if entry.extras and text.lstrip().startswith("["):
+            if file.beginning.lstrip().startswith("["):
                 raise
     return load_game(DEFAULT_GAME)
-
-
-def _loader(record: Record) -> GameLoader:
-    return lambda: record
-
-
-def _require_games(games: list[GameLoader], source: str) -> list[GameLoader]:
-    if not games:
-        raise UserError(f"{source} holds no games")
-    return games
-
-
-def _holds_json(path: Path) -> bool:
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return bool(re.search(r'\{\s*"\w+"\s*:', file.read(1000)))
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _from_move_string(source: str, size: int) -> Record:
@@ -114,30 +156,31 @@ def _from_move_string(source: str, size: int) -> Record:
     return typed_game(load_game(DEFAULT_GAME), source, size)
 
 
-def typed_game(game: AnyGame, moves: str, size: int) -> Record:
+def typed_game(game: AnyGame, moves: str, size: int, position: str = "") -> Record:
     try:
-        return Record.from_text(game, {"size": str(size)}, moves)
+        return Record.from_text(game, {"size": str(size), "position": position}, moves)
     except ValueError as error:
         raise UserError(str(error)) from None
 
 
-def _games_of_program(path: Path, program_id: int | None) -> list[Game]:
+def _games_of_program(path: Path, program_id: int | None) -> list[GameLoader]:
     """Returns the games that are stored with a program's result, or with the best program's if the id is None."""
     with Run(path) as run:
         program = next(iter(run.store.top(1)), None) if program_id is None else run.store.program(program_id)
         if program_id is not None and not program:
             raise UserError(f"{path} has no program {program_id}")
         result = run.store.result(program.id) if program else None
-    if not result:
+    if not (program and result):
         return []
     try:
-        return [Game.from_json(game) for game in result.attachments.get("games", [])]
+        games = [Game.from_json(game) for game in result.attachments.get("games", [])]
     except ValidationError:
         return []
+    return [partial(named_in_run, game, path, program.id) for game in games]
 
 
-def _record(game: Game, where: str) -> Record:
-    try:
-        return game.record()
-    except ValueError as error:
-        raise UserError(f"{where}: {error}") from None
+def named_in_run(game: Game, run: Path, program_id: int) -> Record:
+    """Returns a game that was played in selection, with each program named as RUN@ID."""
+    record, prefix = game.record(), f"{run.resolve().name}@"
+    names = (f"#{program_id}" if name == "candidate" else name for name in record.names)
+    return replace(record, names=tuple(prefix + name[1:] if name[:1] == "#" else name for name in names))

@@ -5,13 +5,14 @@ import random
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from arena.rules.contestants import Contestant, Entrant
-from arena.rules.record import HEADER, Record
-from arena.rules.values import BLACK, Assessment, Drawing, Ending, Moves, Square
+from arena.rules.record import HEADER, GameLoader, Record, SavedFile
+from arena.rules.values import BLACK, Assessment, Drawing, Ending, Moves, ReviewedMove, Square
 from evolve.sandbox import Profile
 
 USUAL_SIZE = 8
@@ -74,8 +75,9 @@ class BoardGame(ABC, Generic[P, M]):
     def baselines(self) -> Mapping[str, Ai]:
         """The game's own `ai()` functions, weakest first. They are trusted, and are the cascade's first stages."""
 
-    def after(self, moves: Iterable[M], size: int = USUAL_SIZE) -> P:
-        position = self.start(size)
+    def after(self, moves: Iterable[M], size: int = USUAL_SIZE, origin: str = "") -> P:
+        """Returns the position after some moves from the start, or from a position that `set_up` reads."""
+        position = self.set_up(origin) if origin else self.start(size)
         for move in moves:
             position = self.play(position, move)
         return position
@@ -94,7 +96,7 @@ class BoardGame(ABC, Generic[P, M]):
             moves = () if self.ending(position) else self.legal_moves(position)
             return sum(below(self.play(position, move), depth - 1) for move in moves) if depth else 1
 
-        return below(self.set_up(set_up) if set_up else self.start(size), depth)
+        return below(self.after((), size, set_up or ""), depth)
 
     # Notation
 
@@ -107,9 +109,9 @@ class BoardGame(ABC, Generic[P, M]):
         """Returns the moves as they are stored, and as `read_moves` reads them."""
         return " ".join(map(str, moves))
 
-    def read_moves(self, text: str, size: int) -> P:
+    def read_moves(self, text: str, size: int, origin: str = "") -> P:
         """Returns the position after a list of moves, as stored or as typed."""
-        position = self.start(size)
+        position = self.after((), size, origin)
         for word in text.replace(",", " ").split():
             position = self.play(position, self.move_named(word, position))
         return position
@@ -130,12 +132,20 @@ class BoardGame(ABC, Generic[P, M]):
     def set_up(self, text: str) -> P:
         raise ValueError(f"{self.title} has no notation for positions")
 
-    def read_games(self, text: str, size: int) -> Iterable[Record]:
-        """Returns the games in a file of the kind that the viewer saves."""
-        lines = text.splitlines()
+    def position_text(self, position: P) -> str:
+        """Returns a position as `set_up` reads it."""
+        raise ValueError(f"{self.title} has no notation for positions")
+
+    def recognises(self, file: SavedFile) -> bool:
+        """Returns whether a file holds this game, though it has no line such as `# game: othello`."""
+        return file.suffix == self.suffix != BoardGame.suffix
+
+    def read_games(self, file: SavedFile, size: int) -> Iterable[GameLoader]:
+        """Finds the games in a file, by default of the kind that the viewer saves."""
+        lines = file.read_text().splitlines()
         headers = {found[1].lower(): found[2].strip() for line in lines if (found := HEADER.match(line))}
         moves = " ".join(line.partition("#")[0] for line in lines)
-        return [Record.from_text(self, {"size": str(size)} | headers, moves)]
+        return [partial(Record.from_text, self, {"size": str(size)} | headers, moves)]
 
     # Openings
 
@@ -226,7 +236,8 @@ class BoardGame(ABC, Generic[P, M]):
     counts_rows_upwards = False
     turns_to_the_player = False
     """Whether the board is shown upside down to somebody who plays Black."""
-    can_assess = False
+    can_set_up_discs = False
+    """Whether `set_up` reads the rows of a drawing followed by X or O to move, as the viewer's editor writes them."""
 
     def clicks(self, position: P, move: M) -> Sequence[Square]:
         """Returns the squares that are clicked to make a move. Moves that share them are offered as a choice."""
@@ -240,9 +251,24 @@ class BoardGame(ABC, Generic[P, M]):
         """Returns the piece that stands for a side."""
         return "XO"[side]
 
+    # Analysis
+
+    can_assess = False
+    unit = "points"
+    """What a lead is counted in."""
+    mistake_sizes: Mapping[str, float] = MappingProxyType({})
+    """The least loss for which a review calls a move a `mistake`, and a `blunder`."""
+
     def assess(self, position: P, seconds: float) -> Assessment:
-        """Gives the hint and the evaluation, if `can_assess` is true."""
+        """Gives the hint and the evaluation, if `can_assess` is true. With no time, it makes a shallow search."""
         raise ValueError(f"{self.title} has no analysis")
+
+    def can_review(self, size: int) -> bool:
+        return False
+
+    def review_move(self, position: P, move: M) -> ReviewedMove:
+        """Compares a legal move with the best one, in about a tenth of a second."""
+        raise ValueError(f"{self.title} has no review")
 
     def large_lead(self, size: int) -> float:
         """Returns the lead that fills most of the evaluation bar."""

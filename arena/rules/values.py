@@ -54,3 +54,17 @@ class Assessment(NamedTuple):
     settled: bool
     """Whether more time would change nothing."""
     source: str = "our search"
+
+
+class ReviewedMove(NamedTuple):
+    """A move beside the best one. The values are the mover's lead after each of them, in the game's own unit."""
+
+    played: Any
+    best: Any
+    played_value: float
+    best_value: float
+    exact: bool
+
+    @property
+    def loss(self) -> float:
+        return self.best_value - self.played_value

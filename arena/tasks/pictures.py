@@ -9,6 +9,7 @@ from arena.play.records import RUN_GAMES, Game, read_games
 from arena.play.registry import load_game
 from arena.rating import standings
 from arena.rating.leaderboard import rate
+from arena.rules.record import Record
 from evolve.api import Picture, Run, UserError, asset, bars, render
 
 _PACKAGE = "arena.tasks"
@@ -51,28 +52,35 @@ def _first_games(games: list[Game], program_id: int) -> Iterator[Game]:
             yield game
 
 
-def _describe_result(game: Game, has_counts: bool) -> str:
-    on_the_board = f"by {abs(game.margin) if has_counts else game.reason.replace('_', ' ')}"
-    if game.winner == "draw":
-        return "A draw" if has_counts else f"A draw {on_the_board}"
-    how = {"time_limit": "on time", "illegal_limit": "by illegal moves"}.get(game.reason, on_the_board)
-    return f"{game.winner.title()} wins {how}"
-
-
 def _replay(game: Game, candidate: str = "candidate") -> dict[str, Any]:
     """Returns the data from which the page replays a game. `candidate` is the name to show for the evolved program."""
     record = game.record()
-    rules, drawings = record.game, list(map(record.game.drawing, record.positions))
+    rules, first = record.game, record.game.turn(record.positions[0])
     names = [candidate if name == "candidate" else name for name in record.names]
-    first, result = rules.turn(record.positions[0]), _describe_result(game, bool(drawings[0].counts))
+    boards = []
+    for ply, position in enumerate(record.positions):
+        rows, *marks = rules.drawing(position)
+        boards.append(["".join(rows), *marks, rules.turn(position), record.passed(ply) is not None])
+    leads = [round(rules.assess(position, 0).lead, 1) for position in record.positions] if rules.can_assess else []
     return {
         "game": game.game,
-        "title": f"{names[first]} v {names[1 - first]}: {result}",
+        "title": f"{names[first]} v {names[1 - first]}: {record.verdict}",
         "names": names,
         "moves": record.move_names,
-        "boards": [["".join(each.rows), each.last, each.alert, each.counts] for each in drawings],
-        "ending": f"{result}. The first {len(rules.read_moves(game.opening, game.size).moves)} moves were forced.",
+        "text": rules.format_moves(record.moves),
+        "forced": record.forced,
+        "boards": boards,
+        "leads": leads,
+        "ending": _ending(record),
     }
+
+
+def _ending(record: Record) -> str:
+    words, counts = f"{record.verdict}. {record.cause}", record.game.drawing(record.positions[-1]).counts
+    ending = record.ending
+    if counts and ending and not ending.forfeit and ending.margin != counts[0] - counts[1]:
+        words += f" The empty squares go to the winner, so it counts as a win by {abs(ending.margin)}."
+    return words
 
 
 def _board(replays: list[dict[str, Any]]) -> dict[str, Any]:
@@ -81,4 +89,10 @@ def _board(replays: list[dict[str, Any]]) -> dict[str, Any]:
     rows = game.drawing(game.after(())).rows
     symbols = {symbol for replay in replays for squares, *_ in replay["boards"] for symbol in squares} - set("-XO")
     pieces = {ord(symbol): game.piece_svg(symbol) for symbol in sorted(symbols)}
-    return {"game": game, "height": len(rows), "width": len(rows[0]), "pieces": pieces}
+    return {
+        "game": game,
+        "height": len(rows),
+        "width": len(rows[0]),
+        "pieces": pieces,
+        "large": game.large_lead(len(rows)),
+    }

@@ -1,65 +1,85 @@
-"""Computes the hint and the evaluation in a background worker."""
+"""Computes the hint, the evaluation and the review in a background worker."""
 
+from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from arena.play.registry import load_game
 from arena.rules.record import Record
-from arena.rules.values import Assessment, Moves
+from arena.rules.values import Assessment, Moves, ReviewedMove
 from arena.viewer.background import BackgroundWorker, die_when_stopped
 from evolve.sandbox import Sandbox
 
-# Both searches are so short that neither is ever cancelled.
-_QUICK_SECONDS = 0.02
+# The searches are so short that none is ever cancelled.
+QUICK_SECONDS = 0.02
 """The search time for each point of the graph."""
-_DEEP_SECONDS = 0.5
+DEEP_SECONDS = 0.5
 """The search time for the position on the board."""
 
 
-class _Job(NamedTuple):
+class Question(NamedTuple):
+    """Asks for the position after some moves to be assessed or, if no time is given, for the last to be reviewed."""
+
     moves: Moves
-    seconds: float
-    future: Future[Assessment]
+    seconds: float | None = None
+
+
+class _Start(NamedTuple):
+    game: str
+    size: int
+    origin: str
+
+    @classmethod
+    def of(cls, record: Record) -> "_Start":
+        return cls(record.game.name, record.size, record.origin)
 
 
 class Analyser:
-    """Evaluates the positions of a game one at a time, and remembers the results."""
+    """Answers questions one at a time, and remembers the answers for as long as the games begin alike."""
 
     def __init__(self) -> None:
         self.worker = BackgroundWorker()
-        self._board = ("", 0)
-        """The game and the size that the results are for."""
-        self._known: dict[Moves, tuple[Assessment, float]] = {}
-        """Each result, and the seconds that were spent on it."""
-        self._job: _Job | None = None
+        self._start: _Start | None = None
+        self._answers: dict[Question, Any] = {}
+        self._job: tuple[Question, Future[Any]] | None = None
 
-    def of(self, record: Record, ply: int) -> Assessment | None:
-        known = self._known.get(record.moves[:ply]) if self._board == (record.game.name, record.size) else None
-        return known[0] if known else None
+    def assessment(self, record: Record, ply: int) -> Assessment | None:
+        moves = record.moves[:ply]
+        found: Assessment | None = self._answer(record, Question(moves, DEEP_SECONDS))
+        return found or self._answer(record, Question(moves, QUICK_SECONDS))
 
-    def advance(self, record: Record, shown: int, whole_game: bool) -> bool:
-        """Collects a finished evaluation, and starts the most urgent one left. Returns whether it collected one."""
-        finished = self._job
+    def review(self, record: Record, ply: int, move: Any) -> ReviewedMove | None:
+        found: ReviewedMove | None = self._answer(record, Question((*record.moves[:ply], move)))
+        return found
+
+    def advance(self, record: Record, wanted: Iterable[Question]) -> bool:
+        """Collects any answer that has come, and asks the first open question. Returns whether one had come."""
+        finished, self._job = self._job, None
         if finished:
-            if not finished.future.done():
+            question, future = finished
+            if not future.done():
+                self._job = finished
                 return False
-            self._known[finished.moves] = finished.future.result(), finished.seconds
-        if self._board != (record.game.name, record.size):
-            self._board, self._known = (record.game.name, record.size), {}
-        others = range(len(record.moves), -1, -1) if whole_game else ()
-        wanted = [*((ply, _QUICK_SECONDS) for ply in (shown, *others)), (shown, _DEEP_SECONDS)]
-        self._job = self._start_next([(record.moves[:ply], seconds) for ply, seconds in wanted])
+            self._answers[question] = future.result()
+        if self._start != _Start.of(record):
+            self._start, self._answers = _Start.of(record), {}
+        for question in wanted:
+            if question not in self._answers:
+                self._job = question, self.worker.submit(_analyse, _Start.of(record), question)
+                break
         return finished is not None
 
-    def _start_next(self, wanted: list[tuple[Moves, float]]) -> _Job | None:
-        for moves, seconds in wanted:
-            known, spent = self._known.get(moves, (None, 0))
-            if known is None or (not known.settled and spent < seconds):
-                return _Job(moves, seconds, self.worker.submit(_assess, *self._board, moves, seconds))
-        return None
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def _answer(self, record: Record, question: Question) -> Any:
+        return self._answers.get(question) if self._start == _Start.of(record) else None
 
 
-def _assess(sandbox: Sandbox, game_name: str, size: int, moves: Any, seconds: float) -> Assessment:
+def _analyse(sandbox: Sandbox, start: _Start, question: Question) -> Assessment | ReviewedMove:
     die_when_stopped()
-    game = load_game(game_name)
-    return game.assess(game.after(moves, size), seconds)
+    game = load_game(start.game)
+    if question.seconds is None:
+        return game.review_move(game.after(question.moves[:-1], start.size, start.origin), question.moves[-1])
+    return game.assess(game.after(question.moves, start.size, start.origin), question.seconds)

@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import product
 
 import pygame
 from pygame import Rect, Surface
@@ -11,7 +12,7 @@ from arena.rules.values import BLACK, Drawing, Square
 from arena.viewer import shapes
 from arena.viewer.canvas import Canvas
 from arena.viewer.layout import Layout
-from arena.viewer.shapes import BAD, DIM, GOLD, INK, LINE, PANEL, TEXT
+from arena.viewer.shapes import BAD, DIM, GOLD, GOOD, INK, LINE, MARK_COLOURS, PANEL, TEXT
 from arena.viewer.view import GameView
 
 MOVE_SECONDS = 0.55
@@ -37,8 +38,8 @@ def picture_of(game: AnyGame, symbol: str, square_size: int) -> Surface:
     return shapes.from_svg(game.piece_svg(symbol), square_size)
 
 
-def draw_board(canvas: Canvas, layout: Layout, view: GameView, age: float) -> None:
-    """Draws the board and its pieces. `age` is the number of seconds since the last move appeared."""
+def draw_board(canvas: Canvas, layout: Layout, view: GameView, age: float, plain: bool = False) -> None:
+    """Draws the board and its pieces. `age` is the seconds since the last move appeared. A plain one has no dots."""
     game = view.game
     drawing, before = game.drawing(view.position), game.drawing(view.record.positions[max(view.ply - 1, 0)])
     canvas.box(layout.frame, PANEL, 14)
@@ -55,10 +56,15 @@ def draw_board(canvas: Canvas, layout: Layout, view: GameView, age: float) -> No
                 _disc(canvas, layout, (row, column), drawing, before, age)
             elif symbol != "-":
                 canvas.put(picture_of(game, symbol, layout.square_size), _centre(layout, (row, column), drawing, age))
+    if plain:
+        return
     for square in () if game.chequered else drawing.last:
         canvas.circle(layout.square(square).center, layout.square_size * 0.17, GOLD)
+    _review(canvas, layout, view, drawing)
     if not (view.at_end and view.record.ending):
         _legal_moves(canvas, layout, view)
+    for square in product(range(len(drawing.rows)), range(len(drawing.rows[0]))) if view.takes_clicks else ():
+        canvas.target("square {} {}".format(*square), layout.square(square), partial(view.click, square))
     if len(view.pointing.alternatives) > 1:
         _alternatives(canvas, layout, view)
 
@@ -125,7 +131,7 @@ def _legal_moves(canvas: Canvas, layout: Layout, view: GameView) -> None:
     pointing, size = view.pointing, layout.square_size
     last_squares = {squares[-1] for squares in pointing.clicks.values() if squares[:-1] == pointing.chosen}
     mover = view.game.emblem(view.side_to_move)
-    for square in last_squares:
+    for square in last_squares - _scores(canvas, layout, view):
         rect = layout.square(square)
         if mover in _DISCS and view.playable and rect.collidepoint(canvas.pointer):
             ghost = picture_of(view.game, mover, size).copy()
@@ -138,9 +144,32 @@ def _legal_moves(canvas: Canvas, layout: Layout, view: GameView) -> None:
         for square in pointing.clicks.get(move, ()):
             canvas.circle(layout.square(square).center, size * 0.82, colour, opacity=0.16)
             canvas.circle(layout.square(square).center, size * 0.82, colour, stroke=max(size / 28, 1.5))
-    for row in range(layout.board.h // size if view.playable else 0):
-        for column in range(layout.board.w // size):
-            canvas.target(f"square {row} {column}", layout.square((row, column)), partial(view.click, (row, column)))
+
+
+def _scores(canvas: Canvas, layout: Layout, view: GameView) -> set[Square]:
+    """Writes on each square that could be clicked next the value of the best move through it. Returns those squares."""
+    pointing, size = view.pointing, layout.square_size
+    done, best = len(pointing.chosen), {}
+    for move, found in sorted(view.scores.items(), key=lambda each: each[1].played_value):
+        squares = pointing.clicks[move]
+        if squares[:done] == pointing.chosen and squares[done:]:
+            best[squares[done]] = found
+    for square, found in best.items():
+        figure = f"{round(found.played_value):+}" if found.exact else f"{found.played_value:+.1f}"
+        centre = layout.square(square).center
+        canvas.box(Rect(0, 0, size * 0.74, size * 0.38).move_to(center=centre), INK, 8, opacity=0.6)
+        canvas.text(figure, centre, size / canvas.unit / 4.6, TEXT if found.loss else GOLD, "center", bold=True)
+    return set(best)
+
+
+def _review(canvas: Canvas, layout: Layout, view: GameView, drawing: Drawing) -> None:
+    """Rings the last move if it was a mistake, and the squares of a better one."""
+    row, better, size = view.review(view.ply), view.better_move, layout.square_size
+    rings = dict.fromkeys(drawing.last[-1:], MARK_COLOURS[row.mark]) if row and row.mark else {}
+    if better is not None:
+        rings = dict.fromkeys(view.game.clicks(view.record.positions[view.ply - 1], better), GOOD) | rings
+    for square, colour in rings.items():
+        canvas.circle(layout.square(square).center, size * 0.92, colour, stroke=max(size / 16, 2))
 
 
 def _alternatives(canvas: Canvas, layout: Layout, view: GameView) -> None:

@@ -7,8 +7,10 @@ import click
 from arena.play.players import choices
 from arena.play.referee import CLOCK_MS
 from arena.play.registry import DEFAULT_GAME, load_game
+from arena.play.sources import typed_game
 from arena.rules.values import COLOURS
 from arena.viewer import launch
+from arena.viewer.levels import FULL_STRENGTH
 from evolve.ui import sandbox_option
 
 PLAYERS = (
@@ -21,6 +23,9 @@ _size = click.option("--size", default=8, help="The board's side, from 4 to 16."
 _clock = click.option("--clock", "clock_ms", default=CLOCK_MS, metavar="MS", help="A program's time for a game.")
 _moves = click.option(
     "--moves", default="", show_default=False, metavar="MOVES", help="Start after these moves, as in f5d6c3."
+)
+_position = click.option(
+    "--position", default="", show_default=False, metavar="LINE", help="Start from an .obf line, or in chess a FEN."
 )
 
 
@@ -37,14 +42,19 @@ _moves = click.option(
 @_size
 @_clock
 @click.option("--my-clock", "my_clock_ms", type=int, metavar="MS", help="Your time for a game.  [default: no clock]")
+@click.option(
+    "--level", default=FULL_STRENGTH, help="From 1, at which PLAYER mostly moves at random, to full strength."
+)
 @_moves
+@_position
 @sandbox_option
 @game_option
 def play(player: str | None, **options: Any) -> None:
     """Play against PLAYER in a window. By default it is the latest run's best program, or else a built-in one."""
     if click.get_current_context().get_parameter_source("colour") is click.core.ParameterSource.DEFAULT:
         game = load_game(options["game"])
-        options["colour"] = COLOURS[game.turn(game.after(()))]
+        start = typed_game(game, "", options["size"], options["position"])
+        options["colour"] = COLOURS[game.turn(start.positions[0])]
     launch.play(player, **options)
 
 
@@ -54,6 +64,7 @@ def play(player: str | None, **options: Any) -> None:
 @_size
 @_clock
 @_moves
+@_position
 @sandbox_option
 @game_option
 def watch(a: str, b: str, **options: Any) -> None:
@@ -65,6 +76,10 @@ def watch(a: str, b: str, **options: Any) -> None:
 @click.argument("source", nargs=-1, required=True, metavar="SOURCE")
 @click.option("--game", default=1, help="The number of the game to open first.")
 @click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
-def replay(source: tuple[str, ...], **options: Any) -> None:
-    """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text or PGN file, or a move string."""
-    launch.replay(" ".join(source), **options)
+@click.option("--out", metavar="FILE", help="Save the game as a .png or an animated .gif, and open no window.")
+def replay(source: tuple[str, ...], out: str | None, **options: Any) -> None:
+    """Step through stored games. SOURCE is a game file, RUN, RUN@ID, a text, PGN, GGF or WTHOR file, or moves."""
+    if out:
+        launch.picture(" ".join(source), out, **options)
+    else:
+        launch.replay(" ".join(source), **options)

@@ -3,20 +3,23 @@
 import os
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 from arena.play.players import resolve
 from arena.play.referee import CLOCK_MS, LONGEST_CLOCK_MS
 from arena.play.registry import DEFAULT_GAME, load_game
 from arena.play.sources import stored_games, typed_game
-from arena.rules.game import AnyGame
+from arena.rules.record import Record
 from arena.rules.values import BLACK
+from arena.viewer.levels import FULL_STRENGTH, RANDOM_SHARES
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
 from arena.viewer.roster import default_player
 from arena.viewer.view import GameView
-from evolve.api import Fault, UserError
+from evolve.api import Fault, UserError, save
 from evolve.sandbox import Sandbox
 
 _DRIVERS = {"DISPLAY": "x11", "WAYLAND_DISPLAY": "wayland"}
@@ -32,12 +35,17 @@ def play(
     moves: str = "",
     sandbox: str | None = None,
     game: str = DEFAULT_GAME,
+    position: str = "",
+    level: int = FULL_STRENGTH,
 ) -> None:
     """Play against `player`: by default the best program of the game's latest run, or else a built-in one."""
     if colour not in ("black", "white"):
         raise UserError(f"the colour must be black or white, not {colour!r}")
+    if level not in RANDOM_SHARES:
+        raise UserError(f"the level must be from 1 to {FULL_STRENGTH}, not {level}")
     rules = load_game(game)
-    options = _options(rules, moves, size, clock_ms, my_clock_ms, sandbox)
+    options = replace(_options(typed_game(rules, moves, size, position), clock_ms, my_clock_ms, sandbox), level=level)
+    size = options.start.size
     opponent = resolve(rules, default_player(rules, size) if player is None else str(player), size)
     entrants = [None, opponent] if colour == "black" else [opponent, None]
     _show(lambda: Playing(entrants, options))
@@ -52,30 +60,40 @@ def watch(
     moves: str = "",
     sandbox: str | None = None,
     game: str = DEFAULT_GAME,
+    position: str = "",
 ) -> None:
     """Watch `a`, which has the side that moves first, play `b`."""
     rules = load_game(game)
-    options = _options(rules, moves, size, clock_ms, None, sandbox)
-    players = (a, b) if rules.turn(rules.start(size)) == BLACK else (b, a)
-    entrants = [resolve(rules, str(player), size) for player in players]
+    options = _options(typed_game(rules, moves, size, position), clock_ms, None, sandbox)
+    players = (a, b) if rules.turn(options.start.positions[0]) == BLACK else (b, a)
+    entrants = [resolve(rules, str(player), options.start.size) for player in players]
     _show(lambda: Playing(entrants, options))
 
 
 def replay(source: str | PathLike[str], *, game: int = 1, size: int = 8) -> None:
-    """Step through a game file, a run, a text or PGN file, or a move string, from its game number `game`."""
+    """Step through a file of games, a run or a move string, from its game number `game`."""
     games = stored_games(str(source), size)
-    if not 1 <= game <= len(games):
-        raise UserError(f"there is no game {game}; give --game from 1 to {len(games)}")
+    games.numbered(game)
     _show(lambda: Replaying(games, game - 1))
 
 
-def _options(
-    game: AnyGame, moves: str, size: int, clock_ms: int, my_clock_ms: int | None, sandbox: str | None
-) -> GameOptions:
+def picture(source: str | PathLike[str], out: str | PathLike[str], *, game: int = 1, size: int = 8) -> None:
+    """Save a stored game as a `.png` of its last position, or as an animated `.gif`. It needs no display."""
+    suffix = Path(out).suffix.lower()
+    if suffix not in (".png", ".gif"):
+        raise UserError(f"cannot write to {out}: name a .png or a .gif file")
+    record = stored_games(str(source), size).numbered(game)
+    os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+    from arena.viewer.pictures import draw
+
+    save(Path(out), draw(record, suffix))
+
+
+def _options(start: Record, clock_ms: int, my_clock_ms: int | None, sandbox: str | None) -> GameOptions:
     for clock in (clock_ms, my_clock_ms):
         if clock is not None and not 1 <= clock <= LONGEST_CLOCK_MS:
             raise UserError(f"a clock must be from 1 to {LONGEST_CLOCK_MS:,} milliseconds, not {clock}")
-    return GameOptions(typed_game(game, moves, size), clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
+    return GameOptions(start, clock_ms, my_clock_ms, Sandbox(sandbox or "auto").name)
 
 
 def _show(make_view: Callable[[], GameView]) -> None:

@@ -28,19 +28,20 @@ class Layout(NamedTuple):
         margin, gap, bar, panel = (round(length * unit) for length in (_MARGIN, _GAP, _BAR, _PANEL))
         beside = bar + gap * 2 // 3 + gap + panel
         side = max(min(height, width - beside) - 2 * margin, 150)
-        square_size = int(side - 2 * min(30 * unit, side / 16)) // max(rows, columns)
         frame = Rect((width - beside - side) // 2 + bar + gap * 2 // 3, (height - side) // 2, side, side)
-        board = Rect(0, 0, square_size * columns, square_size * rows).move_to(center=frame.center)
         tall = max(side, round(_SHORTEST_PANEL * unit))
-        return cls(
-            unit,
-            Rect(frame.left - gap * 2 // 3 - bar, frame.top, bar, side),
-            frame,
-            board,
-            Rect(frame.right + gap, (height - tall) // 2, panel, tall),
-            square_size,
-            upside_down,
+        return cls.around(frame, unit, rows, columns)._replace(
+            bar=Rect(frame.left - gap * 2 // 3 - bar, frame.top, bar, side),
+            panel=Rect(frame.right + gap, (height - tall) // 2, panel, tall),
+            upside_down=upside_down,
         )
+
+    @classmethod
+    def around(cls, frame: Rect, unit: float, rows: int, columns: int) -> "Layout":
+        """Returns the layout of a board alone, in a square frame."""
+        square_size = int(frame.w - 2 * min(30 * unit, frame.w / 16)) // max(rows, columns)
+        board = Rect(0, 0, square_size * columns, square_size * rows).move_to(center=frame.center)
+        return cls(unit, Rect(), frame, board, Rect(), square_size, False)
 
     def square(self, square: Square) -> Rect:
         row, col = square

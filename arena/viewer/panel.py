@@ -1,6 +1,8 @@
 """Draws the column beside the board: players, status, evaluation, moves and buttons."""
 
+import math
 from functools import partial
+from itertools import pairwise
 
 from pygame import Rect
 
@@ -8,14 +10,16 @@ from arena.rules.values import BLACK, COLOURS, SIDES, WHITE
 from arena.viewer import shapes
 from arena.viewer.board import height_of, picture_of
 from arena.viewer.canvas import Canvas
-from arena.viewer.shapes import BAD, DIM, GOLD, GOOD, LINE, PANEL, TEXT, Colour, mix
-from arena.viewer.view import Action, GameView, Status
+from arena.viewer.shapes import BAD, DIM, GOLD, GOOD, LINE, MARK_COLOURS, PANEL, TEXT, Colour, mix
+from arena.viewer.status import Status
+from arena.viewer.view import Action, GameView
 
 _GAP, _PAD = 8, 16
 _COLUMNS, _ROW = 4, 26
 _MOST_LINES = 8
 _FAINT, _RAISED = mix(PANEL, DIM, 0.4), mix(PANEL, LINE, 0.7)
-_KEY_CAPS = {"page up": "PgUp", "page down": "PgDn", "space": "Spc"}
+_KEY_CAPS = {"page up": "PgUp", "page down": "PgDn", "space": "Spc", "escape": "Esc", "return": "Ent"}
+_BUTTON, _BUTTON_ROWS = 48, 3
 
 
 def draw_panel(canvas: Canvas, rect: Rect, view: GameView) -> None:
@@ -29,7 +33,7 @@ def draw_panel(canvas: Canvas, rect: Rect, view: GameView) -> None:
         return taken
 
     for side in SIDES[:: -1 if view.upside_down else 1]:
-        _player(canvas, take(62), view, side)
+        draw_player(canvas, take(62), view, side)
     status = view.notice or view.status()
     lines = canvas.wrap(status.detail, 13, rest.w - 2 * canvas.px(_PAD))[:_MOST_LINES]
     card = take(50 + 18 * len(lines))
@@ -39,9 +43,10 @@ def draw_panel(canvas: Canvas, rect: Rect, view: GameView) -> None:
     canvas.text(status.headline, (left, card.y + canvas.px(23)), 18, colour, bold=True, width=width)
     for number, line in enumerate(lines):
         canvas.text(line, (left, card.y + canvas.px(47 + 18 * number)), 13, DIM if colour == TEXT else TEXT)
-    if view.evaluating and rest.h > canvas.px(330):
+    if view.evaluating and rest.h > canvas.px(300):
         _evaluation(canvas, take(124 if rest.h > canvas.px(460) else 96), view)
-    buttons = Rect(0, 0, rest.w, canvas.px(112)).move_to(bottomleft=rest.bottomleft)
+    buttons = Rect(0, 0, rest.w, canvas.px(_BUTTON * _BUTTON_ROWS) + gap * (_BUTTON_ROWS - 1))
+    buttons.bottomleft = rest.bottomleft
     _moves(canvas, Rect(rest.topleft, (rest.w, buttons.top - gap - rest.top)), view)
     _buttons(canvas, buttons, view.actions())
 
@@ -56,7 +61,7 @@ def _status_colour(view: GameView, status: Status) -> Colour:
     return TEXT
 
 
-def _player(canvas: Canvas, rect: Rect, view: GameView, side: int) -> None:
+def draw_player(canvas: Canvas, rect: Rect, view: GameView, side: int) -> None:
     px, game = canvas.px, view.game
     ending = view.record.ending if view.at_end else None
     pointed = view.can_pick(side) and canvas.target(f"{COLOURS[side]} player", rect, partial(view.pick, side))
@@ -77,7 +82,11 @@ def _player(canvas: Canvas, rect: Rect, view: GameView, side: int) -> None:
     name, colour = view.record.names[side], COLOURS[side].title()
     width = right - left - px(72 if clock.figure else 0)
     canvas.text(name or colour, (left, upper), 16 if len(name) < 22 else 14, bold=True, width=width)
-    canvas.text(colour if name else "unnamed", (left, lower), 12, DIM)
+    canvas.text(view.review_summary(side) or (colour if name else "unnamed"), (left, lower), 12, DIM)
+    if clock.waited is not None:  # how long a load takes is not known, so the bar only shows that it goes on
+        track = Rect(left, rect.bottom - px(9), right - left, px(3))
+        canvas.box(track, LINE)
+        canvas.box(track.move_to(w=track.w // 4).move(track.w * 0.75 * abs(clock.waited % 2 - 1), 0), GOLD)
 
 
 def _heading(canvas: Canvas, rect: Rect, title: str) -> tuple[int, int]:
@@ -90,17 +99,21 @@ def _heading(canvas: Canvas, rect: Rect, title: str) -> tuple[int, int]:
 
 def _evaluation(canvas: Canvas, rect: Rect, view: GameView) -> None:
     px, size = canvas.px, view.record.size
-    end = _heading(canvas, rect, "EVALUATION")
+    end = _heading(canvas, rect, f"LEAD IN {view.game.unit.upper()}")
     if evaluation := view.evaluation(view.ply):
         decimals = 0 if evaluation.settled else 1
         lead = f"{abs(evaluation.lead):.{decimals}f}"
         words = f"{'Black' if evaluation.lead > 0 else 'White'} +{lead}" if float(lead) else "Level"
         basis = canvas.text(evaluation.basis, end, 12, DIM, "midright")
         canvas.text(words, (basis.left - px(8), end[1]), 13, TEXT, "midright", bold=True)
-    plot = Rect(rect.x + px(_PAD + 14), rect.y + px(36), rect.w - px(2 * _PAD + 14), rect.h - px(46))
-    canvas.surface.fill(LINE, (plot.x, plot.centery, plot.w, 1))
-    for side, level in zip(SIDES, (plot.top + px(9), plot.bottom - px(9)), strict=True):
-        _pip(canvas, (rect.x + px(_PAD + 4), level), side)
+    plot = Rect(rect.x + px(_PAD + 34), rect.y + px(36), rect.w - px(2 * _PAD + 34), rect.h - px(46))
+    large = view.game.large_lead(size)
+    for lead_of_black in (large, 0, -large):
+        level = round(plot.centery - height_of(lead_of_black, view) * (plot.h / 2 - px(2)))
+        canvas.surface.fill(LINE, (plot.x, level, plot.w, 1))
+        canvas.text(f"{abs(lead_of_black):g}", (plot.x - px(6), level), 10, DIM, "midright")
+        if lead_of_black:
+            _pip(canvas, (rect.x + px(_PAD + 4), level), BLACK if lead_of_black > 0 else WHITE)
     points = []
     height = 0.0
     for ply in range(len(view.record.positions)):
@@ -113,7 +126,10 @@ def _evaluation(canvas: Canvas, rect: Rect, view: GameView) -> None:
             )
         )
     canvas.put(shapes.graph(plot.size, tuple(points), 1.8 * canvas.unit), plot.topleft, "topleft")
-    canvas.circle((plot.x + points[view.ply][0], plot.y + points[view.ply][1]), px(8), GOLD)
+    for ply, (x, y) in enumerate(points):
+        if (row := view.review(ply)) and row.mark:
+            canvas.circle((plot.x + x, plot.y + y), px(7), MARK_COLOURS[row.mark])
+    canvas.circle((plot.x + points[view.ply][0], plot.y + points[view.ply][1]), px(8), TEXT)
 
 
 def _pip(canvas: Canvas, at: tuple[int, int], side: int) -> None:
@@ -151,18 +167,23 @@ def _moves(canvas: Canvas, rect: Rect, view: GameView) -> None:
         _pip(canvas, (entry.x + px(30), entry.centery), (view.game.turn(record.positions[0]) + column) % 2)
         name = record.move_names[number - 1] if number else "pass"
         colour = TEXT if number and number < view.ply else DIM
+        if number and (reviewed := view.review(number)) and reviewed.mark:
+            colour = MARK_COLOURS[reviewed.mark]
+            if len(name) < 4:
+                canvas.text(
+                    f"\N{MINUS SIGN}{reviewed.lost:.0f}", (entry.right - px(3), entry.centery), 11, colour, "midright"
+                )
         canvas.text(
             name, (entry.x + px(39), entry.centery), 14 if len(name) < 6 else 11, GOLD if shown else colour, bold=shown
         )
 
 
 def _buttons(canvas: Canvas, rect: Rect, actions: list[Action]) -> None:
-    """Draws the buttons in two rows."""
     px = canvas.px
-    gap = px(_GAP)
-    half = (len(actions) + 1) // 2
-    height = (rect.h - gap) // 2
-    for top, row in ((rect.top, actions[:half]), (rect.bottom - height, actions[half:])):
+    gap, height = px(_GAP), px(_BUTTON)
+    ends = [math.ceil(len(actions) * number / _BUTTON_ROWS) for number in range(_BUTTON_ROWS + 1)]
+    for number, (first, last) in enumerate(pairwise(ends)):
+        top, row = rect.top + number * (height + gap), actions[first:last]
         edges = [rect.x + round(place * (rect.w + gap) / len(row)) for place in range(len(row) + 1)]
         for action, left, right in zip(row, edges, edges[1:], strict=False):
             button = Rect(left, top, right - left - gap, height)
@@ -171,7 +192,7 @@ def _buttons(canvas: Canvas, rect: Rect, actions: list[Action]) -> None:
             colour = GOLD if action.active else TEXT
             if not action.enabled:
                 colour = _FAINT
-            canvas.put(shapes.icon(action.label, px(19), colour), (button.centerx, button.y + px(18)))
-            canvas.text(action.label, (button.centerx, button.bottom - px(13)), 12, colour, "center")
+            canvas.put(shapes.icon(action.label, px(17), colour), (button.centerx, button.y + px(17)))
+            canvas.text(action.label, (button.centerx, button.bottom - px(12)), 11.5, colour, "center")
             cap = _KEY_CAPS.get(action.key, action.key.title())
-            canvas.text(cap, (button.right - px(7), button.y + px(11)), 9.5, mix(PANEL, DIM, 0.75), "midright")
+            canvas.text(cap, (button.right - px(5), button.y + px(10)), 9, mix(PANEL, DIM, 0.75), "midright")

@@ -75,7 +75,7 @@ class Picker:
             canvas.box(reach, mix(PANEL, LINE, 0.6), 8)
         if index == self._selected:
             canvas.box(reach, LINE, 8)
-        current = choice.name == self._view.record.names[self._side]
+        current = choice.name == self._view.record.names[self._side].partition(" (level")[0]
         canvas.text(choice.name, row.midleft, 14, GOLD if current else TEXT, bold=True, width=px(240))
         canvas.text(choice.note, (row.x + px(252), row.centery), 12, DIM, width=px(190))
         if choice.rating is not None:

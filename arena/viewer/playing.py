@@ -1,9 +1,10 @@
 """The view of a game in progress, between a person and an AI or between two AIs."""
 
+import random
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from arena.play.live import LiveGame
@@ -15,7 +16,10 @@ from arena.rules.values import BLACK, COLOURS, WHITE
 from arena.viewer import roster
 from arena.viewer.ai_player import AiPlayer
 from arena.viewer.background import BackgroundWorker
-from arena.viewer.view import Action, Clock, GameView, Status, duration
+from arena.viewer.levels import FULL_STRENGTH, slip
+from arena.viewer.setting_up import SettingUp
+from arena.viewer.status import Status
+from arena.viewer.view import Action, Clock, GameView, duration
 from evolve.api import Fault, UserError
 
 
@@ -25,6 +29,7 @@ class GameOptions:
     clock_ms: int
     my_clock_ms: int | None
     sandbox: str
+    level: int = FULL_STRENGTH
 
 
 class Playing(GameView):
@@ -33,6 +38,10 @@ class Playing(GameView):
         self._options = options
         self._live = LiveGame(options.start, options.clock_ms)
         super().__init__(self._live.record)
+        self.evaluating &= all(entrants)
+        self._level = options.level
+        self._given = {entrant.name: entrant for entrant in entrants if entrant}
+        """The players that the game began with, which the picker offers wherever they came from."""
         self._pending_move: Future[Answer] | None = None
         self._roster: Future[list[roster.Choice]] | None = None
         self._loading: list[AiPlayer] = []
@@ -50,17 +59,19 @@ class Playing(GameView):
     def actions(self) -> list[Action]:
         new = Action("New game", "n", self._new_game)
         swap = Action("Swap sides", "w", self._swap)
+        set_up = Action("Set up", "b", self._set_up, self.game.can_set_up_discs)
+        others = [*self._analysis_actions(), *self._saving_actions(), set_up, *self._leaving_actions()]
         if all(self._players):
             pause = Action("Play" if self.paused else "Pause", "space", self._toggle_pause)
             picks = [
                 Action("Black", "1", lambda: self.pick(BLACK)),
                 Action("White", "2", lambda: self.pick(WHITE)),
             ]
-            return [pause, *self._common_actions(), new, swap, *picks]
+            return [pause, new, swap, *picks, *others]
         undo = Action("Undo", "u", self._undo, self._last_own_turn() is not None)
         ai_side = WHITE if self._players[WHITE] else BLACK
         opponent = Action("Opponent", "o", lambda: self.pick(ai_side))
-        return [undo, *self._common_actions(), new, swap, opponent]
+        return [undo, new, swap, opponent, Action(f"Level {self._level}", "l", self._next_level), *others]
 
     @property
     def playable(self) -> bool:
@@ -77,6 +88,9 @@ class Playing(GameView):
         limit, used = self._live.limits[side], self._live.used[side]
         if not (limit or self._players[side]):
             return Clock("", "no clock")
+        if (ai := self._players[side]) and ai in self._loading and not self._failure:
+            waited = round(time.monotonic() - ai.loading_since, 1)
+            return Clock(f"{waited:.0f} s", "loading", waited=waited)
         if side == self._turn and self._clock_is_running():
             used += self._elapsed() // 100_000 * 100_000  # in tenths of a second, to spare redrawing
         if not limit:
@@ -105,13 +119,18 @@ class Playing(GameView):
 
     def choices(self) -> tuple[list[roster.Choice], bool]:
         """Returns the players that can be picked, and whether more are still being looked up."""
+        listed, more = roster.built_in(self.game, self.record.size), not self._listed
         if self._roster and self._listed and not self._roster.exception():
-            return self._roster.result(), False
-        return roster.built_in(self.game, self.record.size), not self._listed
+            listed = self._roster.result()
+        names = {choice.name for choice in listed}
+        return [
+            *listed,
+            *(roster.Choice("Also given", name, name, "") for name in self._given if name not in names),
+        ], more
 
     def replace(self, side: int, player: str) -> None:
         try:
-            ai = self._start_ai(resolve(self.game, player, self.record.size))
+            ai = self._start_ai(self._given.get(player) or resolve(self.game, player, self.record.size))
         except (UserError, Fault) as error:
             self.notice = Status("That player cannot play", str(error), bad=True)
             return
@@ -133,12 +152,21 @@ class Playing(GameView):
 
     def _start_ai(self, entrant: Entrant) -> AiPlayer:
         conditions = Conditions(self.record.size, self._options.clock_ms, game=self.game.name)
-        ai = AiPlayer(entrant, conditions, self._options.sandbox)
+        ai = AiPlayer(entrant, conditions, self.record.origin, self._options.sandbox)
         self.workers.append(ai.worker)
         return ai
 
     def _toggle_pause(self) -> None:
         self.paused = not self.paused
+
+    def _next_level(self) -> None:
+        self._level = self._level % FULL_STRENGTH + 1
+        self._restart_with_new_players()
+
+    def _set_up(self) -> None:
+        entrants = [ai.entrant if ai else None for ai in self._players]
+        options = replace(self._options, level=self._level)
+        self.open(SettingUp(self, lambda start: Playing(entrants, replace(options, start=start))))
 
     def _new_game(self) -> None:
         self._begin(self._options.start)
@@ -152,7 +180,8 @@ class Playing(GameView):
         self._begin(self._options.start if self.record.ending else self.record)
 
     def _begin(self, start: Record) -> None:
-        names = [ai.entrant.name if ai else "You" for ai in self._players]
+        level = f" (level {self._level})" if self._level < FULL_STRENGTH else ""
+        names = [ai.entrant.name + level if ai else "You" for ai in self._players]
         limits = [self._time_limit(ai) for ai in self._players]
         self._live = LiveGame(start, self._options.clock_ms, names, limits)
         self._resume()
@@ -233,12 +262,20 @@ class Playing(GameView):
     def _poll_ai(self, ai: AiPlayer) -> bool:
         """Asks the AI for its move, or plays the move if it has come. Returns whether it played one."""
         if not self._pending_move and ai not in self._loading:
-            self._pending_move = ai.ask(self.record.moves, self._live.micros_left)
+            self._pending_move = self._ask(ai)
             self._asked_at = time.monotonic()
         elif self._pending_move and self._pending_move.done() and self._next_move_is_due():
             self._record_answer(self._pending_move.result())
             return True
         return False
+
+    def _ask(self, ai: AiPlayer) -> Future[Answer]:
+        move = slip(self.game, self._live.position, self._level, random.SystemRandom())
+        if move is None:
+            return ai.ask(self.record.moves, self._live.micros_left)
+        answered = Future[Answer]()
+        answered.set_result(Answer(move, 0))
+        return answered
 
     def _check_human_clock(self) -> bool:
         """Ends the game if the person has run out of time, and returns whether it did."""

@@ -20,6 +20,7 @@ BACKGROUND, PANEL, LINE = (0x0F, 0x14, 0x19), (0x17, 0x1E, 0x26), (0x2A, 0x34, 0
 TEXT, DIM = (0xE6, 0xED, 0xF3), (0x8B, 0x98, 0xA5)
 GOLD, GOOD, BAD, GREEN = (0xF5, 0xB9, 0x42), (0x4C, 0xC3, 0x8A), (0xF0, 0x61, 0x6D), (0x1F, 0x7A, 0x55)
 INK = (0, 0, 0)
+MARK_COLOURS = {"mistake": (0xF0, 0x8A, 0x3C), "blunder": BAD}
 
 _LIGHT_SQUARE, _DARK_SQUARE = (0xDF, 0xE3, 0xC8), (0x5F, 0x92, 0x70)
 _SHADES = {BLACK: ((10, 12, 16), (70, 77, 88)), WHITE: ((190, 198, 206), (255, 255, 255))}
@@ -115,6 +116,18 @@ _ICONS: dict[str, list[list[float]]] = {
     "Hint": [[7.5, 14, *_arc(10, 7.5, 5.5, 130, 410), 12.5, 14, 7.5, 14], [8.3, 17.5, 11.7, 17.5]],
     "Evaluation": [[2, 14, 7, 8, 11, 12, 18, 4], [2, 18, 18, 18]],
     "Save": [[10, 2.5, 10, 12.5], [6, 9, 10, 13, 14, 9], [3, 14, 3, 17.5, 17, 17.5, 17, 14]],
+    "Scores": [[2, 10, 9, 10], [5.5, 6.5, 5.5, 13.5], [12, 6, 15, 3.5, 15, 16.5]],
+    "Review": [_arc(8.5, 8.5, 5.5, 0, 360), [12.6, 12.6, 17.5, 17.5]],
+    "Picture": [[2, 4, 18, 4, 18, 16, 2, 16, 2, 4], [2, 14, 7, 9, 11, 13, 14, 10, 18, 14]],
+    "GIF": [[2, 4, 18, 4, 18, 16, 2, 16, 2, 4], [8, 7, 13, 10, 8, 13, 8, 7]],
+    "Set up": [[3, 17, 4, 13, 14, 3, 17, 6, 7, 16, 3, 17]],
+    "Play on": [[5, 3, 5, 17], [5, 7, 12, 7, 12, 14], [9, 11, 12, 14, 15, 11]],
+    "Level": [[4, 16, 4, 13], [10, 16, 10, 9], [16, 16, 16, 4]],
+    "Return": [[8, 4, 3, 10, 8, 16], [3, 10, 17, 10]],
+    "Turn": [_arc(10, 10, 7, 0, 360), [10, 3, 10, 17]],
+    "Clear": [[4, 4, 16, 16], [16, 4, 4, 16]],
+    "Copy": [[7, 7, 17, 7, 17, 17, 7, 17, 7, 7], [3, 13, 3, 3, 13, 3]],
+    "Paste": [[7, 4, 4, 4, 4, 17, 16, 17, 16, 4, 13, 4], [7, 2.5, 13, 2.5, 13, 6, 7, 6, 7, 2.5]],
     "New game": [[10, 3.5, 10, 16.5], [3.5, 10, 16.5, 10]],
     "Swap sides": [[3, 6, 17, 6], [14, 3, 17, 6, 14, 9], [17, 14, 3, 14], [6, 11, 3, 14, 6, 17]],
     **{label: [_arc(10, 6, 3.6, 0, 360), _arc(10, 19.5, 7, 195, 345)] for label in ("Opponent", "Black", "White")},
@@ -145,7 +158,7 @@ def _traced(size: tuple[int, int], strokes: Iterable[Sequence[float]], width: fl
 
 @lru_cache(128)
 def icon(label: str, side: int, colour: Colour) -> Surface:
-    strokes = ([value * side / 20 for value in stroke] for stroke in _ICONS[label])
+    strokes = ([value * side / 20 for value in stroke] for stroke in _ICONS[label.rstrip("0123456789 ")])
     return _surface(colour, _traced((side, side), strokes, side / 12))
 
 

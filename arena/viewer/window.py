@@ -38,7 +38,7 @@ class Window:
         self._window.set_icon(shapes.disc(WHITE, 64))
         pygame.font.init()
         pygame.key.set_repeat(300, 60)
-        self.view = view
+        self._first_view = view
         self.open = True
         self._picker: Picker | None = None
         self._held = set[str]()
@@ -48,11 +48,18 @@ class Window:
         self._clocks: list[Clock] = []
         self._stale = self._animating = True
 
+    @property
+    def view(self) -> GameView:
+        view = self._first_view
+        while view.child:
+            view = view.child
+        return view
+
     def run(self) -> None:
         clock = pygame.Clock()
         while self.open:
             self.step()
-            clock.tick(_BUSY_RATE if self._animating else _IDLE_RATE)
+            clock.tick(_BUSY_RATE if self._animating or self.view.is_analysing else _IDLE_RATE)
 
     def step(self) -> None:
         self._stale |= self.view.update()
@@ -101,9 +108,10 @@ class Window:
         elif key == "q":
             self.open = False
         else:
-            for action in (*self.view.actions(), *self.view.navigation_actions(), *self.view.cursor_actions()):
+            for action in (*self.view.actions(), *self.view.navigation_actions(), *self.view.key_actions()):
                 if action.key == key and action.enabled:
                     self._act(action.run)
+                    break
 
     def _act(self, action: Callable[[], object]) -> None:
         """Runs an action, and then opens or closes the picker as the view asks."""

@@ -8,9 +8,9 @@ from typing import ClassVar, Literal
 from pydantic import Field
 from rich.console import RenderableType
 
-from benchmarks.ale import builtin, official, problem
+from benchmarks.ale import builtin, official, picture, problem
 from benchmarks.ale.verdicts import gain
-from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, Sandbox, Section, Task, UserError, render
+from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, Sandbox, Section, Task, UserError
 
 _LARGEST_SOURCE = 512 * 1024
 _HASH_MARKER = re.compile(r"^[ \t]*#[ \t]*EVOLVE-BLOCK-.*", re.MULTILINE)
@@ -103,16 +103,7 @@ class AleTask(Task[AleSettings]):
         return f"On the held-back cases, evolution gained {found}, with a paired 95% interval."
 
     def pictures(self, run: Run) -> Iterator[Picture]:
-        scores = {label: result.metrics.get("case_scores") for label, result in run.featured().items()}
-        series = {label: found for label, found in scores.items() if found}
-        by_case = enumerate(zip(*series.values(), strict=False))
-        cases = sorted(by_case, key=lambda case: case[1][-1])  # by the score of the last series, the start's
-        if cases:
-            bounds = {"low": min(map(min, series.values())), "high": max(map(max, series.values()))}
-            html = render(__package__, "cases", labels=series, cases=cases, sign=self.problem.sign, **bounds)
-            better = "More" if self.problem.sign > 0 else "Less"
-            caption = f"In the order of the start's scores; point at one for its number. {better} is better."
-            yield Picture("Cases", html, caption, wide=True)
+        return picture.pictures(self.problem, run)
 
     @property
     def _time_limit(self) -> float:

@@ -55,7 +55,8 @@ def grade(problem: Problem, verdicts: Iterable[Verdict], *, forgiving: bool, jud
     losses = f", {len(rejected)} of them rejected" if rejected else ""
     feedback = f"Cases scored from {min(scores):,} to {max(scores):,}, and the slowest took {slowest:.3f} s."
     message = f"{fmean(scores):,.1f} a case over {len(seen)}{losses} ({judge})"
-    return Result("ok", metrics["combined_score"], metrics, message, "\n".join([feedback, *rejected[:3]]))
+    attachments = {"rejected": [number for number, verdict in enumerate(seen) if verdict.status != "ok"]}
+    return Result("ok", metrics["combined_score"], metrics, message, "\n".join([feedback, *rejected[:3]]), attachments)
 
 
 @dataclass(frozen=True)

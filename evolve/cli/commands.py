@@ -189,13 +189,20 @@ def export(program: str, target: str | None, as_json: bool) -> None:
 
 
 @cli.command()
-@click.argument("folder", metavar="[RUN]", required=False)
-@click.option("--out", "file", metavar="FILE.html", help="[default: report.html in the run's folder]")
+@click.argument("folders", metavar="[RUN]...", nargs=-1)
+@click.option(
+    "--out", "file", metavar="FILE.html", help="[default: report.html in the run's folder, or comparison.html]"
+)
 @click.option("--watch", is_flag=True, help="Keep it current until the run ends.")
 @json_option
-def report(folder: str | None, file: str | None, watch: bool, as_json: bool) -> None:
-    """Draw a run as one HTML file that works offline. By default it is the latest under runs/."""
-    path = api.report(folder, file, watch=watch, observer=TerminalObserver())
+def report(folders: tuple[str, ...], file: str | None, watch: bool, as_json: bool) -> None:
+    """Draw a run, or several side by side, as one HTML file. By default it is the latest under runs/."""
+    if len(folders) < 2:
+        path = api.report(next(iter(folders), None), file, watch=watch, observer=TerminalObserver())
+    elif watch:
+        raise click.UsageError("--watch follows one run.")
+    else:
+        path = api.compare(folders, file)
     if as_json:
         show_json({"report": str(path)})
     else:

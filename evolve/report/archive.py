@@ -14,6 +14,7 @@ from itertools import count
 
 from evolve import project
 from evolve.records import Exchange, Program, Result
+from evolve.report.markdown import to_html
 from evolve.storage.run import Run
 
 CHUNK = 100
@@ -26,11 +27,12 @@ def pack(programs: Sequence[Program], run: Run) -> list[str]:
     batches = [programs[at : at + CHUNK] for at in range(0, len(programs), CHUNK)]
     by_id = {program.id: program for program in programs}
     trials = run.store.trials_by_child()
-    chunks = [_chunk(batch, [None] * len(batch), by_id, trials) for batch in batches]
+    markdown = {program.id: to_html(program.reasoning) for program in programs if program.is_by_a_model}
+    chunks = [_chunk(batch, [None] * len(batch), by_id, trials, markdown) for batch in batches]
     size = sum(map(len, chunks))
     for index, batch in enumerate(batches):
         if size < BUDGET and any(program.is_by_a_model for program in batch):
-            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch], by_id, trials)
+            full = _chunk(batch, [run.store.exchanges(program.id) for program in batch], by_id, trials, markdown)
             size += len(full) - len(chunks[index])
             chunks[index] = full
     return chunks
@@ -41,6 +43,7 @@ def _chunk(
     exchanges: Sequence[list[Exchange] | None],
     by_id: Mapping[int, Program],
     trials: Mapping[int, list[Result]],
+    markdown: Mapping[int, str],
 ) -> str:
     table: dict[str, int] = defaultdict(count().__next__)
 
@@ -50,7 +53,9 @@ def _chunk(
 
     records = []
     for program, conversation in zip(programs, exchanges, strict=True):
-        record = dict[str, object](origin=program.origin, reasoning=program.reasoning)
+        record = dict[str, object](
+            origin=program.origin, reasoning=program.reasoning, markdown=markdown.get(program.id)
+        )
         source, parent = program.source, by_id.get(program.parent_id or 0)
         if parent and project.is_project(source) and project.is_project(before := parent.source):
             changed = project.changed_files(before, source)

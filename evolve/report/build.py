@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,27 +21,29 @@ from evolve.tasks.base import Task
 from evolve.tasks.registry import load_task, registered
 from evolve.ui.progress import format_cost, format_score
 
-_SCRIPTS = ("data", "code", "canvas", "progress", "layout", "tree", "details", "main")
+_SCRIPTS = ("data", "code", "canvas", "progress", "layout", "tree", "navigation", "search", "table", "details", "main")
 _WATCH_SECONDS = 5
 
 
-def write_report(run: Run, out: Path, *, live: bool = False) -> None:
-    """Writes the report of a run to `out`. A `live` page reloads itself."""
+def write_report(run: Run, out: Path, *, rewritten_every: float | None = None) -> None:
+    """Writes the report of a run to `out`. A page that is rewritten every so many seconds updates itself."""
     with run.store.snapshot():
-        html = _report(run, live)
+        html = _report(run, rewritten_every)
     save(out, html)
 
 
 def keep_current(run: Run, out: Path, say: Callable[[str], None]) -> None:
     """Rewrites the report for as long as the run is going, using at most a tenth of a core."""
-    say(f"Keeping {out} current until the run ends. The page reloads itself.")
+    say(f"Keeping {out} current until the run ends. The page updates itself.")
+    pause: float = _WATCH_SECONDS
     while is_running(run.path):
         began = time.monotonic()
-        write_report(run, out, live=True)
-        time.sleep(max(_WATCH_SECONDS, 9 * (time.monotonic() - began)))
+        write_report(run, out, rewritten_every=pause)
+        pause = max(_WATCH_SECONDS, 9 * (time.monotonic() - began))
+        time.sleep(pause)
 
 
-def _report(run: Run, live: bool) -> str:
+def _report(run: Run, rewritten_every: float | None) -> str:
     settings = run.settings
     status = run.status()
     programs = run.store.programs()
@@ -51,13 +53,13 @@ def _report(run: Run, live: bool) -> str:
     for program in programs:
         if program.result:
             history.add(program)
-    pictures = _pictures(run, task, programs, history, live) if programs else [Picture("Nothing yet", "No programs.")]
+    pictures = _pictures(run, task, programs, history, status) if programs else [Picture("Nothing yet", "No programs.")]
     sources = ", ".join(settings.model.names) or "mutation"
     search = settings.search.selector
     subtitle = f"{run.path.resolve().name} · by {sources} · {search} search · seed {settings.seed}"
-    if live:
-        subtitle += " · running"
-    return page(Path(settings.task_name).name, subtitle, pictures, list(_tiles(status)))
+    return page(
+        Path(settings.task_name).name, subtitle, pictures, list(_tiles(status)), rewritten_every=rewritten_every
+    )
 
 
 def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
@@ -83,7 +85,7 @@ def _tiles(status: RunStatus) -> Iterator[tuple[str, str, str]]:
 
 
 def _pictures(
-    run: Run, task: Task[Any] | None, programs: list[Program], history: History, live: bool
+    run: Run, task: Task[Any] | None, programs: list[Program], history: History, status: RunStatus
 ) -> Iterator[Picture]:
     ancestry = history.ancestry(history.best)
     expenses = run.store.expenses()
@@ -98,12 +100,16 @@ def _pictures(
         "archived": [program.id for program in archived],
         "chunk": archive.CHUNK,
         "extension": next((path.suffix for path in run.path.glob(f"{BEST}.*")), ".py"),
-        "live": live,
+        "holdout": {
+            each.id: [each.holdout.score, each.holdout.message]
+            for each in (status.start, status.best)
+            if each and each.holdout
+        },
     }
     chunks = map(Markup, archive.pack(archived, run))
     yield Picture(
         "Progress",
-        render(OWN, "progress", tokens=bool(expenses)),
+        render(OWN, "progress"),
         "Every candidate's score in selection, and the best so far. Failures are ticks along the bottom.",
         wide=True,
     )
@@ -111,8 +117,8 @@ def _pictures(
         "Tree",
         render(OWN, "tree", data=data, chunks=chunks),
         "The best program's ancestry is gold, and childless programs form a ring around their parent. Drag to pan,"
-        " scroll to zoom, and click a program.",
-        asset(OWN, "report.css"),
+        " pinch or use Ctrl and the wheel to zoom, and choose a program by a click or the arrow keys.",
+        asset(OWN, "report.css") + asset(OWN, "code.css"),
         "\n".join(asset(OWN, f"{name}.js") for name in _SCRIPTS),
         wide=True,
     )
@@ -122,7 +128,7 @@ def _pictures(
         caption = "The best program. Each block names the ancestor that wrote it, and what that step gained."
         if is_project(history.best.source):
             caption += " Only the files that evolution changed are shown."
-        yield Picture("Origins", Markup('<div id="origins"></div>'), caption, wide=True)
+        yield Picture("Origins", Markup('<div id="origins" tabindex="0"></div>'), caption, wide=True)
     yield from front.pictures(run.settings.search.objectives, programs)
     if hints := run.store.hints():
         caption = "What the user told the models. A program's details name the hints that its prompt had."
@@ -149,9 +155,7 @@ def _milestones(task: Task[Any], history: History) -> list[tuple[int, str]]:
 
 def _nodes(programs: list[Program], times: dict[int, float], expenses: list[Expense]) -> list[list[Any]]:
     """Returns a row for each program, in the order of their results, with the tokens the run had spent by then."""
-    totals = accumulate(expense.prompt_tokens + expense.completion_tokens for expense in expenses)
-    total_after = {expense.program_id: total for expense, total in zip(expenses, totals, strict=True)}
-    spent = accumulate((total_after.get(program.id, 0) for program in programs), max)
+    spent = payoff.spent_by_then(programs, expenses, payoff.tokens_of)
     return [
         [
             program.id,

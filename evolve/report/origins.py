@@ -49,7 +49,7 @@ def _authors(versions: list[str | None]) -> list[int]:
             continue
         new = [] if text is None else text.split("\n")
         inherited = [step] * len(new)
-        for old_at, new_at, length in SequenceMatcher(None, lines, new).get_matching_blocks():
+        for old_at, new_at, length in SequenceMatcher(None, lines, new, autojunk=False).get_matching_blocks():
             inherited[new_at : new_at + length] = authors[old_at : old_at + length]
         lines, authors = new, inherited
     return authors

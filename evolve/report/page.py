@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import re
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
@@ -40,17 +42,29 @@ def bars(
     return Picture(title, render(OWN, "bars", series=series, tops=tops, form=form), caption)
 
 
-def page(title: str, subtitle: str, pictures: Iterable[Picture], tiles: Sequence[Sequence[str]] = ()) -> str:
-    """Returns a whole HTML page, whose security policy lets it fetch nothing and run only the pictures' scripts.
+def page(
+    title: str,
+    subtitle: str,
+    pictures: Iterable[Picture],
+    tiles: Sequence[Sequence[str]] = (),
+    *,
+    rewritten_every: float | None = None,
+) -> str:
+    """Returns a whole HTML page, whose security policy lets it fetch nothing and run only its own script.
 
-    Each tile is a label, a figure and a note.
+    Each tile is a label, a figure and a note. A page whose file is rewritten every so many seconds updates itself.
     """
-    pictures = list(pictures)
-    style = "\n".join(dict.fromkeys([asset(OWN, "page.css"), *(picture.style for picture in pictures)]))
-    script = "\n".join(dict.fromkeys(picture.script for picture in pictures))
+    named: dict[str, Picture] = {}
+    for picture in pictures:
+        name = re.sub(r"[^a-z0-9]+", "-", picture.title.lower()).strip("-")
+        named[f"{name}-{len(named)}" if name in named or not name else name] = picture
+    style = "\n".join(dict.fromkeys([asset(OWN, "page.css"), *(picture.style for picture in named.values())]))
+    scripts = dict.fromkeys(picture.script for picture in named.values() if picture.script)
+    script = "\n".join([asset(OWN, "page.js"), *scripts])
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    parts = {"pictures": pictures, "tiles": tiles, "style": Markup(style), "script": Markup(script), "digest": digest}
-    return str(render(OWN, "page", title=title, subtitle=subtitle, **parts))
+    live = rewritten_every and {"written_ms": round(time.time() * 1000), "interval_ms": round(rewritten_every * 1000)}
+    parts = {"pictures": named, "tiles": tiles, "style": Markup(style), "script": Markup(script), "digest": digest}
+    return str(render(OWN, "page", title=title, subtitle=subtitle, live=live, **parts))
 
 
 @cache

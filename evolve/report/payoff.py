@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
-from evolve.records import Expense
+from evolve.records import Expense, Program
 from evolve.search.history import History, kind_of_failure
 
 _Z = 1.96
@@ -94,3 +95,14 @@ def bills(expenses: Iterable[Expense]) -> list[Bill]:
         )
         for key, group in sorted(groups.items())
     ]
+
+
+def tokens_of(expense: Expense) -> float:
+    return expense.prompt_tokens + expense.completion_tokens
+
+
+def spent_by_then(programs: list[Program], expenses: list[Expense], amount: Callable[[Expense], float]) -> list[float]:
+    """Returns, for each program in turn, how much the run had spent when that program was made."""
+    totals = accumulate(map(amount, expenses))
+    total_after = {expense.program_id: total for expense, total in zip(expenses, totals, strict=True)}
+    return list(accumulate((total_after.get(program.id, 0) for program in programs), max))

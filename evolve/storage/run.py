@@ -240,9 +240,10 @@ class Run:
         return front.programs
 
     def featured(self) -> dict[str, Result]:
-        """Returns the results of the best program and of the start by label: held-out ones, if both have those."""
+        """Returns the results of the best program and of the start by label: held-out ones, if both have a score."""
         chosen = [program.id for program in reversed(self.store.start_and_best())]
-        holdout = all(self.store.result(key, holdout=True) for key in chosen)
+        held_out = [self.store.result(key, holdout=True) for key in chosen]
+        holdout = all(result and result.status == "ok" for result in held_out)
         where = ", held out" if holdout else ""
         return {
             f"{label} #{key}{where}": result

@@ -49,7 +49,7 @@ def test_games_are_rated_and_replayed(copies, source):
 
 
 def test_the_games_kept_with_a_score_are_replayed():
-    assert {frozenset(game().names) for game in stored_games("run@6", 8)} == {frozenset({"candidate", "greedy"})}
+    assert {frozenset(game().names) for game in stored_games("run@6", 8)} == {frozenset({"run@6", "greedy"})}
 
 
 def test_a_studys_results_are_not_measured_again(copies, monkeypatch):

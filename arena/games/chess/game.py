@@ -17,8 +17,8 @@ from arena.games.chess import pgn
 from arena.games.chess.position import LONGEST_GAME, Position, identity
 from arena.rules.contestants import Contestant, Entrant
 from arena.rules.game import Ai, BoardGame
-from arena.rules.record import Record
-from arena.rules.values import Assessment, Drawing, Ending, Square
+from arena.rules.record import GameLoader, SavedFile
+from arena.rules.values import Assessment, Drawing, Ending, ReviewedMove, Square
 from evolve.sandbox import Caps, Profile
 
 PRESENT = {"chess": chess, "np": np}
@@ -59,6 +59,8 @@ class Chess(BoardGame[Position, chess.Move]):
     phases = MappingProxyType({"moves up to 20": 0, "moves 21 to 40": 40, "later moves": 80})
     other_players = "search:DEPTH, stockfish:ELO, uci:COMMAND"
     chequered = counts_rows_upwards = turns_to_the_player = can_assess = True
+    unit = "pawns"
+    mistake_sizes = MappingProxyType({"mistake": 1, "blunder": 2.5})
 
     def __init__(self) -> None:
         self._unpacked: tuple[bytes, chess.Board, Hashable] | None = None
@@ -94,9 +96,9 @@ class Chess(BoardGame[Position, chess.Move]):
 
         return perft(pack(self.set_up(set_up or chess.STARTING_FEN).board), depth)
 
-    def read_moves(self, text: str, size: int) -> Position:
+    def read_moves(self, text: str, size: int, origin: str = "") -> Position:
         """Takes the algebraic notation too, with any numbers and marks."""
-        return super().read_moves(_NOT_A_MOVE.sub(" ", text), size)
+        return super().read_moves(_NOT_A_MOVE.sub(" ", text), size, origin)
 
     def move_named(self, word: str, position: Position) -> chess.Move:
         return position.move_named(word)
@@ -110,8 +112,15 @@ class Chess(BoardGame[Position, chess.Move]):
     def set_up(self, text: str) -> Position:
         return Position.set_up(text)
 
-    def read_games(self, text: str, size: int) -> Iterable[Record]:
-        return super().read_games(text, size) if text.lstrip().startswith("#") else pgn.read(self, text)
+    def position_text(self, position: Position) -> str:
+        return position.board.fen()
+
+    def recognises(self, file: SavedFile) -> bool:
+        return super().recognises(file) or bool(re.match(r'\s*\[\w+ "', file.beginning))
+
+    def read_games(self, file: SavedFile, size: int) -> Iterable[GameLoader]:
+        is_our_text = file.beginning.lstrip().startswith("#")
+        return super().read_games(file, size) if is_our_text else pgn.read(self, file.read_text())
 
     def is_level(self, position: Position) -> bool:
         _compile()
@@ -201,6 +210,15 @@ class Chess(BoardGame[Position, chess.Move]):
         from arena.games.chess.analysis import assess
 
         return assess(position, seconds)
+
+    def can_review(self, size: int) -> bool:
+        return True
+
+    def review_move(self, position: Position, move: chess.Move) -> ReviewedMove:
+        _compile()
+        from arena.games.chess.analysis import review_move
+
+        return review_move(position, move)
 
     def large_lead(self, size: int) -> float:
         return 5

@@ -1,14 +1,15 @@
 """Reads and writes chess games as PGN, through python-chess."""
 
 import io
+import re
 from collections.abc import Iterator
-from itertools import count
+from functools import partial
 from typing import Any
 
 import chess.pgn
 
 from arena.rules.game import USUAL_SIZE, AnyGame
-from arena.rules.record import Record
+from arena.rules.record import GameLoader, Record
 from arena.rules.values import ILLEGAL_LIMIT, TIME_LIMIT, Ending
 
 _RESULTS = {1: "0-1", 0: "1/2-1/2", -1: "1-0"}
@@ -29,8 +30,9 @@ class _Strict(chess.pgn.GameBuilder[chess.pgn.Game]):
 
 def write(record: Record) -> str:
     written = chess.pgn.Game()
-    for tag, name in zip(("Black", "White"), record.names, strict=True):
-        printable = "".join(each if each.isprintable() else " " for each in name)
+    written.setup(record.origin or chess.STARTING_FEN)
+    for tag, value in (*record.tags.items(), *zip(("Black", "White"), record.names, strict=True)):
+        printable = "".join(each if each.isprintable() else " " for each in value)
         written.headers[tag] = printable or "?"
     written.add_line(record.moves, comment=record.cause.partition(":")[0])  # the rest may be a program's own words
     if record.ending:
@@ -39,22 +41,25 @@ def write(record: Record) -> str:
     return written.accept(chess.pgn.StringExporter())
 
 
-def read(game: AnyGame, text: str) -> Iterator[Record]:
-    """Yields the main line of each game."""
-    stream = io.StringIO(text)
-    for number in count(1):
-        try:
-            found = chess.pgn.read_game(stream, Visitor=_Strict)
-            if found is None:
-                return
-            if found.board() != chess.Board():
-                raise ValueError("it does not begin from the usual position")
-            last = game.after(found.mainline_moves())
-        except ValueError as error:
-            raise ValueError(f"game {number}: {error}") from None
-        names = tuple(found.headers[tag].removeprefix("?") for tag in ("Black", "White"))
-        if last.moves or any(names):  # and not a title, or other text between the games
-            yield Record(game, names, USUAL_SIZE, last.moves, _stated_ending(found.headers, game.ending(last)))
+def read(game: AnyGame, text: str) -> Iterator[GameLoader]:
+    stream, start = io.StringIO(text), 0
+    while (tags := chess.pgn.read_headers(stream)) is not None:
+        its_text, start = text[start : stream.tell()], stream.tell()
+        if tags or re.search(r"[a-h][1-8]", its_text):  # and not a title, or other text between the games
+            yield partial(_main_line, game, its_text)
+
+
+def _main_line(game: AnyGame, text: str) -> Record:
+    found = chess.pgn.read_game(io.StringIO(text), Visitor=_Strict)
+    assert found is not None
+    board = found.board()
+    if type(board) is not chess.Board or board.chess960:
+        raise ValueError("it is a variant of chess")
+    origin = "" if board == chess.Board() else board.fen()
+    last = game.after(found.mainline_moves(), origin=origin)
+    names = tuple(found.headers[tag].removeprefix("?") for tag in ("Black", "White"))
+    ending = _stated_ending(found.headers, game.ending(last))
+    return Record(game, names, USUAL_SIZE, last.moves, ending, origin=origin, tags=dict(found.headers))
 
 
 def _stated_ending(headers: chess.pgn.Headers, on_the_board: Ending | None) -> Ending | None:

@@ -15,7 +15,9 @@ LARGEST_LEAD = 2
 DEPTHS = (6, 9)
 """The depths at which an opening must be level. The shallow search comes first, and rejects most at little cost."""
 
-_searcher = cache(shipped_search)
+_SHALLOW = 4
+
+strongest_search = cache(shipped_search)
 
 
 def is_level(position: Position) -> bool:
@@ -30,6 +32,9 @@ def assess(position: Position, seconds: float) -> Assessment:
         black, white = (discs.bit_count() for discs in position.discs)
         square = heuristic.ai(position.board(), position.player, (0, 0))
         return Assessment(square, black - white, "disc count only", True, "the one-ply heuristic")
-    *_, line = _searcher().deepen(position.me, position.opp, seconds)
+    if seconds:
+        *_, line = strongest_search().deepen(position.me, position.opp, seconds)
+    else:
+        line = SEARCHER.fixed(position.me, position.opp, position.empties if position.empties <= 12 else _SHALLOW)
     lead = (line.value if position.player is Player.BLACK else -line.value) / DISC
     return Assessment(line.square, lead, "exact" if line.exact else f"depth {line.depth}", line.exact)

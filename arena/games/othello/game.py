@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from arena.games.othello.files import ggf, pgn, transcripts, wthor
 from arena.rules.contestants import Contestant, Entrant
 from arena.rules.game import USUAL_SIZE, Ai, BoardGame
-from arena.rules.record import Record
-from arena.rules.values import Assessment, Drawing, Ending
+from arena.rules.record import GameLoader, SavedFile
+from arena.rules.values import Assessment, Drawing, Ending, ReviewedMove
 from evolve.sandbox import Caps, Profile
 from othello.move_strings import read_moves
 from othello.notation import format_moves
@@ -60,7 +61,10 @@ class Othello(BoardGame[Position, T_SQUARE]):
         "search:DEPTH, master, master:DEPTH, egaroucid:LEVEL, egaroucid4:DEPTH, edax:LEVEL, grhino:LEVEL, ntest:DEPTH,"
         " gtp:COMMAND, nboard:[DEPTH:]COMMAND"
     )
-    can_assess = True
+    formats = MappingProxyType({"pgn": pgn.write, "ggf": ggf.write})
+    can_assess = can_set_up_discs = True
+    unit = "discs"
+    mistake_sizes = MappingProxyType({"mistake": 4, "blunder": 10})
 
     def start(self, size: int) -> Position:
         return Position.after(size=size)
@@ -88,19 +92,29 @@ class Othello(BoardGame[Position, T_SQUARE]):
         return size * size
 
     def perft(self, depth: int, size: int, set_up: str | None = None) -> int:
-        start = self.set_up(set_up) if set_up else self.start(size)
+        start = self.after((), size, set_up or "")
         return start.rules.perft(start.me, start.opp, depth)
 
     def format_moves(self, moves: Iterable[T_SQUARE]) -> str:
         return format_moves(moves)
 
-    def read_moves(self, text: str, size: int) -> Position:
-        return read_moves(text, size)
+    def read_moves(self, text: str, size: int, origin: str = "") -> Position:
+        return read_moves(text, size, self.set_up(origin) if origin else None)
 
-    def read_games(self, text: str, size: int) -> Iterable[Record]:
-        from arena.games.othello.transcripts import read_transcripts
+    def set_up(self, text: str) -> Position:
+        return Position.set_up(text)
 
-        return read_transcripts(self, text, size)
+    def position_text(self, position: Position) -> str:
+        return position.text()
+
+    def recognises(self, file: SavedFile) -> bool:
+        return wthor.recognises(file) or ggf.recognises(file) or pgn.is_othello(file.beginning)
+
+    def read_games(self, file: SavedFile, size: int) -> Iterable[GameLoader]:
+        if wthor.recognises(file):
+            return wthor.read(self, file.path)
+        reader = ggf.read if ggf.recognises(file) else pgn.read if pgn.recognises(file) else transcripts.read
+        return reader(self, file.read_text(), size)
 
     def is_level(self, position: Position) -> bool:
         from arena.games.othello.analysis import is_level
@@ -176,5 +190,13 @@ class Othello(BoardGame[Position, T_SQUARE]):
 
         return assess(position, seconds)
 
+    def can_review(self, size: int) -> bool:
+        return size == USUAL_SIZE
+
+    def review_move(self, position: Position, move: T_SQUARE) -> ReviewedMove:
+        from arena.games.othello.review import THOROUGH, review_move
+
+        return review_move(position, move, THOROUGH)
+
     def large_lead(self, size: int) -> float:
-        return size * size / 3.5
+        return round(size * size * 5 / 16)

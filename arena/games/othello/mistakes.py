@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.games.othello.game import Othello
-from arena.games.othello.review import CAREFUL, QUICK, ReviewedMove, opening_lead, review_game, review_move
+from arena.games.othello.review import CAREFUL, QUICK, opening_lead, review_game, review_move
 from arena.judging.feedback import phase_of
 from arena.play.records import Game
 from arena.play.series import Tally
+from arena.rules.values import ReviewedMove
 from othello.notation import format_moves, parse_moves
+from othello.position import Position
 
 _LEVEL = 3
 """A side that is estimated to be at most this many discs behind still has a level game."""
@@ -19,6 +21,9 @@ _CLEAR_LOSS = 4
 _OPENINGS_JUDGED = 16
 _GAMES_REVIEWED = 8
 _MISTAKES_CHECKED = 3
+
+
+_Review = dict[Position, ReviewedMove]
 
 
 class _Played(NamedTuple):
@@ -47,11 +52,11 @@ def describe_mistakes(opponent: str, tally: Tally) -> list[str]:
     return lines
 
 
-def _describe_phases(opponent: str, reviews: Sequence[Sequence[ReviewedMove]]) -> str:
+def _describe_phases(opponent: str, reviews: Sequence[_Review]) -> str:
     lost = dict.fromkeys(Othello.phases, 0.0)
     for moves in reviews:
-        for move in moves:
-            lost[phase_of(Othello.phases, len(move.position.moves))] += move.loss / len(reviews)
+        for position, move in moves.items():
+            lost[phase_of(Othello.phases, len(position.moves))] += move.loss / len(reviews)
     parts = ", ".join(f"{discs:.1f} in {phase}" for phase, discs in lost.items())
     return (
         f"Discs that its moves lose in a game, over {len(reviews)} against {opponent}, losses first: {parts}."
@@ -59,39 +64,42 @@ def _describe_phases(opponent: str, reviews: Sequence[Sequence[ReviewedMove]]) -
     )
 
 
-def _describe_loss(opponent: str, reviews: dict[_Played, list[ReviewedMove]]) -> list[str]:
+def _describe_loss(opponent: str, reviews: dict[_Played, _Review]) -> list[str]:
     """Describes the game with the clearest mistake, or the first game if no mistake stands a closer look."""
-    lost, mistake = _clearest_mistake(reviews) or (next(iter(reviews)), None)
+    found = _clearest_mistake(reviews)
+    lost = found[0] if found else next(iter(reviews))
     game, colour = lost
     forced = len(parse_moves(game.opening))
     own_moves = game.moves.removeprefix(game.opening)
-    leads = ", ".join(f"{round(move.best_value):+} at move {_number(move)}" for move in reviews[lost][::4])
+    some_moves = list(reviews[lost].items())[::4]
+    leads = ", ".join(f"{round(move.best_value):+} at move {len(at.moves) + 1}" for at, move in some_moves)
     lines = [
         f"It lost this game to {opponent} by {-game.margin_for(colour)} discs, as {'XO'[colour]}, though the opening"
         f" had not decided it. The {forced} moves in brackets were forced: [{game.opening}]{own_moves}",
         f"Its lead in discs was about {leads}.",
     ]
-    if mistake is None:
+    if not found:
         return [*lines, "No single move was found to have lost it."]
+    _, position, mistake = found
     verb = "threw" if mistake.exact else "probably threw"
     source = "With perfect play" if mistake.exact else f"By the estimate of a {CAREFUL.depth}-ply search"
     return [
         *lines,
-        f"It {verb} the game away at move {_number(mistake)}: {format_moves([mistake.played])} in place of"
+        f"It {verb} the game away at move {len(position.moves) + 1}: {format_moves([mistake.played])} in place of"
         f" {format_moves([mistake.best])}, here. {source}, that takes its final margin from"
         f" {round(mistake.best_value):+} to {round(mistake.played_value):+}.",
-        mistake.position.diagram(),
+        position.diagram(),
     ]
 
 
-def _clearest_mistake(reviews: dict[_Played, list[ReviewedMove]]) -> tuple[_Played, ReviewedMove] | None:
+def _clearest_mistake(reviews: dict[_Played, _Review]) -> tuple[_Played, Position, ReviewedMove] | None:
     """Returns a move that threw a game away. A proven one comes first, and any other must stand a deeper search."""
-    suspects = [(game, move) for game, moves in reviews.items() for move in moves if _throws_away(move)]
-    suspects.sort(key=lambda suspect: (suspect[1].exact, suspect[1].loss), reverse=True)
-    for game, move in suspects[:_MISTAKES_CHECKED]:
-        checked = move if move.exact else review_move(move.position, move.played, CAREFUL)
+    suspects = [(game, *each) for game, moves in reviews.items() for each in moves.items() if _throws_away(each[1])]
+    suspects.sort(key=lambda suspect: (suspect[2].exact, suspect[2].loss), reverse=True)
+    for game, position, move in suspects[:_MISTAKES_CHECKED]:
+        checked = move if move.exact else review_move(position, move.played, CAREFUL)
         if _throws_away(checked):
-            return game, checked
+            return game, position, checked
     return None
 
 
@@ -100,7 +108,3 @@ def _throws_away(move: ReviewedMove) -> bool:
     if move.exact:
         return move.best_value >= 0 > move.played_value
     return move.best_value >= -_LEVEL > move.played_value and move.loss >= _CLEAR_LOSS
-
-
-def _number(move: ReviewedMove) -> int:
-    return len(move.position.moves) + 1

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from arena.play.registry import load_game
 from arena.play.yardsticks import Builtin, Outside, check_engine, read_level, require, split_command
-from arena.rules.contestants import Contestant, Entrant
+from arena.rules.contestants import Contestant, ContestantFault, Entrant
 from arena.rules.game import USUAL_SIZE, AnyGame
 from engines import egaroucid, gtp, nboard
 from engines.outside import OthelloEngine
 from evolve.api import Check, UserError
+from othello.position import Position
 
 ENGINE_KINDS = {
     "egaroucid": egaroucid.CONSOLE,
@@ -56,8 +57,17 @@ def contestant_for(game: AnyGame, entrant: Entrant) -> Contestant:
     return Builtin(game, partial(import_module(f"engines.programs.{entrant.kind}").ai, depth=entrant.level))
 
 
+class _FromTheStart(Outside):
+    """Most engines are told a game by its moves, and so cannot take a position that was set up."""
+
+    def start(self, position: Position, seed: int) -> None:
+        if not position.moves and position != Position.after(size=position.rules.size):
+            raise ContestantFault("an outside engine plays only games that begin from the usual position")
+        super().start(position, seed)
+
+
 def at_level(engine: OthelloEngine, level: int) -> Outside:
-    return Outside(engine, lambda position, micros_left: engine.move(position, level))
+    return _FromTheStart(engine, lambda position, micros_left: engine.move(position, level))
 
 
 def check(kind: str) -> Check:

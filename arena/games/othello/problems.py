@@ -1,6 +1,5 @@
 """`arena solve`: endgame problems from `.obf` files, solved exactly."""
 
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,11 +10,11 @@ from engines.search import Searcher
 from evolve.api import UserError, read_text
 from othello.bitboard import legal_moves
 from othello.notation import format_moves
+from othello.position import Position
 from othello.rules import rules_for
 
 MOST_EMPTIES = 36
 
-_PROBLEM = re.compile(r"([-.xo*]{64})\s*([xo*])\s*(;.*)?", re.IGNORECASE)
 _TABLE_MB = 128
 
 
@@ -36,12 +35,14 @@ def read_problems(path: Path) -> list[tuple[int, int]]:
     for number, line in enumerate(map(str.strip, read_text(path).split("\n")), 1):
         if not line or line[0] in "%#":
             continue
-        found = _PROBLEM.fullmatch(line)
-        if not found:
-            raise UserError(f"{path}, line {number}, must be 64 squares of X, O and -, a space, and X or O to move")
-        squares, side = (text.upper().replace("*", "X") for text in found.group(1, 2))
-        me = _bitboard(squares, side)
-        opp = _bitboard(squares, "O" if side == "X" else "X")
+        try:
+            position = Position.set_up(line)
+        except ValueError as error:
+            raise UserError(f"{path}, line {number}, {str(error).removeprefix('a position ')}") from None
+        if position.rules.size != 8:
+            raise UserError(f"{path}, line {number}, must be 64 squares, since the solver knows only 8x8")
+        is_whites_turn = line.partition(";")[0].rstrip()[-1] in "Oo"  # as written, before any forced pass
+        me, opp = position.discs[:: -1 if is_whites_turn else 1]
         empties = 64 - (me | opp).bit_count()
         if empties > MOST_EMPTIES:
             raise UserError(f"{path}, line {number}, has {empties} empty squares, and the limit is {MOST_EMPTIES}")
@@ -49,10 +50,6 @@ def read_problems(path: Path) -> list[tuple[int, int]]:
     if not problems:
         raise UserError(f"{path} holds no problem")
     return problems
-
-
-def _bitboard(squares: str, disc: str) -> int:
-    return sum(1 << index for index, square in enumerate(squares) if square == disc)
 
 
 def solve_all(problems: list[tuple[int, int]]) -> Iterator[Solution]:

@@ -44,11 +44,11 @@ function chart(canvas, draw) {
   canvas.addEventListener("pointerdown", (event) => (pressed = event));
   canvas.addEventListener("pointerleave", () => ([hovered, $("tip").hidden] = [undefined, true]));
   canvas.addEventListener("click", (event) => {
-    const node = Math.hypot(event.x - pressed.x, event.y - pressed.y) < 5 && pointedAt(event);
-    if (node) canvas.id === "tree" ? change({ id: node.id }) : visit(node.id);
+    const node = pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) < 5 && pointedAt(event);
+    if (node) canvas.id === "tree" ? change({ program: String(node.id) }) : visitFromAfar(node);
   });
   canvas.addEventListener("pointermove", async (event) => {
-    const node = hovered = event.buttons ? undefined : pointedAt(event), tip = $("tip");
+    const node = hovered = event.buttons || event.pointerType === "touch" ? undefined : pointedAt(event), tip = $("tip");
     canvas.style.cursor = node ? "pointer" : "";
     const { reasoning = "", message = "" } = node ? await texts(node) : {};
     if (node !== hovered || (tip.hidden = !node)) return;

@@ -1,26 +1,52 @@
 // Shows the chosen program in full, and the origins of the best program's lines.
 
+let detailed = {}; // the program and the tab that the panes show
+
 async function showDetails() {
   const node = chosen(), tab = state.tab;
   const [record, parent] = await Promise.all([texts(node), node.parent && texts(node.parent)]);
   if (node !== chosen() || tab !== state.tab) return;
+  const isSame = detailed.id === node.id;
+  const fill = (pane, content, keepPlace) => {
+    if (keepPlace) return keepingPlace(pane, () => pane.replaceChildren(...content));
+    if (pane.contains(document.activeElement)) pane.focus({ preventScroll: true });
+    pane.replaceChildren(...content);
+    pane.scrollTop = 0;
+  };
+  fill($("facts"), facts(node, record), isSame);
+  fill($("text"), tab === "prompt" ? conversation(record) : source(record, tab === "diff" && parent), isSame && detailed.tab === tab);
+  markMatches(!isSame || detailed.tab !== tab);
+  detailed = { id: node.id, tab };
+}
+
+function facts(node, record) {
   const part = (title, ...content) => content.flat().some(Boolean) ? [make("h3", "", title), make("p", "", ...content)] : [];
   const links = (ids) => ids.flatMap((id) => [link(id), " "]);
   const row = ([name, value]) => make("tr", "", make("td", "words dim", name), make("td", "", value));
-  $("facts").replaceChildren(
+  const draws = Object.entries(node.draws).filter(([, choice]) => choice).map((draw) => draw.join(" "));
+  const [heldOut, heldOutMessage] = run.holdout[node.id] ?? [];
+  const isMissing = state.program && !byId.has(Number(state.program));
+  return [
+    ...isMissing ? [make("p", "bad", `This report has no program #${state.program}.`)] : [],
     make("h2", "", `#${node.id} `, make("span", node.score === null ? "bad" : "", verdict(node)), " ", gain(node)),
-    make("span", "dim", Object.entries(node.draws).filter(([, choice]) => choice).map((draw) => draw.join(" ")).join(" · ")),
-    ...part(node.score === null ? "Failure" : "Result", record.message),
-    ...part("Reasoning", record.reasoning),
+    make("span", "dim", [...node.score === null ? [] : ["score in selection"], ...draws].join(" · ")),
+    ...heldOut === undefined ? [] : part("Held out", make("b", "", heldOut === null ? "no score" : figure(heldOut, 7)), ` ${heldOutMessage}`),
+    ...part(node.score === null ? "Failure" : "Result in selection", record.message),
+    ...record.markdown ? [make("h3", "", "Reasoning"), rendered(record.markdown)] : part("Reasoning", record.reasoning),
     ...part("Parent", links(node.parent ? [node.parent.id] : [])),
     ...part("Inspirations", links(node.inspirations)),
-    ...part("Children", links(node.children.slice(0, 40).map((child) => child.id)), node.children.length > 40 ? "…" : ""),
     ...part("Scores", Object.keys(record.metrics ?? {}).length ? make("table", "", Object.entries(record.metrics).map(row)) : ""),
     ...part("Trials", record.trials ? make("table", "", record.trials.map(row)) : ""),
     ...part("Feedback", record.feedback),
-  );
-  $("text").replaceChildren(...tab === "prompt" ? conversation(record) : source(record, tab === "diff" && parent));
-  $("text").scrollTop = 0;
+    ...part(`Children: ${node.children.length}, best first`, links(node.children.toSorted(bestFirst).map((child) => child.id))),
+  ];
+}
+
+// The HTML comes from our Markdown renderer, which has escaped whatever HTML the model wrote.
+function rendered(html) {
+  const element = Object.assign(make("div", "markdown"), { innerHTML: html });
+  for (const text of textNodes(element)) text.data = spelled(text.data);
+  return element;
 }
 
 function source(record, parent) {
@@ -45,5 +71,6 @@ async function showOrigins() {
     author.title = author.textContent;
     return Object.assign(make("div", "", author, code), { style: `--colour: ${step ? hue(step) : LINE}` });
   });
-  $("origins").replaceChildren(...await Promise.all(blocks));
+  const content = await Promise.all(blocks);
+  keepingPlace($("origins"), () => $("origins").replaceChildren(...content));
 }

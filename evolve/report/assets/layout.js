@@ -46,7 +46,7 @@ function fold(node, rows, length, radius) {
 function layOut(aspect) {
   for (const node of [...nodes].sort((a, b) => b.id - a.id)) {
     node.family = node.children.reduce((sum, child) => sum + child.family, 1);
-    node.leaves = node.children.filter((child) => !branches(child)).sort((a, b) => (b.score ?? -1e308) - (a.score ?? -1e308));
+    node.leaves = node.children.filter((child) => !branches(child)).sort(bestFirst);
     node.reach = node.leaves.length ? orbit(node.leaves.length) + 4 : 8;
   }
   const trunk = nodes.filter(branches);

@@ -1,59 +1,71 @@
-// The controls, and the first drawing.
+// The controls, the first drawing, and a live page's new data.
 
-const RELOAD_MS = 10_000;
-
-async function find() {
-  const query = state.search.trim(), found = query ? await search(query) : null;
-  if (query !== state.search.trim()) return;
-  matches = found && new Set(found);
-  $("found").textContent = found ? `${figure(found.length)} found${found.length ? "; Enter visits each" : ""}` : "";
-  change({});
+// Lays out the programs that were just loaded.
+function arrange() {
+  bounds = layOut(tree.clientWidth / tree.clientHeight);
+  const kinds = [...new Set(nodes.flatMap((node) => Object.keys(node.draws)))].sort();
+  const options = ["", ...kinds].map((kind) => Object.assign(make("option", "", `Colour by ${kind || "score"}`), { value: kind }));
+  if (options.length !== $("colouring").length) $("colouring").replaceChildren(...options);
+  $("axes").querySelector("[value=tokens]").hidden = !nodes.at(-1).tokens;
+  $("to-best").hidden = !best;
+  $("time").max = nodes.length;
 }
 
-const kinds = [...new Set(nodes.flatMap((node) => Object.keys(node.draws)))].sort();
-for (const kind of ["", ...kinds]) $("colouring").append(Object.assign(make("option", "", `Colour by ${kind || "score"}`), { value: kind }));
-$("colouring").value = state.colouring;
 $("colouring").onchange = ({ target }) => change({ colouring: target.value });
-$("search").value = state.search;
 $("search").oninput = ({ target }) => change({ search: target.value });
-$("search").onkeydown = ({ key }) => {
-  const found = [...matches ?? []], next = found.find((node) => node.id > chosen().id) ?? found[0];
-  if (key === "Enter" && next) change({ id: next.id, view: { ...view(), x: next.x, y: next.y } });
-};
-$("inspirations").onclick = () => change({ inspirations: !state.inspirations });
-$("fit").onclick = () => change({ view: undefined });
-$("to-best").hidden = !best;
-$("to-best").onclick = () => change({ id: best.id, view: { x: best.x, y: best.y, scale: 2 } });
+$("search").onkeydown = ({ key, shiftKey }) => void (key === "Enter" && visitNextMatch(shiftKey ? -1 : 1));
+$("inspirations").onclick = () => change({ inspirations: state.inspirations ? "" : "on" });
+$("zoom-in").onclick = () => zoom(1.5);
+$("zoom-out").onclick = () => zoom(1 / 1.5);
+$("fit").onclick = () => change({ view: "" });
+$("to-best").onclick = () => visit(best, closeUpOf(best));
+$("to-parent").onclick = () => visit(chosen().parent);
+$("to-child").onclick = () => visit(nextInLine(chosen()));
+$("grow").onclick = () => growing ? pauseGrowth() : playGrowth();
+$("time").oninput = ({ target }) => (pauseGrowth(), showUpTo(target.valueAsNumber));
 for (const [group, key] of [["axes", "axis"], ["tabs", "tab"]]) {
   for (const button of $(group).children) {
     button.onclick = () => change({ [key]: button.value });
-    listeners.push(() => button.setAttribute("aria-pressed", state[key] === button.value));
+    listeners.push(() => (button.ariaPressed = state[key] === button.value));
   }
 }
 addEventListener("click", (event) => {
-  if (!event.target.dataset.program) return;
+  const target = event.target.closest("[data-program]"), node = byId.get(Number(target?.dataset.program));
+  if (!node || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  visit(Number(event.target.dataset.program));
+  target.closest("#tree-section") ? visit(node) : visitFromAfar(node);
+});
+
+listeners.unshift((changes) => {
+  if ("colouring" in changes) $("legend").replaceChildren(...paint(state.colouring));
 });
 listeners.push((changes) => {
-  $("inspirations").setAttribute("aria-pressed", state.inspirations);
-  if ("colouring" in changes) $("legend").replaceChildren(...paint(state.colouring));
-  if ("id" in changes || "tab" in changes) showDetails();
+  const node = chosen(), last = nodes[shownCount() - 1];
+  [$("colouring").value, $("time").value, $("inspirations").ariaPressed] = [state.colouring, shownCount(), Boolean(state.inspirations)];
+  if ($("search").value !== state.search) $("search").value = state.search;
+  $("moment").textContent = `${figure(shownCount())} of ${figure(nodes.length)}, minute ${last.minutes.toFixed(1)}`;
+  [$("to-parent").disabled, $("to-child").disabled] = [!node.parent, !node.children.length];
+  $("to-child").textContent = node.lit && node !== best ? "Next towards the best" : "Best child";
+  if ("program" in changes || "tab" in changes) showDetails();
+  if ("program" in changes || "matches" in changes) countMatches();
   if ("search" in changes) find();
 });
-change({ ...state });
-if (best) showOrigins();
 
-if (run.live) {
-  let timer;
-  const wait = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => {
-      if (document.querySelector("#details:hover, section:hover:not(:has(canvas))")) return wait(); // it is being read
-      history.replaceState(state, "");
-      location.reload();
-    }, RELOAD_MS);
-  };
-  for (const type of ["pointermove", "keydown", "wheel"]) addEventListener(type, wait);
-  wait();
-}
+// The page follows each new best, unless the reader is in the middle of the present one.
+$("tree-section").addEventListener("refresh", async (event) => {
+  event.preventDefault();
+  const isBeingRead = $("details").matches(":focus-within") || $("facts").scrollTop || $("text").scrollTop;
+  if (isBeingRead) change({ program: String(chosen().id) }, false);
+  load(event.detail);
+  matches &&= new Map([...matches].map(([node, tab]) => [byId.get(node.id), tab]));
+  arrange();
+  announce({ colouring: state.colouring, tab: state.tab, search: state.search, matches });
+  await null; // by then the page has any section that is new
+  if (best) showOrigins();
+});
+
+addEventListener("address", readAddress);
+arrange();
+readAddress();
+if (best) showOrigins();
+if (state.program && !address.get("section") && performance.getEntriesByType("navigation")[0]?.type === "navigate") showTheChosen();

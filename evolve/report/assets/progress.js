@@ -33,7 +33,7 @@ chart($("progress"), (pen, width, height) => {
   for (const value of ticks(0, end, state.axis === "order" ? Math.min(end, width / 130) : width / 130)) {
     pen.fillText(figure(value), x(value), height - 8);
   }
-  const spots = shown.map((node) => [node, x(node[state.axis]), node.score === null ? floor + 14 : y(node.score)]);
+  const spots = shown.filter((node) => node.order < shownCount()).map((node) => [node, x(node[state.axis]), node.score === null ? floor + 14 : y(node.score)]);
   pen.globalAlpha = 0.8;
   for (const [node, across, down] of spots) {
     if (node.score === null) rule(BAD, across, down - 4, across, down + 4);
@@ -45,11 +45,11 @@ chart($("progress"), (pen, width, height) => {
   for (const spot of spots) if (spot[0].score !== null && !(spot[0].score <= records.at(-1)?.[0].score)) records.push(spot);
   stroke(pen, GOLD, 2, () => records.forEach(([, across, down], index) => {
     pen.lineTo(across, down);
-    pen.lineTo(records[index + 1]?.[1] ?? right, down);
+    pen.lineTo(records[index + 1]?.[1] ?? (shownCount() < nodes.length ? spots.at(-1)[1] : right), down);
   }));
   for (const [, across, down] of records) dot(pen, across, down, 3.5, GOLD);
   let free = 0;
-  for (const [id, text] of run.milestones) {
+  for (const [id, text] of milestones()) {
     const node = byId.get(id), across = x(node[state.axis]), length = pen.measureText(text).width;
     const start = Math.min(Math.max(across - length / 2, free), width - length);
     dot(pen, across, y(node.score), 7, GOLD, 1.5);

@@ -188,7 +188,7 @@ def test_pgn_as_people_write_it(tmp_path):
         (["match", "random", "master", "--game", "chess"], "no player 'master' for Chess"),
         (["match", "random", "greedy", "--game", "chess", "--size", "6"], "must be 8"),
         (["perft", "2", "--game", "chess", "--fen", "8/8/8/8/8/8/8/8 w - - 0 1"], "cannot occur"),
-        (["perft", "2", "--fen", chess.STARTING_FEN], "Othello has no notation"),
+        (["perft", "2", "--fen", chess.STARTING_FEN], "must be 64 squares"),
     ],
 )
 def test_a_mistake_is_named(arguments, cause):

@@ -88,7 +88,9 @@ def test_the_ratings_are_where_trueskills_own_updates_settle(seed):
             pair = (b, a) if winner == "white" else (a, b)
             without = [ratings[each] / messages.get((index, each), trueskill.Gaussian()) for each in pair]
             before = [env.create_rating(each.mu, each.sigma) for each in without]
-            for each, old, new in zip(pair, before, trueskill.rate_1vs1(*before, winner == "draw", env=env), strict=True):
+            for each, old, new in zip(
+                pair, before, trueskill.rate_1vs1(*before, winner == "draw", env=env), strict=True
+            ):
                 ratings[each], messages[index, each] = new, new / old
     for row in rate(game(str(a), str(b), winner) for a, b, winner in results):
         assert (row.mu, row.sigma) == pytest.approx(tuple(ratings[int(row.name)]), abs=0.002)

@@ -11,8 +11,12 @@ from tests.helpers import eventually
 
 class User:
     def __init__(self, window):
-        self.window, self.view = window, window.view
+        self.window = window
         window.step()
+
+    @property
+    def view(self):
+        return self.window.view
 
     def post(self, *kinds, **fields):
         for kind in kinds:
@@ -42,7 +46,7 @@ def open_window(tmp_path, monkeypatch):
     with ExitStack() as stack:
 
         def open_on(shown, evaluating=False):
-            shown.evaluating = evaluating
+            shown.evaluating &= evaluating
             return User(stack.enter_context(closing(Window(stack.enter_context(closing(shown))))))
 
         yield open_on

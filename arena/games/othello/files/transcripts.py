@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from arena.rules.game import AnyGame
-from arena.rules.record import HEADER, Record
+from arena.rules.record import HEADER, GameLoader, Record
 from othello.notation import format_moves, parse_typed
 
 _LATER_NUMBER = re.compile(r"\s*(?!0*1\b)[0-9]")
 """Matches a line that starts with a move number other than 1."""
+_PLAIN = re.compile(r"(?:[a-h][1-8]){20,}", re.IGNORECASE)
+_SET_UP = re.compile(r"([-.xo*]{16,256}\s*[xo*])(?:\s*;.*|\s+(.*)|)", re.IGNORECASE)
+"""Matches a position, followed by the comments of an `.obf` file or by moves."""
 
 
 @dataclass
@@ -31,11 +34,13 @@ class _Draft:
         that starts with a legal first move makes this read the game so far. A valid game has at most four such lines,
         so the time to read a file is linear in its length.
         """
+        if _PLAIN.fullmatch(line) and _PLAIN.fullmatch(self.move_lines[-1]) and line[:2] in self.move_lines[-1]:
+            return True  # the usual case of a large file, which needs no move to be played
         if self.invalid:
             return False
         try:
             moves = parse_typed(line)
-            opening = self.record([format_moves(filter(None, moves[:2]))])
+            opening = Record.from_text(self.game, {"size": self.headers["size"]}, format_moves(filter(None, moves[:2])))
         except ValueError:
             return False
         if not opening.moves:
@@ -58,32 +63,35 @@ class _Draft:
     def record(self, lines: list[str]) -> Record:
         return Record.from_text(self.game, self.headers, " ".join(lines))
 
-
-def read_transcripts(game: AnyGame, text: str, size: int) -> Iterator[Record]:
-    for draft in _drafts(game, text, size):
+    def load(self) -> Record:
         try:
-            yield draft.record(draft.move_lines)
+            return self.record(self.move_lines)
         except ValueError as error:
-            raise ValueError(f"the game at line {draft.line}: {error}") from None
+            raise ValueError(f"at line {self.line}: {error}") from None
 
 
-def _drafts(game: AnyGame, text: str, size: int) -> list[_Draft]:
-    """Splits a file's text into games, which are not checked yet."""
-    drafts: list[_Draft] = []
+def read(game: AnyGame, text: str, size: int) -> Iterator[GameLoader]:
+    drafts: list[_Draft] = []  # the last two, since headers at the end of the file belong to the game before them
     after_gap = False
     for number, line in enumerate(text.split("\n"), 1):
         header = HEADER.match(line)
         moves = line.partition("#")[0].strip()
+        set_up = _SET_UP.fullmatch(moves)
         if header or moves:
-            if not drafts or (drafts[-1].move_lines and (header or drafts[-1].ends_before(moves, after_gap))):
+            last = drafts[-1] if drafts else None
+            if not last or (last.move_lines and (header or set_up or last.ends_before(moves, after_gap))):
                 drafts.append(_Draft(game, number, {"size": str(size)}))
             if header:
                 drafts[-1].headers[header[1].lower()] = header[2].strip()
+            elif set_up:
+                drafts[-1].headers["position"] = set_up[1]
+                drafts[-1].move_lines.append(set_up[2] or "")
             else:
                 drafts[-1].move_lines.append(moves)
         after_gap = not moves
-    # Headers at the end of the file belong to the last game, if it has none of its own.
+        if len(drafts) > 2:
+            yield drafts.pop(0).load
     if len(drafts) > 1 and not drafts[-1].move_lines and len(drafts[-2].headers) == 1:
         drafts[-2].headers |= drafts[-1].headers
         drafts.pop()
-    return drafts
+    yield from (draft.load for draft in drafts)

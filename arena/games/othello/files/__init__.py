@@ -1,0 +1,1 @@
+"""The files in which Othello players keep their games."""
