@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from tests.perf import chess_speed, evolution, games, judges, loop, profile, report, runs, scale, search
+from tests.perf import chess_speed, evolution, games, judges, loop, profile, report, runs, scale, search, stored_games
 from tests.services import BASE_TAR, VARIABLE
 
 QUICK = [
@@ -19,6 +19,8 @@ QUICK = [
     search.solver,
     judges.judges,
     report.report,
+    stored_games.ratings,
+    stored_games.game_files,
 ]
 SCALE = [scale.workers, scale.docker, scale.coordinator]
 SLOW = [evolution.default_runs, evolution.controls, evolution.long_run, runs.cascade_runs, profile.profile]

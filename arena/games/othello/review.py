@@ -25,7 +25,7 @@ class Effort:
 
 QUICK = Effort(depth=4, solved_empties=14)
 CAREFUL = Effort(depth=7, solved_empties=18)
-THOROUGH = Effort(depth=8, solved_empties=20, with_network=True)
+THOROUGH = Effort(depth=8, solved_empties=22, with_network=True)
 _OPENING_DEPTH = 6
 
 

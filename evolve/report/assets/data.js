@@ -82,7 +82,8 @@ const gainOf = (node) => node.score === null || (node.parent?.score ?? null) ===
 function gain(node) {
   const gained = gainOf(node);
   if (gained === null) return "";
-  return make("span", gained > 0 ? "good" : gained < 0 ? "bad" : "dim", `${gained < 0 ? "" : "+"}${figure(gained, 3)}`);
+  const isNegligible = Math.abs(gained) < 1e-14 * Math.abs(node.score); // a duel's winner gets the next score up
+  return make("span", gained > 0 ? "good" : gained < 0 ? "bad" : "dim", `${gained < 0 ? "−" : "+"}${figure(isNegligible ? 0 : Math.abs(gained), 3)}`);
 }
 
 function chunk(index) {

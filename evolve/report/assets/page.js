@@ -107,8 +107,11 @@ if (document.body.dataset.interval) {
     const page = new DOMParser().parseFromString(data, "text/html"), next = page.body.dataset;
     if (next.written === written) return;
     [written, interval] = [next.written ?? Date.now(), next.interval];
+    const middle = scrollY && document.elementFromPoint(innerWidth / 2, innerHeight / 2)?.closest("[id]")?.id;
+    const level = () => document.getElementById(middle)?.getBoundingClientRect().top, before = level();
     take(page);
     tell();
+    scrollBy(0, level() - before || 0); // what is above the reader may have grown
   });
   tell();
   setTimeout(check, CHECK_MS);

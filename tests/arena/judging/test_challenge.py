@@ -57,6 +57,13 @@ def test_below_the_gates_a_higher_score_must_be_confirmed_against_the_best(sandb
     assert result.score < 0.001 and "did not beat #7" in result.message
 
 
+@pytest.mark.parametrize("duel_first", [False, True])
+def test_below_the_gates_a_duel_alone_can_be_made_to_pick_the_best(sandbox, duel_first):
+    gates = {"stages": ["random", "greedy", "search:5", "search:6"], "duel_below_gates": duel_first}
+    result = judge(sandbox, searching(2), best=program(), score=2.99, **gates)
+    assert (result.score > 2.99, "beat #7" in result.message) == (duel_first, duel_first)
+
+
 def test_a_program_too_slow_for_the_mutants_clock_is_judged_on_the_full_one(sandbox):
     slow = program(f"time.sleep(0.002)\n{FIRST}", "import time")
     result = judge(sandbox, slow, best=searching(3), clock_ms=500, games=4)

@@ -1,12 +1,16 @@
 """Tests of the window, which are driven by pygame's own events."""
 
 import os
+import random
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import pygame
 import pytest
+from PIL import Image
 
+from arena import api
 from arena.play.players import resolve
 from arena.play.records import Game, GameFile, Side
 from arena.play.sources import stored_games, typed_game
@@ -14,8 +18,10 @@ from arena.rules.contestants import Entrant
 from arena.rules.values import BLACK, COLOURS, WHITE
 from arena.viewer import canvas, roster, view
 from arena.viewer.layout import SMALLEST
+from arena.viewer.levels import FULL_STRENGTH, slip
 from arena.viewer.playing import GameOptions, Playing
 from arena.viewer.replaying import Replaying
+from engines.programs import master
 from evolve.config.settings import load_settings
 from evolve.records import Program, Result
 from evolve.storage.run import Run
@@ -66,11 +72,17 @@ def test_a_whole_game_by_mouse(open_window):
     assert not user.window.open
 
 
+def test_a_slow_load_shows_how_long_it_has_taken(open_window):
+    user = open_window(game(Entrant("slow", source=program(head="import time; time.sleep(500)")), None))
+    user.wait(lambda: user.view.clock(BLACK).waited > 0.2)
+    assert (user.view.clock(BLACK).caption, user.view.status().headline) == ("loading", "Black is loading")
+
+
 def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_window):
     slow = Entrant("slow", source=program("time.sleep(500 * (board.sum() == 5)); return 2, 3", head="import time"))
     user = open_window(game(None, slow))
     user.click((4, 5))
-    user.wait(lambda: user.view.clock(WHITE).figure != "10:00")
+    user.wait(lambda: user.view.clock(WHITE).figure.startswith("9:5"))
     user.press("h")
     assert user.wait(lambda: user.view.hint) in user.view.position.legal_squares()
     assert user.view.status().headline == "White is thinking"
@@ -80,7 +92,7 @@ def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_windo
     user.wait(lambda: user.view.playable)
     assert (user.view.record.names, user.view.record.moves) == (("slow", "You"), ((2, 3),))
     user.press("w")
-    user.wait(lambda: user.view.clock(WHITE).figure != "10:00")
+    user.wait(lambda: user.view.clock(WHITE).figure.startswith("9:5"))
     user.view.close()
     eventually(lambda: not leftovers(own_tmp))
 
@@ -168,3 +180,97 @@ def test_with_no_display_it_says_so_in_one_line(tmp_path):
     done = command("arena", "play", "random", status=1, env=bare, cwd=tmp_path)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert "no display" in done.stderr
+
+
+def test_the_evaluation_is_off_for_a_player_until_it_is_asked_for(open_window):
+    user = open_window(game(None, "greedy"), evaluating=True)
+    assert not user.view.evaluating
+    user.press("e")
+    assert abs(user.wait(lambda: user.view.evaluation(0)).lead) < 10
+
+
+def test_the_picker_offers_an_opponent_from_outside_the_runs_folder(open_window):
+    user = open_window(game(None, Entrant("elsewhere@7", source=program())))
+    user.press("o", "down", "return")
+    assert user.view.record.names[WHITE] != "elsewhere@7"
+    user.press("o", "end", "return")
+    assert user.view.record.names[WHITE] == "elsewhere@7"
+
+
+def test_a_review_marks_mistakes_and_every_square_gets_its_score(open_window, monkeypatch):
+    written, write = [], canvas.Canvas.text
+    monkeypatch.setattr(canvas.Canvas, "text", lambda *a, **k: written.append(a[1]) or write(*a, **k))
+    user = open_window(Replaying(stored_games(WIPEOUT, 8), 0))
+    user.press("r", "e")
+    user.wait(lambda: user.view.review(9))
+    user.press("end", "left", "left", "m")
+    row, exact = user.view.review(8), api.review(WIPEOUT)[7]
+    assert (user.view.ply, row, row.mark) == (8, exact, "blunder")
+    assert f"{row.best} was better" in user.view.status().detail and "mistake" in user.view.review_summary(WHITE)
+    user.press("v")
+    user.wait(lambda: len(user.view.scores) == len(user.view.position.legal_squares()))
+    assert {"+64.0", "LEAD IN DISCS", "20"} <= set(written)  # the wipe-out's square, and the graph's scale
+
+
+def test_a_replay_can_be_played_on_from_and_returned_to(open_window):
+    user = open_window(Replaying(stored_games("e4c5", 6), 0))
+    user.press("right", "c")
+    assert user.view.playable and user.view.record.names == ("heuristic", "You") and user.view.ply == 1
+    user.press("down", "return")
+    user.wait(lambda: user.view.ply == 3)
+    user.press("escape")
+    assert (user.view.ply, len(user.view.record.moves)) == (1, 2)
+
+
+def test_a_position_is_set_up_by_hand_or_pasted_and_then_played_and_saved(open_window):
+    user = open_window(game(None, "greedy"))
+    user.click("Set up")
+    for square in [(0, 0), (0, 1), (0, 1), (7, 7), (7, 7), (7, 7)]:
+        user.click(square)
+    user.click("Turn")
+    user.click("Copy")
+    line = pygame.scrap.get_text()
+    assert line == f"XO{'-' * 25}OX{'-' * 6}XO{'-' * 27} O;"
+    user.click("Clear")
+    pygame.scrap.put_text("nonsense")
+    user.click("Paste")
+    assert user.view.notice.bad and not user.view.record.origin
+    pygame.scrap.put_text(f"{line} C1:+2;\r\n")
+    user.click("Paste")
+    user.click("Play")
+    user.wait(lambda: user.view.playable)
+    user.click((0, 2))
+    user.press("s")
+    saved = stored_games(user.view.notice.detail, 8).numbered(1)
+    assert saved.positions[2].text().startswith("XXX-") and saved.origin == line[:-1]
+
+
+def test_at_the_lowest_level_a_simple_player_beats_a_strong_one():
+    def wins(level):
+        rng, count = random.Random(0), 0
+        for _ in range(20):
+            position = OTHELLO.random_position(rng, 4, 8)
+            while position.legal:
+                ai = partial(master.ai, depth=2) if position.player.value else OTHELLO.baselines["heuristic"]
+                slipped = position.player.value and slip(OTHELLO, position, level, rng)
+                position = position.play(slipped or ai(*OTHELLO.arguments(position), (1, 1)))
+            count += position.final_margin > 0
+        return count
+
+    assert wins(1) >= 13 and wins(FULL_STRENGTH) <= 2
+
+
+def test_the_level_is_changed_in_the_window(open_window):
+    user = open_window(game("greedy", None))
+    user.press("l")
+    assert user.wait(lambda: user.view.playable) and user.view.record.names[BLACK] == "greedy (level 1)"
+
+
+def test_a_game_is_saved_as_a_picture_and_as_a_gif(open_window):
+    user = open_window(Replaying(stored_games("f5d6c3", 8), 0))
+    user.press("g")
+    user.wait(lambda: user.view.notice.headline == "Saved")
+    assert Image.open(user.view.notice.detail).n_frames > 4
+    command("arena", "replay", WIPEOUT, "--out", "pictures/game.PNG")
+    assert Image.open("pictures/game.PNG").format == "PNG"
+    assert ".png or a .gif" in command("arena", "replay", "f5", "--out", "game.jpg", status=2).stderr

@@ -51,6 +51,12 @@ def test_each_line_is_credited_to_the_ancestor_that_last_wrote_it():
     assert origins([ok(source, 0) for source in sources]) == [(0, 1), (1, 1), (3, 1), (0, 1), (1, 1)]
 
 
+def test_repeated_lines_of_a_long_program_keep_their_author():
+    first = [line for number in range(150) for line in (f"x = {number}", "pass")]
+    second = [line.replace("x", "y") for line in first]
+    assert origins([ok("\n".join(lines), 0) for lines in (first, second)]) == [(1, 1), (0, 1)] * 150
+
+
 def test_rates_count_failures_as_tries_and_have_wilsons_interval():
     failed = Program("", "model", parent_id=1, draws={"edit": "diff"}, result=Result.failure("error", "no"))
     children = [ok("", score, 1, draws={"edit": edit}) for score, edit in [(2, "diff"), (1, "diff"), (3, "rewrite")]]
@@ -106,14 +112,17 @@ def test_the_tree_zooms_pans_searches_and_takes_clicks(tmp_path):
         page.press("#search", "Enter")  # which puts it in the middle
         expect(heading).to_contain_text("#17 ")
         tree.hover()
-        page.mouse.wheel(0, -1500)
+        page.keyboard.down("Control")
+        for _ in range(4):
+            page.mouse.wheel(0, -100)
+        page.keyboard.up("Control")
         expect(tree).not_to_have_attribute("data-shown", "251")
         page.click("#fit")
         expect(tree).to_have_attribute("data-shown", "251")
         page.click("#to-best")
         box = tree.bounding_box()
         x, y = box["width"] / 2, box["height"] / 2
-        page.evaluate("document.querySelector('#facts a').click()")
+        page.click("#programs a >> nth=1")
         expect(heading).not_to_contain_text(f"#{best} ")
         page.click("#to-best")
         tree.drag_to(tree, source_position={"x": x, "y": y}, target_position={"x": x - 200, "y": y + 50})
@@ -149,7 +158,7 @@ def test_an_othello_run_shows_its_stages_its_leaderboard_and_games(tmp_path):
         page.locator(".moves a").nth(len(moves) - 2).click()
         page.click("#replay >> text=Next")
         expect(page.locator(".side b")).to_have_text([str(discs.bit_count()) for discs in Position.after(moves).discs])
-        page.fill("#replay input", "1")
+        page.fill("#replay [type=range]", "1")
         expect(page.locator(".disc.X")).to_have_count(4)
         page.click("#replay >> text=Play")
         expect(page.locator(".disc.X, .disc.O")).not_to_have_count(5)
@@ -226,9 +235,9 @@ def test_watching_keeps_the_page_current_and_ends_with_the_run(tmp_path, monkeyp
         watcher.start()
         eventually(page.exists)
         run.store.add([ok("", 12.5)], 1)
-        eventually(lambda: "12.5000" in (text := page.read_text()) and '"live": true' in text)
+        eventually(lambda: "12.5000" in (text := page.read_text()) and "data-interval=" in text)
     watcher.join()
-    assert '"live": false' in page.read_text()
+    assert "data-interval=" not in page.read_text()
 
 
 def test_an_interrupted_run_leaves_its_report(lab):
