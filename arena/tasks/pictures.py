@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.judging.cascade import WIN_RATE
 from arena.play.records import RUN_GAMES, Game, read_games
-from arena.play.registry import load_game
+from arena.play.registry import DEFAULT_GAME, game_of_task, load_game
 from arena.rating import standings
 from arena.rating.leaderboard import rate
 from arena.rules.record import Record
@@ -23,7 +23,10 @@ def pictures(run: Run) -> Iterator[Picture]:
         for label, result in featured.items()
     }
     if any(rates.values()):
-        yield bars("Stages", rates, "{:.0%}", "The share of games won against each opponent that was reached.", full=1)
+        caption = "The share of games won against each opponent that was reached."
+        if load_game(game_of_task(run.settings.task_name) or DEFAULT_GAME).draw_credit:
+            caption += " A draw counts half."
+        yield bars("Stages", rates, "{:.0%}", caption, full=1)
     replays = [
         _replay(Game.from_json(game), label)
         for label, result in featured.items()

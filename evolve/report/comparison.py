@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from itertools import accumulate
 from pathlib import Path
@@ -39,7 +39,7 @@ def comparison(paths: Sequence[Path]) -> str:
     tasks = ", ".join(dict.fromkeys(Path(run.status.task).name for run in runs))
     subtitle = f"{len(runs)} runs side by side"
     if len({run.judge for run in runs}) > 1:
-        subtitle += ". Their evaluators or their task's settings differ, so their scores are not on one scale."
+        subtitle += ". Their evaluators or their task's settings differ, so their scores may not be on one scale."
     return page(tasks, subtitle, _pictures(runs), [_tile(run) for run in runs])
 
 
@@ -57,7 +57,8 @@ def _summary(path: Path, name: str) -> _Summary:
         "USD": payoff.spent_by_then(programs, expenses, lambda expense: expense.cost or 0),
     }
     source = best[0].source if best else ""
-    return _Summary(name, status, settings, judge[0] if judge else status.task, source, list(best_so_far), axes)
+    scale = replace(judge[1], seed=0).digest if judge else status.task  # another seed only draws other cases
+    return _Summary(name, status, settings, scale, source, list(best_so_far), axes)
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

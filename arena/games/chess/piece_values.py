@@ -39,7 +39,7 @@ def pictures(run: Run) -> Iterator[Picture]:
         if values["pawn"] > 0:
             in_pawns = {name: max(value / values["pawn"], 0) for name, value in values.items()}
             caption = "What the best program's learned weights lose, in pawns, when a piece is taken off the board."
-            yield bars("Piece values", {"best": in_pawns}, "{:.1f}", caption)
+            yield bars("Piece values", {"best": in_pawns}, "{:.1f}", caption, full=max(in_pawns.values()))
 
 
 def _is_a_feature(name: str) -> bool:

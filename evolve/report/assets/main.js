@@ -40,10 +40,10 @@ listeners.unshift((changes) => {
   if ("colouring" in changes) $("legend").replaceChildren(...paint(state.colouring));
 });
 listeners.push((changes) => {
-  const node = chosen(), last = nodes[shownCount() - 1];
+  const node = chosen(), minutes = nodes.slice(0, shownCount()).findLast((each) => each.minutes)?.minutes ?? 0;
   [$("colouring").value, $("time").value, $("inspirations").ariaPressed] = [state.colouring, shownCount(), Boolean(state.inspirations)];
   if ($("search").value !== state.search) $("search").value = state.search;
-  $("moment").textContent = `${figure(shownCount())} of ${figure(nodes.length)}, minute ${last.minutes.toFixed(1)}`;
+  $("moment").textContent = `${figure(shownCount())} of ${figure(nodes.length)}, minute ${minutes.toFixed(1)}`;
   [$("to-parent").disabled, $("to-child").disabled] = [!node.parent, !node.children.length];
   $("to-child").textContent = node.lit && node !== best ? "Next towards the best" : "Best child";
   if ("program" in changes || "tab" in changes) showDetails();

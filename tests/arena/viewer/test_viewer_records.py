@@ -134,7 +134,7 @@ def test_a_game_of_very_many_lines_is_not_read_again_for_each(text, complaint, m
         assert characters < 10 * len(text)
         return parse_typed(moves)
 
-    monkeypatch.setattr("arena.games.othello.transcripts.parse_typed", counting_parse)
+    monkeypatch.setattr("arena.games.othello.files.transcripts.parse_typed", counting_parse)
     Path("games.txt").write_text(text)
     with pytest.raises(UserError, match=complaint):
         records("games.txt")
