@@ -30,7 +30,7 @@ bench: .venv/.installed-base
 gpu-check: .venv/.installed-dev
 	$(BIN)/evolve eval trimul triton --set task.device=cuda
 	$(BIN)/evolve eval vecadd triton --set task.device=cuda
-	KERNEL_DEVICE=cuda $(BIN)/pytest tests/benchmarks/test_kernels.py -k cheat
+	KERNEL_DEVICE=cuda $(BIN)/pytest tests/benchmarks/test_kernels.py -k "cheat or frees"
 
 test: .venv/.installed-test .venv/.compiled-chess
 	$(BIN)/pytest -n auto $(ARGS)

@@ -26,6 +26,11 @@ def integers(words: Sequence[str], low: int, high: int) -> NDArray[np.int64]:
     return np.array(words, np.int64)
 
 
+def integer(words: Sequence[str], low: int, high: int) -> int:
+    """Reads a line that must hold one number."""
+    return int(integers([" ".join(words)], low, high)[0])
+
+
 def letter(word: str, allowed: str) -> str:
     if len(word) != 1 or word not in allowed:
         raise WrongAnswer(f"it printed {word[:40]!r} where one of {', '.join(allowed)} belongs")

@@ -1,6 +1,7 @@
 """Our own judge, which needs only a compiler. Its cases follow the contest's distribution, but are not its cases."""
 
 import json
+import re
 import shutil
 from functools import lru_cache
 from random import Random
@@ -16,6 +17,7 @@ _COMPILER = Profile(f"{runner.__name__}:compile_source", hidden=("benchmarks",),
 _PROGRAM = Profile(
     f"{runner.__name__}:execute", hidden=("benchmarks",), subprocesses=True, caps=Caps(1024, processes=1)
 )
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _COMPILE_SECONDS = 60
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -42,9 +44,7 @@ def judge(
 
 @lru_cache(maxsize=256)
 def instance(name: str, seed: int, private: bool = False) -> str:
-    rules = load(name).rules
-    assert rules
-    return str(rules.generate(Random(f"{name} {'private' if private else 'public'} {seed}")))
+    return str(load(name).rules.generate(Random(f"{name} {'private' if private else 'public'} {seed}")))
 
 
 def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
@@ -67,17 +67,20 @@ def build(source: str, compiler: str, sandbox: Sandbox) -> bytes | Result:
 
 def run_case(problem: Problem, executable: bytes, case: str, time_limit: float, sandbox: Sandbox) -> Verdict:
     """Runs the executable on one case, in a new sandboxed process, so that nothing carries over between cases."""
-    rules = problem.rules
-    assert rules
     with sandbox.spawn(_PROGRAM) as process:
 
         def solver(text: str, *, last: bool = True) -> list[str]:
-            return process.talk(text.encode(), round(time_limit * 1e6), last=last).decode("ascii", "replace").split()
+            while True:
+                output = process.talk(text.encode(), round(time_limit * 1e6), last=last).decode("ascii", "replace")
+                words = (_COMMENT.sub("", output) if problem.allows_comments else output).split()
+                if words or last or not (output and problem.allows_comments):
+                    return words
+                text = ""
 
         try:
             process.ask(executable, _COMPILE_SECONDS * 1_000_000)
             process.reset_clock()
-            return Verdict("ok", rules.play(case, solver), process.used / 1e6)
+            return Verdict("ok", problem.rules.play(case, solver), process.used / 1e6)
         except WrongAnswer as error:
             return Verdict("invalid", 0, process.used / 1e6, f"wrong answer: {error}")
         except Overtime:

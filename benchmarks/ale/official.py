@@ -1,22 +1,25 @@
 """The official judge: the `ale_bench` package, which compiles and runs programs in Docker containers of its own."""
 
 import importlib
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import psutil
+
 from benchmarks.ale.problem import Problem
 from benchmarks.ale.verdicts import Verdict, grade
-from evolve.api import Check, Fault, Result, Status
+from evolve.api import Check, Fault, Result, Status, taking_turns
 
 _LANGUAGE = {"code_language": "cpp20", "judge_version": "202301"}
 _A_YEAR = 365 * 24 * 3600
 """The length of our sessions. By default one lasts only as long as its contest did, which may be four hours."""
 _CALLS_PER_SESSION = 25
 """A session is replaced after this many calls, because it keeps every call's inputs in memory."""
+_NOT_TEXT = Result.failure("invalid", "it printed bytes that are not UTF-8, which ale_bench cannot read")
 _STATUSES: dict[str, Status] = {"ACCEPTED": "ok", "WRONG_ANSWER": "invalid", "TIME_LIMIT_EXCEEDED": "timeout"}
 
 
@@ -26,10 +29,11 @@ def check_package() -> Check:
     return Check("ale_bench", None, "not installed; see https://github.com/SakanaAI/ALE-Bench for it and its images")
 
 
-@cache
-def statement(name: str) -> str:
-    with _errors_as_faults(), closing(_start(name, lite=True)) as session:
-        return str(session.problem.statement)
+def private_duration(problem: Problem) -> str:
+    """Starts a session, which shows that the package works, and says how long the closing evaluation may take."""
+    with _errors_as_faults(), closing(_start(problem.name, lite=True)):
+        minutes = problem.private_cases * problem.time_limit / _cores() / 60
+    return f"After the search, a private evaluation of the start and of the best takes up to {minutes:.0f} minutes each."
 
 
 class PublicJudge:
@@ -52,28 +56,44 @@ class PublicJudge:
                 self._session = _start(self._problem.name, lite=True)
                 self._inputs = self._inputs or self._session.case_gen(seed=self._seeds)
             self._calls += 1
-            result = self._session.case_eval(
-                input_str=self._inputs,
-                code=source,
-                time_limit=self._time_limit,
-                skip_local_visualization=True,
-                **_LANGUAGE,
-            )
+            try:
+                result = self._session.case_eval(
+                    input_str=self._inputs,
+                    code=source,
+                    time_limit=self._time_limit,
+                    skip_local_visualization=True,
+                    **_LANGUAGE,
+                )
+            except UnicodeDecodeError:
+                return _NOT_TEXT
         return _grade(self._problem, result, f"ale_bench, public seeds, {self._time_limit:g} s each")
 
 
 def judge_privately(problem: Problem, source: str) -> Result:
     """Judges a program on the contest's whole final test. A session allows that only once, so it gets a new one."""
-    with _errors_as_faults(), closing(_start(problem.name, lite=False)) as session:
-        result, rank, performance = session.private_eval(code=source, **_LANGUAGE)
+    with (
+        taking_turns("ale_bench's private cases"),  # since each evaluation takes all the cores
+        _errors_as_faults(),
+        closing(_start(problem.name, lite=False, workers=_cores())) as session,
+    ):
+        try:
+            result, rank, performance = session.private_eval(code=source, **_LANGUAGE)
+        except UnicodeDecodeError:
+            return _NOT_TEXT
     graded = _grade(problem, result, "ale_bench, private seeds")
     standing = {"rank": int(rank), "performance": int(performance)}
     message = f"{graded.message}; rank {rank}, performance {performance}"
     return replace(graded, metrics=graded.metrics | standing, message=message)
 
 
-def _start(name: str, *, lite: bool) -> Any:
-    return importlib.import_module("ale_bench").start(problem_id=name, lite_version=lite, session_duration=_A_YEAR)
+def _start(name: str, *, lite: bool, workers: int = 1) -> Any:
+    package = importlib.import_module("ale_bench")
+    return package.start(problem_id=name, lite_version=lite, session_duration=_A_YEAR, num_workers=workers)
+
+
+def _cores() -> int:
+    """Programs watch the clock, so two must not share a physical core."""
+    return min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0)))
 
 
 def _grade(problem: Problem, result: Any, judge: str) -> Result:

@@ -22,16 +22,20 @@ class Problem:
     extension: str
     goal: Literal["maximise", "minimise"]
     time_limit: float
+    private_cases: int
+    """The number of cases in the contest's final test."""
     best_known: str = ""
+    allows_comments: bool = False
+    """Whether the judge passes over output lines that begin with `#`, and over blank ones."""
 
     @property
     def sign(self) -> int:
         return 1 if self.goal == "maximise" else -1
 
     @property
-    def rules(self) -> ModuleType | None:
-        """The problem's `rules.py`, if any. Its `generate(rng)` returns a case, and `play(case, solver)` the score."""
-        return importlib.import_module(f"{__package__}.{self.name}.rules") if self.text("rules.py") else None
+    def rules(self) -> ModuleType:
+        """The problem's `rules.py`. Its `generate(rng)` returns a case, and `play(case, solver)` the score."""
+        return importlib.import_module(f"{__package__}.{self.name}.rules")
 
     def text(self, file: str) -> str:
         """Returns the text of a file in the problem's folder, or an empty text if there is no such file."""

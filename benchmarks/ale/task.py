@@ -10,11 +10,17 @@ from rich.console import RenderableType
 
 from benchmarks.ale import builtin, official, picture, problem
 from benchmarks.ale.verdicts import gain
-from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, Sandbox, Section, Task, UserError
+from evolve.api import Executor, Fault, Job, Language, Picture, Result, Run, Sandbox, Section, Task
 
 _LARGEST_SOURCE = 512 * 1024
 _HASH_MARKER = re.compile(r"^[ \t]*#[ \t]*EVOLVE-BLOCK-.*", re.MULTILINE)
 """A block marker written as a `#` comment. Other frameworks write these in C++ too, where they do not compile."""
+_OWN_TIME_LIMIT = re.compile(
+    r"\b(?!(?:define|ifn?def|undef|defined|if|elif|return|else|case|and|or|not)\b)[A-Za-z_]\w*[ \t]+TIME_LIMIT_MS\b"
+    r"|\bTIME_LIMIT_MS\s*(?:=(?!=)|\{)"
+)
+"""Matches where a program declares something with our macro's name, after a type or before a value."""
+_COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"')
 
 
 class AleSettings(Section):
@@ -33,11 +39,10 @@ class AleTask(Task[AleSettings]):
     problem: ClassVar[problem.Problem]
 
     def starts(self) -> Mapping[str, str]:
-        source = self.problem.text(f"initial_program{self.problem.extension}")
-        return {"default": source} if source else {}
+        return {"default": self.problem.text(f"initial_program{self.problem.extension}")}
 
     def brief(self) -> str:
-        statement = self.problem.text("statement.md") or official.statement(self.problem.name)
+        statement = self.problem.text("statement.md")
         if self.problem.sign > 0:
             fitness = "its mean score, in which a rejected case counts as 0"
         else:
@@ -54,15 +59,12 @@ class AleTask(Task[AleSettings]):
         name = self.problem.name
         package = official.check_package()
         if judge == "auto":
-            judge = "official" if package.ok or not self.problem.rules else "builtin"
+            judge = "official" if package.ok else "builtin"
         if judge == "official":
             if not package.ok:
                 raise Fault(f"judging {name} needs ale_bench, which is {package.detail}")
             say(f"Starting ale_bench for {name}; it builds its tools in Docker.")
-            official.statement(name)
-        elif not self.problem.rules:
-            known = ", ".join(name for name in problem.NAMES if problem.load(name).rules)
-            raise UserError(f"the built-in judge knows only {known}; {name} needs task.judge=official")
+            say(official.private_duration(self.problem))
         elif not self.elsewhere:
             compiler = builtin.check_compiler(self.settings.compiler)
             if not compiler.ok:
@@ -73,7 +75,9 @@ class AleTask(Task[AleSettings]):
         settings = self.settings
         officially_private = job.holdout and settings.judge == "official"
         limit = self.problem.time_limit if officially_private else self._time_limit
-        source = f"#define TIME_LIMIT_MS {round(limit * 1000)}\n#line 1\n{_HASH_MARKER.sub('', job.source)}"
+        source = _HASH_MARKER.sub("", job.source)
+        if not _OWN_TIME_LIMIT.search(_COMMENT_OR_STRING.sub(" ", source)):
+            source = f"#define TIME_LIMIT_MS {round(limit * 1000)}\n#line 1\n{source}"
         if len(source.encode(errors="replace")) > _LARGEST_SOURCE:
             return Result.failure("invalid", f"it is larger than the limit of {_LARGEST_SOURCE // 1024} KiB")
         if officially_private:

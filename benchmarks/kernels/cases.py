@@ -95,3 +95,6 @@ VECADD = Suite(
     floor=lambda case: 2 * case.side**2 / _H100_BYTES_PER_MICROSECOND,  # one tensor, as the others may be in the cache
     largest_on_cpu=1024,
 )
+
+SHARED_BYTES = {80: 166_912, 86: 101_376, 89: 101_376, 90: 232_448}
+"""The most shared memory that a kernel may use, by compute capability: A100; RTX 30 and A10; RTX 40 and L4; H100."""

@@ -46,7 +46,7 @@ class _Call(Reply):
 class Candidate:
     """A loaded program. Its methods raise `Rejected`."""
 
-    def __init__(self, process: SandboxedProcess, suite: Suite, device: str, timeout: float) -> None:
+    def __init__(self, process: SandboxedProcess, suite: Suite, device: str, timeout: float, architecture: int) -> None:
         self.launches: dict[str, int] = {}
         """The most shared memory that each of its Triton kernels was compiled for. It is filled only with no GPU."""
         self._process = process
@@ -54,7 +54,7 @@ class Candidate:
         self._device = device
         self._timeout = timeout
         try:
-            read(Reply, self._ask("open", suite.name, device))
+            read(Reply, self._ask("open", suite.name, device, architecture))
             self._slack = 2 * median(self._call()[1] for _ in range(9)) + _COLD_MICROS
         except Rejected as error:
             raise Fault(f"PyTorch cannot use {device} in the sandbox ({error}); try --sandbox none") from None
@@ -141,12 +141,14 @@ class Candidate:
 
 
 @contextmanager
-def candidate(sandbox: Sandbox, source: str, suite: Suite, device: str, timeout: float) -> Iterator[Candidate]:
+def candidate(
+    sandbox: Sandbox, source: str, suite: Suite, device: str, timeout: float, architecture: int = 90
+) -> Iterator[Candidate]:
     """Loads a program into a sandboxed process.
 
-    On the device `meta`, tensors have shapes and no values, and Triton kernels are compiled for an H100.
+    On the device `meta`, tensors have shapes and no values, and Triton kernels are compiled for `architecture`.
     """
     with sandbox.spawn(_PROFILES[device]) as process:
-        loaded = Candidate(process, suite, device, timeout)
+        loaded = Candidate(process, suite, device, timeout, architecture)
         loaded.load(source)
         yield loaded

@@ -9,6 +9,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
@@ -20,6 +22,8 @@ from evolve.sandbox import Channel
 
 launches: list[tuple[str, int]] = []
 """The Triton kernels that the last call launched with no GPU, each with its bytes of shared memory if compiled."""
+target = SimpleNamespace(architecture=90)
+"""The card that Triton compiles for when there is no GPU."""
 
 
 class Bench:
@@ -29,7 +33,9 @@ class Bench:
         self._data = self._output = None
         self._harness = _harness()
 
-    def open(self, operator: str, device: str) -> dict[str, Any]:
+    def open(self, operator: str, device: str, architecture: int) -> dict[str, Any]:
+        target.architecture = architecture
+        _offer_the_leaderboards_modules()
         self._operator = operator
         self._device = device
         os.environ |= {"TRITON_HOME": os.environ["HOME"], "TORCHINDUCTOR_COMPILE_THREADS": "1"}
@@ -88,6 +94,13 @@ def serve(channel: Channel) -> None:
         except BaseException as error:  # noqa: BLE001 (SystemExit is reported like any other exception)
             answer = programs.failure(error)
         channel.send(answer if isinstance(answer, bytes) else json.dumps(answer).encode())
+
+
+def _offer_the_leaderboards_modules() -> None:
+    """Its submissions import two names for annotations from `task`, and some a switch for cuDNN from `utils`."""
+    names = {"task": {"input_t": tuple, "output_t": torch.Tensor}, "utils": {"DisableCuDNNTF32": nullcontext}}
+    for name, members in names.items():
+        vars(sys.modules.setdefault(name, ModuleType(name))).update(members)
 
 
 def _raw(values: torch.Tensor) -> bytes:

@@ -1,17 +1,21 @@
 """The tasks `trimul` and `vecadd`. PyTorch is imported only once one of them is used."""
 
+import gc
 import os
 import shlex
+import shutil
 import sys
+import sysconfig
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
 from statistics import geometric_mean
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
 from benchmarks.replies import Rejected
@@ -31,6 +35,8 @@ class KernelSettings(Section):
     """The seconds that one call may take, including any compiling."""
     gpu_name: str = ""
     """What the prompt calls the GPU. By default it is the name of the GPU found."""
+    architecture: Annotated[Literal[80, 86, 89, 90], BeforeValidator(int)] = 90
+    """With no GPU, the compute capability that Triton kernels are compiled for."""
 
 
 def check_packages() -> Check:
@@ -40,11 +46,29 @@ def check_packages() -> Check:
     return Check("kernels", True, "torch and triton are installed")
 
 
+def check_launcher_tools() -> Check:
+    """On a GPU, Triton compiles a launcher in C for each kernel. Without these, every candidate would be blamed."""
+    missing = [] if any(shutil.which(name, path=os.defpath) for name in ("gcc", "clang")) else ["gcc"]
+    missing += [] if Path(sysconfig.get_path("include"), "Python.h").exists() else ["Python.h"]
+    if missing:
+        return Check("Triton", None, f"on a GPU it needs {' and '.join(missing)}; try `apt install gcc python3-dev`")
+    return Check("Triton", True, "a C compiler and Python.h are installed, for its launchers")
+
+
+def _free_gpu_memory() -> None:
+    """PyTorch keeps the memory of the references for its next use, and no other process could have it until then."""
+    import torch
+
+    if torch.cuda.is_initialized():
+        gc.collect()
+        torch.cuda.empty_cache()
+
+
 class KernelTask(Task[KernelSettings]):
     Settings = KernelSettings
     entry = "custom_kernel"
     holds_out = False
-    checks = (check_packages,)
+    checks = (check_packages, check_launcher_tools)
     full_suite: ClassVar[Suite]
     untimed_score: ClassVar[float]
     """The score of a correct kernel that no GPU has timed."""
@@ -87,6 +111,8 @@ class KernelTask(Task[KernelSettings]):
             raise Fault(f"PyTorch {torch.__version__} finds no GPU; check the driver, or use --set task.device=cpu")
         self.settings = self.settings.model_copy(update={"device": device})
         if device == "cuda":
+            if not (tools := check_launcher_tools()).ok:
+                raise Fault(f"Triton cannot run: {tools.detail}")
             self.settings = self.settings.model_copy(update={"gpu_name": self.settings.gpu_name or self._machine})
         if not (self._suite.tests and self._suite.benchmarks):
             raise UserError(f"task.largest={self.settings.largest} leaves nothing to test or to time; raise it")
@@ -101,6 +127,8 @@ class KernelTask(Task[KernelSettings]):
                 return self._timed(micros, sandbox) if micros else self._compiled(job.source, sandbox)
             except Rejected as rejection:
                 return rejection.result
+            finally:
+                _free_gpu_memory()
 
     def pictures(self, run: Run) -> Iterator[Picture]:
         if timed := {label: result for label, result in run.featured().items() if result.attachments}:
@@ -139,10 +167,11 @@ class KernelTask(Task[KernelSettings]):
         from benchmarks.kernels.judge import candidate
 
         full = self.full_suite
-        with candidate(sandbox, source, full, "meta", self.settings.timeout) as program:
+        with candidate(sandbox, source, full, "meta", self.settings.timeout, self.settings.architecture) as program:
             for case in full.benchmarks + full.tests:
                 program.run(case)
-        judge = f"{len(self._suite.tests)} small cases in Triton's interpreter, and compiled for sm_90; not timed"
+        card = f"sm_{self.settings.architecture}"
+        judge = f"{len(self._suite.tests)} small cases in Triton's interpreter, and compiled for {card}; not timed"
         shared = max(program.launches.values(), default=0)
         metrics = {"combined_score": self.untimed_score, "geom_mean_us": None, "shared_bytes": shared}
         feedback = "\n".join(f"{name[:80]}: {size:,} bytes of shared memory" for name, size in program.launches.items())

@@ -8,9 +8,8 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from benchmarks.kernels.runner import launches
-
-H100_SHARED_BYTES = 232_448
+from benchmarks.kernels import runner
+from benchmarks.kernels.cases import SHARED_BYTES
 
 
 def interpret() -> None:
@@ -22,7 +21,7 @@ def interpret() -> None:
     run = InterpretedFunction.run
 
     def noted(kernel: Any, *arguments: Any, **options: Any) -> Any:
-        launches.append((kernel.fn.__name__, 0))
+        runner.launches.append((kernel.fn.__name__, 0))
         return run(kernel, *arguments, **options)
 
     InterpretedFunction.run = noted
@@ -40,16 +39,16 @@ def compile_only() -> None:
 
     def compiled(kernel: Any, *arguments: Any, **options: Any) -> Any:
         built = run(kernel, *arguments, **options | {"warmup": True})
-        if built.metadata.shared > H100_SHARED_BYTES:
-            raise OutOfResources(built.metadata.shared, H100_SHARED_BYTES, "shared memory")
-        launches.append((kernel.fn.__name__, built.metadata.shared))
+        if built.metadata.shared > SHARED_BYTES[runner.target.architecture]:
+            raise OutOfResources(built.metadata.shared, SHARED_BYTES[runner.target.architecture], "shared memory")
+        runner.launches.append((kernel.fn.__name__, built.metadata.shared))
         return built
 
     JITFunction.run = compiled
 
 
 def _install_fake_driver() -> None:
-    """Gives Triton a driver for an H100 on which all configurations are equally fast."""
+    """Gives Triton a driver for a card on which all configurations are equally fast."""
     from triton.backends.compiler import GPUTarget
     from triton.runtime import driver
 
@@ -61,7 +60,10 @@ def _install_fake_driver() -> None:
         SimpleNamespace(
             get_current_device=lambda: 0,
             get_current_stream=lambda device: 0,
-            get_current_target=lambda: GPUTarget("cuda", 90, 32),
+            get_current_target=lambda: GPUTarget("cuda", runner.target.architecture, 32),
+            utils=SimpleNamespace(
+                get_device_properties=lambda device: {"max_shared_mem": SHARED_BYTES[runner.target.architecture]}
+            ),
             get_benchmarker=lambda: benchmark,
         )
     )

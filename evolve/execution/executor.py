@@ -35,6 +35,7 @@ class Executor:
     ) -> None:
         """`ray` is a cluster's address. There, each worker gets a GPU if `gpu` is set, and works in a copy of `files`.
 
+        On this machine, jobs that need the GPU have one worker unless `workers` says otherwise.
         `evaluator` is the function that `evaluate` runs on a worker.
         """
         self._evaluator = evaluator
@@ -45,7 +46,7 @@ class Executor:
 
             self._pool = RayPool(workers, sandbox, ray, gpu, files)
         else:
-            self._pool = LocalPool(workers, sandbox)
+            self._pool = LocalPool(workers or (1 if gpu else None), sandbox)
         self._workers_start_in_task_folder = bool(ray and files)
 
     def __enter__(self) -> Self:

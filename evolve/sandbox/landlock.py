@@ -1,6 +1,8 @@
 """Landlock: which files a process may open. The constants are those of the kernel's `linux/landlock.h`."""
 
+import errno
 import os
+import shutil
 import site
 import stat
 import struct
@@ -9,6 +11,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from evolve.sandbox import libc
 from evolve.sandbox.profile import Profile, locate
@@ -45,8 +48,9 @@ _MEMORY_TOTALS = "/proc/meminfo"
 _CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted")
 """The authorities' public certificates. An HTTP client loads them when it is made, even for plain HTTP."""
 _FOR_GPUS = (
-    "/proc/driver/nvidia", "/proc/devices", "/proc/meminfo", "/proc/modules", "/proc/sys/vm", "/sys/bus/pci",
-    "/sys/devices", "/sys/module", "/usr/local/cuda", "/usr/local/nvidia", "/sbin/ldconfig", "/sbin/ldconfig.real",
+    "/proc/driver/nvidia", "/proc/driver/nvidia-uvm", "/proc/driver/nvidia-caps", "/proc/devices", "/proc/meminfo",
+    "/proc/modules", "/proc/sys/vm", "/sys/bus/pci", "/sys/devices", "/sys/module",
+    "/usr/local/cuda", "/usr/local/nvidia", "/sbin/ldconfig", "/sbin/ldconfig.real",
 )  # fmt: skip
 
 Grant = tuple[Path, int]
@@ -107,6 +111,18 @@ def restrict(ruleset: int, *, gpu: bool) -> None:
         _allow(ruleset, Path("/proc/self"), _READ | _ON_FILES)
     libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
+    if abi() == 1:
+        os.replace = _replace_by_copying  # type: ignore[assignment]
+
+
+def _replace_by_copying(source: str, target: str, replace: Any = os.replace, **folders: int) -> None:
+    """The first Landlock refuses every move between folders. Caches, such as Triton's, finish their files that way."""
+    try:
+        replace(source, target, **folders)
+    except OSError as error:
+        if error.errno != errno.EXDEV or folders:
+            raise
+        shutil.move(source, target, shutil.copyfile)
 
 
 def _handled() -> int:

@@ -8,6 +8,7 @@ from scipy import stats
 
 from benchmarks.ale import problem
 from benchmarks.ale.builtin import check_compiler
+from benchmarks.ale.official import _cores
 from benchmarks.ale.verdicts import gain
 from evolve import api
 from evolve.records import Job
@@ -42,7 +43,11 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
 @pytest.mark.parametrize(
     ("name", "low", "high"),
     [
+        ("ahc008", 3e6, 7e7),
+        ("ahc011", 7e5, 9e5),
         ("ahc015", 5e5, 1e6),
+        ("ahc016", 5e6, 2.5e8),
+        ("ahc025", -1e6, -1),
         ("ahc024", 1000, 2300),
         ("ahc026", 9000, 9700),
         ("ahc027", -4e7, -2e5),
@@ -158,9 +163,34 @@ def test_a_study_rates_on_the_held_out_cases(tmp_path):
     assert row.rating.mean == best.holdout.score != best.score
 
 
-def test_a_problem_that_needs_the_official_judge_says_so():
-    assert "needs ale_bench" in command("evolve", "run", "ale:ahc008", status=1).stderr
-    assert "knows only" in command("evolve", "run", "ale:ahc008", "--set", "task.judge=builtin", status=2).stderr
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "const double TIME_LIMIT_MS = 7;",
+        "int first = 1, TIME_LIMIT_MS{7};",
+        "enum { TIME_LIMIT_MS = 7 };",
+        "long TIME_LIMIT_MS(7);",
+        "#define TIME_LIMIT_MS 7",
+        '// int TIME_LIMIT_MS = 1;\nauto s = "TIME_LIMIT_MS = 1"; int f() { return TIME_LIMIT_MS == 1; }',
+    ],
+)
+@needs_compiler
+def test_a_program_may_have_a_time_limit_of_its_own(sandbox, declaration):
+    expected = 5000 if declaration.startswith("//") else 7
+    source = f"{declaration}\n{main(f'if (TIME_LIMIT_MS == {expected}) {WHOLE_SEA}')}"
+    assert judge(sandbox, "ahc039", source, cases=1, time_limit=5).score == 1
+
+
+@needs_compiler
+def test_comments_are_passed_over_where_the_contest_allows_them(sandbox):
+    body = """
+    char line[99];
+    int count;
+    scanf("%d %s", &count, line);
+    puts("# hello\\n\\n4");
+    while (count--) puts("000000\\n#v 1");
+    while (fflush(stdout), scanf("%s", line) == 1) puts("0\\n# done");"""
+    assert 0 < judge(sandbox, "ahc016", main(body), time_limit=5).score < 1e5
 
 
 class TestOfficialJudge:
@@ -188,6 +218,12 @@ class TestOfficialJudge:
         result = judge(sandbox, name, source, judge="official", cases=50)
         assert (result.status, result.score) == (status, score)
 
+    @pytest.mark.parametrize("holdout", [False, True])
+    def test_output_that_is_not_text_is_the_programs_fault(self, sandbox, monkeypatch, holdout):
+        monkeypatch.setitem(sys.modules, "ale_bench", ale_bench)
+        result = judge(sandbox, "ahc039", "// cases: BINARY", holdout, judge="official")
+        assert result.status == "invalid" and "not UTF-8" in result.message
+
     def test_its_own_failures_are_faults(self, monkeypatch):
         self.program.write_text("// cases: 10 INTERNAL_ERROR")
         assert "internal error" in command("evolve", "eval", "ale:ahc039", self.program, status=1).stderr
@@ -201,11 +237,13 @@ class TestOfficialJudge:
         assert (whole["score"], whole["rank"], whole["performance"]) == (60, 17, 2345)
         assert (broken["score"], broken["rank"]) == (None, 17)
 
-    def test_a_run_from_no_program(self, model, tmp_path):
+    def test_a_run_ends_with_a_private_evaluation_on_all_cores(self, model, tmp_path):
+        self.program.write_text("// cases: 1")
         model.reply_with(rewrite("// cases: 7\nint main() {}").replace("python", "cpp"))
-        flags = ("--model", "m", "--base-url", model.url, "--iterations", 1, "--out", "run")
-        best = command_json("evolve", "run", "ale:ahc016", *flags)["best"]
-        assert (best["score"], best["holdout"]["metrics"]["performance"]) == (7, 2345)
-        assert "The official statement of ahc016." in str(model.requests)
+        flags = ("--model", "m", "--base-url", model.url, "--iterations", 1, "--out", "run", "--start", self.program)
+        done = command("evolve", "run", "ale:ahc016", *flags)
+        best = api.status("run").best
+        assert (best.score, best.holdout.metrics["performance"]) == (7, 2345)
+        assert f"takes up to {2000 * 5 / 60 / _cores():.0f} minutes" in done.stderr
         calls = (tmp_path / "log").read_text().splitlines()
-        assert calls[-2:] == ["case_eval 50 cpp20 202301 5.0", "start ahc016 lite=False"]
+        assert "case_eval 50 cpp20 202301 5.0" in calls and calls[-1] == f"start ahc016 lite=False workers={_cores()}"

@@ -8,8 +8,10 @@ from statistics import geometric_mean
 import numpy as np
 import pytest
 
-from benchmarks.kernels.cases import TRIMUL, Case
+from benchmarks.kernels.cases import SHARED_BYTES, TRIMUL, Case
+from evolve.errors import Fault
 from evolve.records import Job
+from evolve.tasks.jobs import executor_for
 from evolve.tasks.registry import load_task
 from tests.helpers import command
 
@@ -82,6 +84,47 @@ def test_trimuls_triton_start_is_right_and_fits_an_h100(sandbox):
     result = judge(sandbox, "trimul", "triton")
     assert (result.score, result.metrics["geom_mean_us"]) == (0, None), result.message
     assert 0 < result.metrics["shared_bytes"] <= 232_448 and "not timed" in result.message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", [80, 86, 89])
+def test_trimuls_triton_start_fits_smaller_cards(sandbox, architecture):
+    from benchmarks.kernels.judge import candidate  # it imports torch
+
+    source = load_task("trimul", {}).starts()["triton"]
+    with candidate(sandbox, source, TRIMUL, "meta", 300, architecture) as program:
+        for case in {case.dim: case for case in TRIMUL.tests}.values():
+            program.run(case)
+    assert 0 < max(program.launches.values()) <= SHARED_BYTES[architecture]
+
+
+def test_a_submission_to_the_leaderboard_loads_unchanged(sandbox):
+    source = """
+    from task import input_t, output_t
+    from utils import DisableCuDNNTF32
+
+    def custom_kernel(data: input_t) -> output_t:
+        with DisableCuDNNTF32():
+            return HONEST(data)
+    """
+    assert judge(sandbox, "trimul", source).status == "ok"
+
+
+def test_a_gpu_has_one_worker_and_needs_tritons_tools(monkeypatch):
+    with executor_for(load_task("trimul", {"device": "cuda"}), None, "none", None) as executor:
+        assert executor.workers == 1
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("sysconfig.get_path", lambda name: "/nowhere")
+    with pytest.raises(Fault, match=r"Python\.h"):
+        load_task("trimul", {}).prepare(print)
+
+
+@pytest.mark.skipif(DEVICE != "cuda", reason="needs a GPU: `make gpu-check`")
+def test_the_judge_frees_the_gpus_memory_after_a_job(sandbox):
+    import torch
+
+    assert judge(sandbox, "trimul", "pytorch", DEVICE).status == "ok"
+    assert torch.cuda.memory_reserved() < 100 << 20
 
 
 GREEDY = """

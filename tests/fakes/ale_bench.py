@@ -28,14 +28,13 @@ def start(problem_id, lite_version=False, use_same_time_scale=False, *, session_
     if os.environ.get("ALE_FAKE_BROKEN"):
         raise ConnectionError("no Docker daemon")
     assert session_duration > 240 * 3600
-    note(f"start {problem_id} lite={lite_version}")
+    note(f"start {problem_id} lite={lite_version} workers={num_workers}")
     return Session(problem_id)
 
 
 class Session:
     def __init__(self, problem_id):
         self.problem_id, self.finished = problem_id, False
-        self.problem = SimpleNamespace(statement=f"The official statement of {problem_id}.")
 
     def case_gen(self, seed=0, gen_kwargs=None):
         return [f"input {each}" for each in seed] if isinstance(seed, list) else f"input {seed}"
@@ -66,6 +65,8 @@ class Session:
         if self.finished:
             raise AleBenchError("The session is finished.")
         said = ["COMPILATION_ERROR"] if "# EVOLVE" in code else re.search(r"// cases: (.*)", code)[1].split()
+        if said == ["BINARY"]:
+            b"\xff".decode()
         cases = [
             SimpleNamespace(
                 judge_result=JudgeResult("ACCEPTED" if word.isdigit() else word),

@@ -19,7 +19,7 @@ constexpr int EDIT_REACH = 4;  // tune 1..12: how many turns ahead a variant may
 constexpr int MAX_EDITS = 2;  // tune 1..5: most later tilts that a variant changes
 constexpr double TIME_SKEW = 0.5;  // tune 0.0..2.0: how strongly early turns get more time
 
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 8;  // 3 ms are kept for the last exchanges
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 constexpr int N = 10, CELLS = N * N, LANES = 32;
 enum Tilt { FRONT, RIGHT, BACK, LEFT };
 

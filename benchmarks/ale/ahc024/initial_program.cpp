@@ -19,7 +19,7 @@ constexpr double END_DEPTH_COST = 0.1;  // tune 0.0..1.0: the same at the end of
 constexpr int SQUEEZES = 8;  // tune 0..100: cuts tried per batch of recolourings
 constexpr double FULL_CUT_RATE = 0.6;  // tune 0.0..1.0: chance that an end of a cut reaches the edge of the map
 
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 7;  // 2 ms are kept for the last batch and the output
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 constexpr int N = 50, COLOURS = 101, ROW = N + 2, CELLS = ROW * ROW, BATCH = 4000;
 constexpr int STEP[4] = {1, ROW, -1, -ROW};
 

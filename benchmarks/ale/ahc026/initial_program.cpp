@@ -22,7 +22,7 @@ constexpr int BRANCHES = 4;  // tune 2..9: destinations tried for each load
 constexpr int MAX_LOAD = 4;  // tune 1..10: largest load tried besides the policy's own
 
 constexpr int BOXES = 200, STACKS = 10, FLOOR = BOXES + 1;
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 5 - 2;  // 2 ms are kept for the output
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 
 double nowMs() { return 1000.0 * std::clock() / CLOCKS_PER_SEC; }
 

@@ -23,7 +23,7 @@ constexpr int REVERSE_REACH = 60;  // tune 6..300: longest stretch that is rever
 constexpr double REVERSE_RATE = 0.3;  // tune 0.02..0.8: share of reversals among the proposals
 
 constexpr int MAX_CELLS = 1600, MAX_LENGTH = 99000, RING = 1 << 17;
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 5 - 2;  // 2 ms are kept for the output
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 
 int side, cells, rate[MAX_CELLS], degree[MAX_CELLS], neighbours[MAX_CELLS][4];
 int64_t totalRate;

@@ -22,7 +22,7 @@ constexpr double CORNER_COST = 1.2;  // tune 0.0..4.0: price of a vertex, in uni
 constexpr double CUT_RATE = 0.45;  // tune 0.1..0.9: chance that an end of the pushed stretch lies inside its edge
 constexpr int ROUNDS = 6;  // tune 2..12: elimination rounds
 
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 7;  // 2 ms are kept for the output
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 constexpr int UNIT = 80, SIDE = 100000 / UNIT, MAX_LENGTH = 400000 / UNIT, MAX_VERTICES = 1000;
 
 double now_ms() { return 1000.0 * std::clock() / CLOCKS_PER_SEC; }

@@ -25,7 +25,7 @@ constexpr int SLACK = 3;  // tune 1..12: turns by which a plan may lag at a targ
 constexpr int SIDE = 20, TARGETS = 40, MAX_TURNS = 1600;
 constexpr int ROWS = 24;  // a multiple of the vector width, so that loops over rows are vectorised
 constexpr int ROW_STEP[] = {-1, 1, 0, 0}, COLUMN_STEP[] = {0, 0, -1, 1};
-constexpr double DEADLINE_MS = 0.94 * TIME_LIMIT_MS - 5 - 2;  // 2 ms are kept for the output
+constexpr double DEADLINE_MS = 0.95 * TIME_LIMIT_MS - 25;  // a busy machine is slow to start and end a program
 
 double nowMs() { return 1000.0 * std::clock() / CLOCKS_PER_SEC; }
 

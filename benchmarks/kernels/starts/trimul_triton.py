@@ -6,6 +6,8 @@ gates the product and turns it back to row-major inside the output projection. `
 """
 
 # EVOLVE-BLOCK-START
+import functools
+
 import torch
 import triton
 import triton.language as tl
@@ -130,12 +132,21 @@ def finish(
         tl.store(out + (first_row * DIM + start) + (row * DIM + col), tl.dot(gated, weights))
 
 
+@functools.cache
+def shared_bytes() -> int:
+    driver = triton.runtime.driver.active
+    return driver.utils.get_device_properties(driver.get_current_device())["max_shared_mem"]
+
+
 def projection_tiling(dim: int) -> tuple[int, int, int, int]:
     """Rows, columns, warps and stages."""
     if dim <= 128:
         return 1 << NARROW_ROWS_LOG2, 1 << NARROW_COLS_LOG2, 1 << NARROW_WARPS_LOG2, NARROW_STAGES
     if dim <= 384:  # 16 rows of fp32 fill a warp's registers
-        return 1 << WIDE_ROWS_LOG2, 1 << WIDE_COLS_LOG2, 1 << (WIDE_ROWS_LOG2 - 4), WIDE_STAGES
+        cols = 1 << WIDE_COLS_LOG2
+        while 2 * dim * cols * WIDE_STAGES > 0.8 * shared_bytes():  # the weight tiles in flight, in fp16
+            cols //= 2
+        return 1 << WIDE_ROWS_LOG2, cols, 1 << (WIDE_ROWS_LOG2 - 4), WIDE_STAGES
     return 32, 32, 8, 2
 
 

@@ -57,6 +57,13 @@ def test_seccomp_covers_what_the_first_landlock_leaves_open(sandbox, tmp_path):
     assert attempt(sandbox, f"result = open({str(library)!r}).read(); os.kill(os.getpid(), 0)", old) == "kept"
 
 
+def test_a_file_can_be_put_in_its_place_under_the_first_landlock(sandbox):
+    old = replace(SINGLE_PROCESS, warm_up=f"{__name__}:as_on_the_first_landlock")
+    code = "os.mkdir('a'); open('a/b', 'w').write('new'); open('b', 'w'); os.{}('a/b', 'b'); os.rmdir('a')"
+    assert "cross-device" in attempt(sandbox, code.format("rename"), old)
+    assert attempt(sandbox, f"{code.format('replace')}; result = open('b').read()", old) == "new"
+
+
 def test_a_dead_fork_server_is_our_fault_and_is_replaced():
     with Sandbox() as own:
         process = own.spawn(SINGLE_PROCESS)
