@@ -114,6 +114,8 @@ def new_file(suffix: str) -> Path:
 def _naming(where: str) -> Iterator[None]:
     try:
         yield
+    except UserError:  # it names its place already
+        raise
     except ValueError as error:
         raise UserError(f"{where}: {error}") from None
     except OSError as error:

@@ -54,8 +54,8 @@ is its parent's dict of numpy arrays, and `others` are those of recent versions.
 "passed pawns by rank". Every such piece adds a weight, with one value for a full board and one for an empty one. A \
 condition is: {conditions}. A property, with its number of values, is: {properties}. Files and squares are the same \
 on both wings, and `threats` counts the opposing pieces that it attacks. Values are log-odds of winning. It has \
-`value(board)`, `fit(positions, rate)` and `state()`, in which a feature's array has the shape (1 + values, 2, 2): \
-its shared base and then its entries; full and empty board; the weight and its squared gradients.
+`value(board)`, `fit(positions, rate)` and `state()`, which maps a feature's name to an array of shape \
+(1 + values, 2, 2): its shared base and then its entries; full and empty board; the weight and its squared gradients.
 - `Search(evaluation, margin, table_bits)` is alpha-beta with a table, null moves, reductions and captures, at 2 to \
 4 million nodes a second. `best(board, seconds, most_seconds, depth)` begins no new depth after `seconds`, stops at \
 `most_seconds`, and returns `Line(move, value, depth)`. `self_play(games, depth, hindsight)` gives \
@@ -65,8 +65,9 @@ To write a search of your own, use these, which work in Python and inside numba 
 wrap masks in `np.uint64`, since mixing it with a signed integer gives a float.
 
 - `bitchess.board`: a board, of the type `BOARD`, is a tuple of uint64 sets indexed by `ME`, `OPP`, `PAWNS`, \
-`KNIGHTS`, `BISHOPS`, `ROOKS`, `QUEENS` and `KINGS`, always turned so that the mover's pawns go up. A move is \
-`origin | target << 6 | promotion << 12`. `legal_moves(board, out)` and `forcing_moves(board, out)` fill an int64 \
+`KNIGHTS`, `BISHOPS`, `ROOKS`, `QUEENS` and `KINGS`, always flipped so that the mover's pawns go up. A move is \
+`origin | target << 6 | promotion << 12`, where a promotion, like the result of `piece_on`, is such an index or 0. \
+`legal_moves(board, out)` and, for captures and promotions, `forcing_moves(board, out)` fill an int64 \
 array of 256 and return the count; `play(board, move)`; `turned(board)` passes; `in_check(board)`; `piece_on(board, \
 square)`; `key_of(board)`.
 - `bitchess.attacks`: `count(set)`, `first(set)`, `knight_attacks(square)`, `king_attacks(square)`, \

@@ -105,7 +105,7 @@ def test_wthor_is_read_with_its_lists_of_names_or_without():
         ("a.ggf", "(;GM[Othello]B[f5];)", "no board"),
         ("a.wtb", "", "not a WTHOR file"),
         ("a.wtb", "f5d6c3" * 50, "not a WTHOR file"),
-        ("a.pgn", "", "holds no games"),
+        ("a.pgn", "", "^a.pgn holds no games"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(name, text, cause):
