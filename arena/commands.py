@@ -126,13 +126,13 @@ def leaderboard(sources: tuple[str, ...], form: str | None, file: str | None, as
 
 
 @cli.command()
-@click.argument("source")
+@click.argument("source", nargs=-1, required=True, metavar="SOURCE")
 @click.option("--to", required=True, metavar="moves|pgn|ggf", help="`moves` is one line for each game.")
 @click.option("--size", default=8, help="The board's side, for move strings that do not give it.")
-def convert(source: str, to: str, size: int) -> None:
+def convert(source: tuple[str, ...], to: str, size: int) -> None:
     """Print the games of SOURCE, which is anything that `arena replay` opens."""
     damaged: list[UserError] = []
-    for text in api.convert(source, to.lower(), size=size, on_error=damaged.append):
+    for text in api.convert(" ".join(source), to.lower(), size=size, on_error=damaged.append):
         print(text, end="\n\n" if "\n" in text else "\n")
     for error in damaged[:-1]:
         say(f"error: {error}")

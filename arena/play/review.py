@@ -45,7 +45,7 @@ def describe(record: Record, ply: int, found: ReviewedMove) -> MoveReview:
     marks = [mark for mark, size in game.mistake_sizes.items() if found.loss >= size]
     changes_the_result = found.exact and found.loss and found.best_value >= 0 >= found.played_value
     return MoveReview(
-        game.move_number(ply + 1),
+        record.move_number(ply + 1),
         COLOURS[game.turn(position)],
         record.move_names[ply],
         game.move_name(position, found.best),

@@ -125,7 +125,7 @@ def _naming(where: str) -> Iterator[None]:
 def _games_of_file(path: Path, size: int) -> Iterable[GameLoader]:
     with path.open(encoding="utf-8-sig", errors="replace") as opened:
         file = SavedFile(path, opened.read(_BEGINNING), partial(read_text, path, _LARGEST_FILE))
-    if re.search(r'\{\s*"\w+"\s*:', file.beginning[:1000]):
+    if re.search(r'^[\s\[]*\{\s*"\w+"\s*:', file.beginning[:1000], re.MULTILINE):
         return _games_of_json(path)
     return _game_of(file).read_games(file, size)
 

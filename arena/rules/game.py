@@ -126,7 +126,8 @@ class BoardGame(ABC, Generic[P, M]):
         """Returns a move as players write it."""
         return self.format_moves([move])
 
-    def move_number(self, ply: int) -> int:
+    def move_number(self, start: P, ply: int) -> int:
+        """Returns the number that players give to the last of so many moves from `start`."""
         return ply
 
     def set_up(self, text: str) -> P:

@@ -66,6 +66,9 @@ class Record:
         names = tuple(headers.get(colour, "") for colour in COLOURS)
         return cls(game, names, size, position.moves, ending, origin=origin)
 
+    def move_number(self, ply: int) -> int:
+        return self.game.move_number(self.positions[0], ply)
+
     def up_to(self, ply: int) -> "Record":
         """Returns the unfinished game of the first moves."""
         return replace(self, moves=self.moves[:ply], ending=None, micros=None, tags={})

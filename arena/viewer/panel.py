@@ -161,8 +161,8 @@ def _moves(canvas: Canvas, rect: Rect, view: GameView) -> None:
         shown = number == view.ply
         if number and (canvas.target(f"move {number}", entry, partial(view.go_to, number)) or shown):
             canvas.box(entry, mix(PANEL, GOLD, 0.16) if shown else _RAISED, 6)
-        repeats = number and number > 1 and view.game.move_number(number) == view.game.move_number(number - 1)
-        label = str(view.game.move_number(number)) if number and not repeats else ""
+        repeats = number and number > 1 and view.record.move_number(number) == view.record.move_number(number - 1)
+        label = str(view.record.move_number(number)) if number and not repeats else ""
         canvas.text(label, (entry.x + px(21), entry.centery), 11, DIM, "midright")
         _pip(canvas, (entry.x + px(30), entry.centery), (view.game.turn(record.positions[0]) + column) % 2)
         name = record.move_names[number - 1] if number else "pass"

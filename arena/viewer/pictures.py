@@ -71,7 +71,7 @@ def _frame(view: GameView, age: float, unit: int = 1, numbered: bool = False) ->
         _move_numbers(canvas, layout, view)
     words = view.record.verdict if view.at_end else ""
     words = words or (
-        f"Move {view.game.move_number(view.ply)}: {view.record.move_names[view.ply - 1]}" if view.ply else ""
+        f"Move {view.record.move_number(view.ply)}: {view.record.move_names[view.ply - 1]}" if view.ply else ""
     )
     canvas.text(words, (width / 2, layout.frame.bottom + caption / 2), 15, shapes.TEXT, "center", bold=True)
     return Image.frombytes("RGB", canvas.surface.size, pygame.image.tobytes(canvas.surface, "RGB"))

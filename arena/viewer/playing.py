@@ -106,6 +106,9 @@ class Playing(GameView):
         self._listed = bool(self._roster and self._roster.done())
         return super().update() or was_listed != self._listed
 
+    def returned_after(self, seconds: float) -> None:
+        self._asked_at += seconds
+
     def can_pick(self, side: int) -> bool:
         return self._players[side] is not None
 

@@ -57,7 +57,7 @@ class Replaying(GameView):
         return not was_counted
 
     def _progress_text(self) -> str:
-        shown, last = map(self.game.move_number, (self.ply, len(self.record.moves)))
+        shown, last = map(self.record.move_number, (self.ply, len(self.record.moves)))
         count = f"{self._games.count:,}{'' if self._games.is_counted else ' or more'}"
         forced = " The opening was forced." if 0 < self.ply <= self.record.forced else ""
         event = ", ".join(value for tag in ("Event", "Date") if (value := self.record.tags.get(tag, "")).strip("?."))

@@ -9,6 +9,7 @@ from arena.viewer.view import Action, Clock, GameView
 from evolve.api import Fault, UserError
 
 _NEXT_SYMBOL = {"-": "X", "X": "O", "O": "-"}
+_FEWEST_DISCS = 4
 
 
 class SettingUp(GameView):
@@ -39,7 +40,9 @@ class SettingUp(GameView):
 
     def click(self, square: Square) -> None:
         rows = [list(row) for row in self.game.drawing(self.position).rows]
-        rows[square[0]][square[1]] = _NEXT_SYMBOL[rows[square[0]][square[1]]]
+        symbol = _NEXT_SYMBOL[rows[square[0]][square[1]]]
+        is_needed = sum(each != "-" for row in rows for each in row) <= _FEWEST_DISCS
+        rows[square[0]][square[1]] = _NEXT_SYMBOL[symbol] if symbol == "-" and is_needed else symbol
         self._show_squares("".join(map("".join, rows)))
 
     def clock(self, side: int) -> Clock:
@@ -64,8 +67,12 @@ class SettingUp(GameView):
         self._turn = self.side_to_move
 
     def _show(self, text: str) -> None:
+        size = self.record.size
         try:
-            self.record = Record.from_text(self.game, {"size": str(self.record.size), "position": text or "-"}, "")
+            record = Record.from_text(self.game, {"size": str(size), "position": text or "-"}, "")
+            if record.size != size:
+                raise ValueError(f"this board is {size}x{size}; for another, begin with --position")
+            self.record = record
         except ValueError as error:
             self.notice = Status("That is no position", str(error), bad=True)
         self.go_to(0)

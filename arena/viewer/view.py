@@ -71,7 +71,7 @@ class GameView(ABC):
         self.pointing = Pointing(record.game, self.position)
         self._analyser = Analyser()
         self.workers = [self._analyser.worker]
-        self._moved_at = self._saved_at = time.monotonic()
+        self._opened_at = self._moved_at = self._saved_at = time.monotonic()
 
     @abstractmethod
     def actions(self) -> list[Action]:
@@ -90,6 +90,9 @@ class GameView(ABC):
     def click(self, square: Square) -> None:
         if self.playable and (move := self.pointing.click(square)) is not None:
             self.make_move(move)
+
+    def returned_after(self, seconds: float) -> None:  # noqa: B027
+        """Is told for how long another view was shown in its place."""
 
     def can_pick(self, side: int) -> bool:
         return False
@@ -191,6 +194,8 @@ class GameView(ABC):
         self.ply = min(max(ply, 0), len(self.record.moves))
         self._moved_at = time.monotonic()
         self.hinting = False
+        if not self.game.can_review(self.record.size):  # a file's games may be on different boards
+            self.scoring = self.reviewing = False
         self.pointing = Pointing(self.game, self.position)
 
     def navigation_actions(self) -> list[Action]:
@@ -250,6 +255,7 @@ class GameView(ABC):
     def _leave(self) -> None:
         assert self.parent
         self.parent.child = None
+        self.parent.returned_after(time.monotonic() - self._opened_at)
         self.close()
 
     def _questions(self) -> Iterator[Question]:
@@ -280,7 +286,7 @@ class GameView(ABC):
         return f"{COLOURS[self.side_to_move].title()} to move"
 
     def _progress_text(self) -> str:
-        number = self.game.move_number
+        number = self.record.move_number
         if not self.at_end:
             return f"After move {number(self.ply)} of {number(len(self.record.moves))}."
         return f"Move {number(self.ply + 1)}, with {len(self.pointing.clicks)} to choose from."

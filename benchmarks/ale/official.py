@@ -33,7 +33,9 @@ def private_duration(problem: Problem) -> str:
     """Starts a session, which shows that the package works, and says how long the closing evaluation may take."""
     with _errors_as_faults(), closing(_start(problem.name, lite=True)):
         minutes = problem.private_cases * problem.time_limit / _cores() / 60
-    return f"After the search, a private evaluation of the start and of the best takes up to {minutes:.0f} minutes each."
+    return (
+        f"After the search, a private evaluation of the start and of the best takes up to {minutes:.0f} minutes each."
+    )
 
 
 class PublicJudge:

@@ -4,7 +4,7 @@ import re
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -15,9 +15,10 @@ import numpy as np
 
 from arena.games.chess import pgn
 from arena.games.chess.position import LONGEST_GAME, Position, identity
+from arena.rules import pgn_text
 from arena.rules.contestants import Contestant, Entrant
 from arena.rules.game import Ai, BoardGame
-from arena.rules.record import GameLoader, SavedFile
+from arena.rules.record import HEADER, GameLoader, Record, SavedFile
 from arena.rules.values import Assessment, Drawing, Ending, ReviewedMove, Square
 from evolve.sandbox import Caps, Profile
 
@@ -35,6 +36,8 @@ _PROFILE = Profile(
 _NOT_A_MOVE = re.compile(r"[0-9]+\.+|[,;!?…]|\b(?:1-0|0-1|1/2-1/2)\s*$|\*\s*$")
 _YARDSTICK_KINDS = ("search:", "stockfish:", "uci:")
 _UCI_MOVE = re.compile(r"([a-h][1-8]){2}[qrbn]?")
+_OPENING = re.compile(r"\s*(?:1\.\s*)?(?:[a-h][12][a-h][34]|N[acfh]3|[abefgh][34]|c3|d4)\b")
+"""Matches a first move that Othello does not have."""
 
 
 def learning_profile(memory_mb: int) -> Profile:
@@ -106,8 +109,8 @@ class Chess(BoardGame[Position, chess.Move]):
     def move_name(self, position: Position, move: chess.Move) -> str:
         return position.board.copy().san(move)
 
-    def move_number(self, ply: int) -> int:
-        return (ply + 1) // 2
+    def move_number(self, start: Position, ply: int) -> int:
+        return (start.board.ply() + ply + 1) // 2
 
     def set_up(self, text: str) -> Position:
         return Position.set_up(text)
@@ -116,11 +119,16 @@ class Chess(BoardGame[Position, chess.Move]):
         return position.board.fen()
 
     def recognises(self, file: SavedFile) -> bool:
-        return super().recognises(file) or bool(re.match(r'\s*\[\w+ "', file.beginning))
+        return super().recognises(file) or pgn_text.has_tags(file.beginning) or bool(_OPENING.match(file.beginning))
 
     def read_games(self, file: SavedFile, size: int) -> Iterable[GameLoader]:
-        is_our_text = file.beginning.lstrip().startswith("#")
-        return super().read_games(file, size) if is_our_text else pgn.read(self, file.read_text())
+        """Reads PGN, a file with a line of UCI's moves for each game, or one game after a `# game: chess`."""
+        if HEADER.match(file.beginning):
+            return super().read_games(file, size)
+        if _UCI_MOVE.match(file.beginning):
+            lines = filter(str.strip, file.read_text().splitlines())
+            return (partial(Record.from_text, self, {"size": str(size)}, line) for line in lines)
+        return pgn.read(self, file.read_text())
 
     def is_level(self, position: Position) -> bool:
         _compile()

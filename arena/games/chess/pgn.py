@@ -4,10 +4,10 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import chess.pgn
 
+from arena.rules import pgn_text
 from arena.rules.game import USUAL_SIZE, AnyGame
 from arena.rules.record import GameLoader, Record
 from arena.rules.values import ILLEGAL_LIMIT, TIME_LIMIT, Ending
@@ -20,12 +20,6 @@ _TERMINATIONS = {TIME_LIMIT: "time forfeit", ILLEGAL_LIMIT: "rules infraction", 
 class _Strict(chess.pgn.GameBuilder[chess.pgn.Game]):
     def handle_error(self, error: Exception) -> None:
         raise error
-
-    def begin_variation(self) -> Any:
-        return chess.pgn.SKIP
-
-    def end_variation(self) -> None:
-        """Nothing was begun."""
 
 
 def write(record: Record) -> str:
@@ -42,15 +36,16 @@ def write(record: Record) -> str:
 
 
 def read(game: AnyGame, text: str) -> Iterator[GameLoader]:
-    stream, start = io.StringIO(text), 0
-    while (tags := chess.pgn.read_headers(stream)) is not None:
-        its_text, start = text[start : stream.tell()], stream.tell()
-        if tags or re.search(r"[a-h][1-8]", its_text):  # and not a title, or other text between the games
-            yield partial(_main_line, game, its_text)
+    return (partial(_main_line, game, *each) for each in pgn_text.split(text))
 
 
-def _main_line(game: AnyGame, text: str) -> Record:
-    found = chess.pgn.read_game(io.StringIO(text), Visitor=_Strict)
+def _main_line(game: AnyGame, tag_lines: str, move_text: str) -> Record:
+    moves = pgn_text.main_line(tag_lines, move_text)
+    for word in re.split(r"[\s.!?,]+", moves):  # python-chess would pass over a foreign letter, and move a pawn
+        if re.search("[a-h][1-8]", word) and (word[0] in "nrqk" or not chess.SAN_REGEX.match(word.rstrip("+#=-/"))):
+            raise ValueError(f"{word[:20]!r} is not a move; the pieces' letters are N, B, R, Q and K")
+    tags = "".join(f'[{name} "{value}"]\n' for name, value in pgn_text.tags(tag_lines).items())
+    found = chess.pgn.read_game(io.StringIO(f"{tags}\n{moves} "), Visitor=_Strict)
     assert found is not None
     board = found.board()
     if type(board) is not chess.Board or board.chess960:

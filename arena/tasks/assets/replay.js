@@ -50,7 +50,7 @@
 
   function go(ply, isStep = false) {
     show(ply);
-    address.set({ section: "games", game: picker.selectedIndex + 1, move: slider.value }, isStep);
+    address.set({ ...!timer && { section: "games" }, game: picker.selectedIndex + 1, move: slider.value }, isStep);
   }
 
   const jump = (ply) => (pause(), go(ply));

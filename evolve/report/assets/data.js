@@ -8,7 +8,7 @@ let matches = null; // the programs that the search has found
 function load(section) {
   run = JSON.parse(section.querySelector("#data").textContent);
   nodes = run.nodes.map(([id, parentId, status, score, seconds, tokens, inspirations, draws], order) => (
-    { id, parentId, status, score, minutes: seconds / 60, tokens, inspirations, draws, order, children: [] }
+    { id, parentId, status, score, minutes: seconds / 60, tokens, inspirations, draws: { __proto__: null, ...draws }, order, children: [] }
   ));
   byId = new Map(nodes.map((node) => [node.id, node]));
   for (const node of nodes) (node.parent = byId.get(node.parentId))?.children.push(node);

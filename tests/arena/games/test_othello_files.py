@@ -101,6 +101,12 @@ def test_wthor_is_read_with_its_lists_of_names_or_without():
         ("a.pgn", '[Result "33-31"]\n1. f5 a1', "game 1: move 2, a1, is not legal"),
         ("a.ggf", f"(;GM[Othello]{BOARD}B[f5]W[d", "cut off"),
         ("a.ggf", f"(;GM[Othello]TY[8a]{BOARD};)", "anti-Othello"),
+        ("a.ggf", f"(;GM[Othello]{BOARD}B[f5]W[d6;)", "cut off"),
+        ("a.pgn", "1. f5 d6 (1... f6 2. c3", "never closed"),
+        ("a.pgn", "1. d3 c3 2. a1", "move 3, a1"),
+        ("a.pgn", "1. e4 {e5 2. Nf3", "never closed"),
+        ("a.pgn", "1. e4 e5 2. Sf3", "'Sf3' is not a move"),
+        ("a.pgn", "1. e4 e5 2. nf3", "'nf3' is not a move"),
         ("a.ggf", "(;GM[Amazons];)", "not of Othello"),
         ("a.ggf", "(;GM[Othello]B[f5];)", "no board"),
         ("a.wtb", "", "not a WTHOR file"),
@@ -151,3 +157,38 @@ def test_a_review_marks_no_forced_move_and_knows_chess():
     assert [row.mark for row in api.review("mate.pgn")][2:] == ["blunder", ""]
     Path("small.txt").write_text("# size: 6\ne4")
     assert "6x6 cannot be reviewed" in command("arena", "review", "small.txt", status=2).stderr
+
+
+@pytest.mark.parametrize("typo", ["f5 d6 c3 a1 c4", "1. f5 d6 2. c3 zz"])
+def test_a_typo_costs_one_game(typo):
+    Path("games.txt").write_text(f"f5 f6 e6\n{typo}\nd3 c3 c4\n\n1. c4 e3 2. f6\n")
+    done = command("arena", "convert", "games.txt", "--to", "moves", status=2)
+    assert done.stdout.split() == ["f5f6e6", "d3c3c4", "c4e3f6"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# Mine\n[White "A"]\n\n\n\n1. e4 {"eval": 1} e5\n\n2. Nf3!? += 1-0\n[White "B"]\n1. d4 *',
+        "1. e4 e5 2. Nf3\n\n1. d4",
+        "e2e4 e7e5 g1f3\nd2d4\n",
+    ],
+)
+def test_chess_is_read_wherever_its_blank_lines_are(text):
+    Path("games.txt").write_text(text)
+    assert [each.move_names for each in records("games.txt")] == [["e4", "e5", "Nf3"], ["d4"]]
+
+
+def test_a_game_of_chess_from_a_position_keeps_its_numbers():
+    Path("end.pgn").write_text('[FEN "4k3/8/8/8/8/8/4P3/4K3 b - - 0 40"]\n40... Kd7 41. e4 *')
+    assert [row.number for row in api.review("end.pgn")] == [40, 41]
+    assert "40... Kd7 41. e4" in next(api.convert("end.pgn", "pgn"))
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [("1. f5 d6 34-30", "34-30"), ('[Result "100-0"]\n1. f5', "64-0"), (f"(;RE[-0.500:r]{BOARD}B[f5];)", "31-33")],
+)
+def test_a_stated_result_is_kept(text, result):
+    Path("game.pgn").write_text(text)
+    assert f'[Result "{result}"]' in next(api.convert("game.pgn", "pgn"))

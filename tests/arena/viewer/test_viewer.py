@@ -2,9 +2,11 @@
 
 import os
 import random
+import time
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import pygame
 import pytest
@@ -274,3 +276,26 @@ def test_a_game_is_saved_as_a_picture_and_as_a_gif(open_window):
     command("arena", "replay", WIPEOUT, "--out", "pictures/game.PNG")
     assert Image.open("pictures/game.PNG").format == "PNG"
     assert ".png or a .gif" in command("arena", "replay", "f5", "--out", "game.jpg", status=2).stderr
+
+
+def test_the_editor_stops_the_clock_keeps_its_board_and_turns_any_disc(open_window, monkeypatch):
+    user, now = open_window(game(None, "random", my_clock_ms=60_000)), time.monotonic
+    user.press("b")
+    user.click((3, 3))
+    pygame.scrap.put_text(OTHELLO.start(6).text())
+    user.click("Paste")
+    assert user.view.notice.bad and OTHELLO.drawing(user.view.position).counts == (3, 1)
+    with monkeypatch.context() as patched:
+        patched.setattr("arena.viewer.view.time", later := SimpleNamespace(monotonic=lambda: now() + 100))
+        patched.setattr("arena.viewer.playing.time", later)
+        user.press("escape")
+        user.window.step()
+        assert user.view.playable
+
+
+def test_a_review_ends_at_a_board_that_has_none(open_window):
+    Path("games.txt").write_text("f5d6\n# size: 6\ne4\n")
+    user = open_window(Replaying(stored_games("games.txt", 8), 0))
+    user.press("r", "v", "page down")
+    user.window.step()
+    assert not (user.view.reviewing or user.view.scoring)

@@ -68,7 +68,9 @@ def test_every_view_has_an_address_and_back_works(report, screen):
             page.go_back()
         shows(page, 61)
         expect(page.locator("#tabs [aria-pressed=true]")).to_have_text("Code")
-        page.goto(f"{report.as_uri()}#program=<b>9&tab=x&axis=y&sort=constructor&view=1_a&time=-3")
+        page.goto(
+            f"{report.as_uri()}#program=<b>9&tab=x&axis=y&sort=constructor&colouring=constructor&view=1_a&time=-3"
+        )
         expect(page.locator("#facts")).to_contain_text("no program #<b>9")
         expect(page.locator("#tree")).to_have_attribute("data-shown", "63")
 

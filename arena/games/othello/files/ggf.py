@@ -1,5 +1,6 @@
 """Reads and writes files in the Generic Game Format, as the GGS server and NBoard keep them."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +12,7 @@ from othello import ggf
 from othello.position import Position
 
 _START = re.compile(r"\(;\s*[A-Z]{1,2}\[")
-_RESULT = re.compile(r"([-+]?[0-9]{1,3})(?:\.[0-9]*)?(?::([a-z]))?")
+_RESULT = re.compile(r"([-+]?[0-9]{1,3}(?:\.[0-9]*)?)(?::([a-z]))?")
 _TAGS = {"PC": "Site", "DT": "Date", "RB": "BlackElo", "RW": "WhiteElo"}
 
 
@@ -42,15 +43,16 @@ def _record(game: AnyGame, text: str) -> Record:
     named = dict(ggf.properties(text))
     if named.get("GM", "othello").lower() not in ("othello", "reversi"):
         raise ValueError(f"it is a game of {named['GM'][:20]}, not of Othello")
-    if "a" in named.get("TY", ""):
+    if "a" in named.get("TY", "").replace("rand", ""):
         raise ValueError("it is a game of anti-Othello, in which the fewest discs win")
-    if ";)" not in text:
-        raise ValueError("it is cut off before its closing ;)")
+    if ";)" not in text or re.search(r"\][BW]\[[^\]\[]*(?:\[|;\))", text):
+        raise ValueError("it is cut off, in a move or before its closing ;)")
     positions = ggf.read_game(text, any_size=True).positions
     start, last = positions[0], positions[-1]
     ending, stated = game.ending(last), _RESULT.fullmatch(named.get("RE", "").strip())
     if stated and not ending:
-        ending = Ending(int(stated[1]), TIME_LIMIT if stated[2] == "t" and int(stated[1]) else "resignation")
+        margin = int(math.copysign(math.ceil(abs(float(stated[1]))), float(stated[1])))  # komi gives fractions
+        ending = Ending(margin, TIME_LIMIT if stated[2] == "t" and margin else "resignation")
     names, size = (named.get("PB", ""), named.get("PW", "")), start.rules.size
     origin = "" if start == Position.after(size=size) else start.text()
     tags = {tag: named[name] for name, tag in _TAGS.items() if name in named}

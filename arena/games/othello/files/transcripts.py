@@ -11,7 +11,7 @@ from othello.notation import format_moves, parse_typed
 _LATER_NUMBER = re.compile(r"\s*(?!0*1\b)[0-9]")
 """Matches a line that starts with a move number other than 1."""
 _PLAIN = re.compile(r"(?:[a-h][1-8]){20,}", re.IGNORECASE)
-_SET_UP = re.compile(r"([-.xo*]{16,256}\s*[xo*])(?:\s*;.*|\s+(.*)|)", re.IGNORECASE)
+_SET_UP = re.compile(r"(?=\S*o)([-.xo*]{16,256}\s*[xo*])(?:\s*;.*|\s+(.*)|)", re.IGNORECASE)
 """Matches a position, followed by the comments of an `.obf` file or by moves."""
 
 
@@ -37,19 +37,19 @@ class _Draft:
         if _PLAIN.fullmatch(line) and _PLAIN.fullmatch(self.move_lines[-1]) and line[:2] in self.move_lines[-1]:
             return True  # the usual case of a large file, which needs no move to be played
         if self.invalid:
-            return False
+            return self._opens_a_game(line)
         try:
             moves = parse_typed(line)
             opening = Record.from_text(self.game, {"size": self.headers["size"]}, format_moves(filter(None, moves[:2])))
         except ValueError:
-            return False
+            return self._opens_a_game(line)
         if not opening.moves:
             return False
         try:
             game_over = bool(self.record(self.move_lines).ending)
         except ValueError:
             self.invalid = True
-            return False
+            return self._opens_a_game(line)
 
         numbered_later = bool(_LATER_NUMBER.match(line))
         if len(moves) == 1 or (len(moves) == 2 and numbered_later):
@@ -59,6 +59,14 @@ class _Draft:
         except ValueError:
             return True
         return after_gap and len(moves) > 2 and not numbered_later
+
+    def _opens_a_game(self, line: str) -> bool:
+        """Goes by three legal first moves. It serves where a mistake, in the game so far or the line, hides more."""
+        first = re.findall("[a-p][0-9]{1,2}", line[:100].lower())[:3]
+        try:
+            return len(Record.from_text(self.game, {"size": self.headers["size"]}, " ".join(first)).moves) == 3
+        except ValueError:
+            return False
 
     def record(self, lines: list[str]) -> Record:
         return Record.from_text(self.game, self.headers, " ".join(lines))
