@@ -71,7 +71,7 @@ def stored_games(source: str, size: int) -> StoredGames:
     path = Path(source)
     program = RUN_AT_ID.fullmatch(source)
     if os.path.isdir(source):  # noqa: PTH112 (pathlib raises on a move string, which may be too long for a name)
-        loaders = _games_of_json(path / RUN_GAMES) if (path / RUN_GAMES).exists() else []
+        loaders = list(_games_of_json(path / RUN_GAMES)) if (path / RUN_GAMES).exists() else []
         return StoredGames(source, loaders or _games_of_program(path, None))
     if os.path.exists(source):  # noqa: PTH110
         with _naming(source):
@@ -130,11 +130,11 @@ def _games_of_file(path: Path, size: int) -> Iterable[GameLoader]:
     return _game_of(file).read_games(file, size)
 
 
-def _games_of_json(path: Path) -> list[GameLoader]:
+def _games_of_json(path: Path) -> Iterator[GameLoader]:
     def load(line: str, where: str) -> Record:
         return parse_game(line, where).record()
 
-    return [partial(load, *each) for each in jsonl.read_lines(path)]
+    return (partial(load, *each) for each in jsonl.read_lines(path))
 
 
 def _game_of(file: SavedFile) -> AnyGame:
