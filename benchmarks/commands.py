@@ -52,11 +52,11 @@ def run(
     names = " ".join(tasks).replace(",", " ").split() or suite.TASKS
     settings = settings_from(assignments, sandbox=sandbox, model=model, base_url=base_url)
     rows = suite.run(names, folder, minutes=minutes, settings=settings, observer=TerminalObserver())
-    cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, r.best_known, r.judged) for r in rows]
+    cells = [(f"{r.task}\n({r.unit})", r.start, r.evolved, _describe_gain(r), r.best_known, r.judged) for r in rows]
     if as_json:
         show_json(rows)
     else:
-        _show_table(("Task", "Start", "Evolved", "Best known", "How it was judged"), cells)
+        _show_table(("Task", "Start", "Evolved", "Gain (95%)", "Best known", "How it was judged"), cells)
     sys.exit(not any(row.run for row in rows))
 
 
@@ -88,6 +88,12 @@ def evaluate_privately(
         show_json(entries)
     else:
         _show_table(headings, cells)
+
+
+def _describe_gain(row: suite.Row) -> str:
+    if row.gain:
+        return row.gain.describe("%", 2)
+    return "none was confirmed" if row.start is not None and row.start == row.evolved else ""
 
 
 def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

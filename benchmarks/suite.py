@@ -7,15 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.ale import problem
+from benchmarks.ale.verdicts import gain
+from benchmarks.gain import Gain
 from benchmarks.packing.task import RECORDS
 from evolve import api
-from evolve.api import Fault, Observer, UserError
+from evolve.api import Fault, Lead, Measure, Observer, UserError, measurements_in
 
 TASKS = ("packing", "ale:ahc039", "trimul")
 MINUTES = 7.5
 """The default time for searching. Starting up, compiling and the held-out cases bring it to about ten minutes."""
 
 _SILENT = Observer()
+_TUNED = {"model.names": ["tune"], "search.tune_trials": 18}
+"""Settings under which the tuner proposes several children within a few minutes."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Row:
     start: float | None = None
     evolved: float | None = None
     run: str | None = None
+    gain: Gain | None = None
+    """The best program's lead over the start, in percent of the start's score. None if the start is still the best."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +88,13 @@ def _plan(name: str) -> _Plan:
         return _Plan(3.5, "sum_radii", "sum of radii", f"{RECORDS[26]:.6f}", for_models={"starts": "naive"})
     if name == "trimul":
         small = {} if Path("/dev/nvidiactl").exists() else {"task.largest": 64}
-        return _Plan(1, "geom_mean_us", "µs", "1028 on an H100", small)
+        return _Plan(1, "geom_mean_us", "µs", "1028 on an H100", small | _TUNED)
     if name == "vecadd":
         return _Plan(1, "speedup", "times PyTorch's speed", "")
     if name.startswith("ale:") and name[4:] in problem.NAMES:
         found = problem.load(name[4:])  # the official judge's private evaluation cannot be shortened
-        short = {"judge": "builtin", "cases": 12, "private_cases": 50, "time_limit": 0.2}
-        return _Plan(3, "mean_score", "a case", found.best_known, {"task": short})
+        short = {"judge": "builtin", "cases": 12, "confirm_cases": 30, "private_cases": 50, "time_limit": 0.2}
+        return _Plan(3, "mean_score", "a case", found.best_known, {"task": short} | _TUNED)
     known = ", ".join(["packing", "trimul", "vecadd", *(f"ale:{name}" for name in problem.NAMES)])
     raise UserError(f"there is no benchmark {name!r}; choose from {known}")
 
@@ -100,9 +106,27 @@ def _rows(name: str, plan: _Plan, folder: Path, settings: dict[str, Any], observ
         raise Fault(f"no program had a score in time; give more minutes, or resume {folder}")
     before = start.metrics.get(plan.metric) if start else None
     after = best.metrics.get(plan.metric)
-    rows = [Row(name, plan.unit, plan.best_known, best.metrics.get("judge", best.message), before, after, str(folder))]
+    has_evolved = status.start and status.best and status.start.id != status.best.id
+    gained = _gain(name, start, best) if start and has_evolved else None
+    judged = best.metrics.get("judge", best.message)
+    rows = [Row(name, plan.unit, plan.best_known, judged, before, after, str(folder), gained)]
     if best.metrics.get("device") == "cpu":
         observer.note(f"Checking the Triton start of {name} as far as is possible with no GPU.")
         checked = api.evaluate(name, "triton", settings=settings)
         rows.append(Row(f"{name}, Triton start", plan.unit, plan.best_known, checked.message))
     return rows
+
+
+def _gain(name: str, start: Measure, best: Measure) -> Gain | None:
+    """Returns the gain in percent: paired over cases, between repeated timings, or exact where there is no noise."""
+    if not start.score or best.score is None:
+        return None
+    found: Gain | None
+    if name.startswith("ale:"):
+        found = gain(problem.load(name[4:]), best.metrics["case_scores"], start.metrics["case_scores"])
+    elif (before := measurements_in(start.metrics)) and (after := measurements_in(best.metrics)):
+        found = Gain.of(Lead.between(after, before), after.size + before.size - 2)
+    else:
+        difference = best.score - start.score
+        found = Gain(difference, difference, difference)
+    return found.as_percent_of(start.score) if found else None

@@ -60,7 +60,7 @@ from evolve.tasks.base import Check, Task
 from evolve.tasks.folders.template import new_task
 from evolve.tasks.jobs import executor_for
 from evolve.tasks.learning import learn, learns
-from evolve.tasks.registry import is_folder
+from evolve.tasks.repeats import measure_repeatedly, measurements_in
 from evolve.ui.progress import SILENT, Observer, TerminalObserver
 
 Parcel = FileBundle
@@ -131,6 +131,8 @@ __all__ = [
     "learn",
     "learns",
     "list_programs",
+    "measure_repeatedly",
+    "measurements_in",
     "new_task",
     "optimise",
     "page",
@@ -209,7 +211,7 @@ def evaluate(
 
     async def judge(executor: Executor) -> Result:
         job = Job(chosen.task_name, source, chosen.task_settings, chosen.seed, holdout)
-        if loaded.rivals and not is_folder(chosen.task_name) and (starts := read_starts(chosen, loaded)):
+        if loaded.scores_by_comparison and (starts := read_starts(chosen, loaded)):
             start = state.attach(starts[0].program.source, starts[0].state)
             first = await executor.evaluate(replace(job, source=start))
             job = replace(job, rivals=(Rival(1, start, first.score),) if first.score is not None else ())

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from random import Random
 
@@ -37,9 +38,21 @@ def judge(
     if isinstance(built, Result):
         return built
     inputs = (instance(problem.name, seed, private) for seed in range(cases))
-    verdicts = (run_case(problem, built, case, time_limit, sandbox) for case in inputs)
+    judged = (run_case(problem, built, case, time_limit, sandbox) for case in inputs)
     label = f"built-in judge, {'held-back' if private else 'public'} local instances, {time_limit:g} s each"
-    return grade(problem, verdicts, forgiving=not private, judge=label)
+    return grade(problem, judged, forgiving=not private, judge=label)
+
+
+def verdicts(
+    problem: Problem, source: str, seeds: Sequence[int], *, sandbox: Sandbox, compiler: str, time_limit: float
+) -> Iterator[Verdict]:
+    """Yields the verdict on the case of each seed, and runs no case until it is asked for."""
+    built = build(source, compiler, sandbox)
+    for seed in seeds:
+        if isinstance(built, Result):
+            yield Verdict(built.status, message=built.message)
+        else:
+            yield run_case(problem, built, instance(problem.name, seed), time_limit, sandbox)
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -51,6 +51,18 @@ class PublicJudge:
 
     def judge(self, source: str) -> Result:
         """Judges a program on generated cases, as other harnesses do: a lite session has only five public seeds."""
+        result = self._evaluate(source, self._seeds)
+        if result is None:
+            return _NOT_TEXT
+        return _grade(self._problem, result, f"ale_bench, public seeds, {self._time_limit:g} s each")
+
+    def verdicts(self, source: str, seeds: Sequence[int]) -> Iterator[Verdict]:
+        """Returns the verdict on the case of each seed."""
+        result = self._evaluate(source, list(seeds))
+        return _verdicts(result) if result else (Verdict(_NOT_TEXT.status, message=_NOT_TEXT.message) for _ in seeds)
+
+    def _evaluate(self, source: str, seeds: list[int]) -> Any:
+        """Returns the package's result, or None if the program's output was not text."""
         with _errors_as_faults():
             if self._calls % _CALLS_PER_SESSION == 0:
                 if self._session:
@@ -58,17 +70,17 @@ class PublicJudge:
                 self._session = _start(self._problem.name, lite=True)
                 self._inputs = self._inputs or self._session.case_gen(seed=self._seeds)
             self._calls += 1
+            inputs = self._inputs if seeds == self._seeds else self._session.case_gen(seed=seeds)
             try:
-                result = self._session.case_eval(
-                    input_str=self._inputs,
+                return self._session.case_eval(
+                    input_str=inputs,
                     code=source,
                     time_limit=self._time_limit,
                     skip_local_visualization=True,
                     **_LANGUAGE,
                 )
             except UnicodeDecodeError:
-                return _NOT_TEXT
-        return _grade(self._problem, result, f"ale_bench, public seeds, {self._time_limit:g} s each")
+                return None
 
 
 def judge_privately(problem: Problem, source: str) -> Result:
@@ -99,12 +111,15 @@ def _cores() -> int:
 
 
 def _grade(problem: Problem, result: Any, judge: str) -> Result:
-    first = result.case_results[0]
+    if result.overall_judge_result == "COMPILATION_ERROR":
+        return Result("invalid", message="it does not compile", feedback=result.case_results[0].message[:3000])
+    return grade(problem, _verdicts(result), forgiving=result.allow_score_non_ac, judge=judge)
+
+
+def _verdicts(result: Any) -> Iterator[Verdict]:
     if result.overall_judge_result == "INTERNAL_ERROR":
         raise Fault("ale_bench reported an internal error; is Docker short of memory or disk?")
-    if result.overall_judge_result == "COMPILATION_ERROR":
-        return Result("invalid", message="it does not compile", feedback=first.message[:3000])
-    verdicts = (
+    return (
         Verdict(
             _STATUSES.get(case.judge_result.value, "error"),
             case.absolute_score,
@@ -113,7 +128,6 @@ def _grade(problem: Problem, result: Any, judge: str) -> Result:
         )
         for case in result.case_results
     )
-    return grade(problem, verdicts, forgiving=result.allow_score_non_ac, judge=judge)
 
 
 @contextmanager

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.ale import problem
-from benchmarks.ale.verdicts import Gain, gain
+from benchmarks.ale.verdicts import gain
+from benchmarks.gain import Gain
 from evolve import api
 from evolve.api import Observer, Status, UserError
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Any
 
-from scipy.special import stdtrit
-
 from benchmarks.ale.problem import Problem
-from evolve.api import Result, Status
+from benchmarks.gain import Gain
+from evolve.api import Lead, Result, Status
 
 _HOPELESS = 3
 """A program that is rejected on this many cases, and accepted on none, is not run on the rest."""
@@ -59,23 +58,9 @@ def grade(problem: Problem, verdicts: Iterable[Verdict], *, forgiving: bool, jud
     return Result("ok", metrics["combined_score"], metrics, message, "\n".join([feedback, *rejected[:3]]), attachments)
 
 
-@dataclass(frozen=True)
-class Gain:
-    """The mean difference in fitness over the same cases, with its 95% interval by Student's t."""
-
-    mean: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.mean:+,.1f} a case ({self.low:+,.1f} to {self.high:+,.1f})"
-
-
 def gain(problem: Problem, ours: Sequence[int], theirs: Sequence[int]) -> Gain | None:
     """Returns the gain of our scores over theirs, or None unless both have the same number of cases, at least two."""
     if len(ours) != len(theirs) or len(ours) < 2:
         return None
     differences = [problem.sign * (one - other) for one, other in zip(ours, theirs, strict=True)]
-    mean = fmean(differences)
-    half_width = float(stdtrit(len(ours) - 1, 0.975)) * stdev(differences) / len(ours) ** 0.5
-    return Gain(mean, mean - half_width, mean + half_width)
+    return Gain.of(Lead.paired(differences), len(differences) - 1)

@@ -9,8 +9,10 @@ import sysconfig
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from importlib.resources import files
 from importlib.util import find_spec
+from itertools import chain, count
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Annotated, Any, ClassVar, Literal
@@ -19,7 +21,21 @@ from pydantic import BeforeValidator, Field
 
 from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
 from benchmarks.replies import Rejected
-from evolve.api import Check, Fault, Job, Picture, Result, Run, Sandbox, Section, Task, UserError, bars, taking_turns
+from evolve.api import (
+    Check,
+    Fault,
+    Job,
+    Picture,
+    Result,
+    Run,
+    Sandbox,
+    Section,
+    Task,
+    UserError,
+    bars,
+    measure_repeatedly,
+    taking_turns,
+)
 
 _BUDGETS = {"cuda": 10.0, "cpu": 0.2}
 _WARM_UP_SECONDS = 0.1
@@ -31,6 +47,8 @@ class KernelSettings(Section):
     """Cases with a larger N than this are left out."""
     budget: float | None = Field(None, gt=0, le=1e4)
     """Seconds of timed calls for each case. The default is 10 on a GPU, and 0.2 on the CPU."""
+    repeats: int = Field(1, ge=1, le=1000)
+    """The most times that a kernel is timed, each in a new process. Above 1, a new best must lead beyond the noise."""
     timeout: float = Field(300, gt=0, le=1e6)
     """The seconds that one call may take, including any compiling."""
     gpu_name: str = ""
@@ -67,11 +85,17 @@ def _free_gpu_memory() -> None:
 class KernelTask(Task[KernelSettings]):
     Settings = KernelSettings
     entry = "custom_kernel"
-    holds_out = False
+    defaults: ClassVar[Mapping[str, Any]] = {"task.repeats": 5}
+    rivals_only_confirm = True
     checks = (check_packages, check_launcher_tools)
     full_suite: ClassVar[Suite]
     untimed_score: ClassVar[float]
     """The score of a correct kernel that no GPU has timed."""
+
+    def __init__(self, settings: KernelSettings) -> None:
+        super().__init__(settings)
+        self.holds_out = settings.repeats > 1  # timings that selection never saw
+        self.rivals = 1 if settings.repeats > 1 else 0
 
     @abstractmethod
     def rate(self, micros: list[float], sandbox: Sandbox) -> dict[str, float]:
@@ -124,7 +148,7 @@ class KernelTask(Task[KernelSettings]):
         with taking_turns(f"GPU {os.environ.get('CUDA_VISIBLE_DEVICES', '0')}") if self.gpu else nullcontext():
             try:
                 micros = self.measure(job.source, sandbox)
-                return self._timed(micros, sandbox) if micros else self._compiled(job.source, sandbox)
+                return self._repeated(job, micros, sandbox) if micros else self._compiled(job.source, sandbox)
             except Rejected as rejection:
                 return rejection.result
             finally:
@@ -136,19 +160,29 @@ class KernelTask(Task[KernelSettings]):
             judge = next(iter(timed.values())).metrics["judge"]
             yield bars("Cases", series, "{:,.1f} µs", f"Each has its own scale, and is {judge}.")
 
-    def measure(self, source: str, sandbox: Sandbox) -> list[float]:
+    def measure(self, source: str, sandbox: Sandbox, *, is_tested: bool = False) -> list[float]:
         """Tests a kernel, and returns each benchmark's microseconds, or none if it ran in Triton's interpreter."""
         from benchmarks.kernels.judge import candidate
 
         settings = self.settings
         suite = self._suite
         with candidate(sandbox, source, suite, settings.device, settings.timeout) as program:
-            for case in suite.tests:
-                program.test(case)
+            if not is_tested:
+                for case in suite.tests:
+                    program.test(case)
             if program.launches:
                 return []
             program.time(suite.benchmarks[0], _WARM_UP_SECONDS)
             return [program.time(case, settings.budget or _BUDGETS[settings.device]) for case in suite.benchmarks]
+
+    def _repeated(self, job: Job, first: list[float], sandbox: Sandbox) -> Result:
+        """Times a kernel again, for as long as it may be the best."""
+        if self.settings.repeats == 1:
+            return self._timed(first, sandbox)
+        timings = chain([first], (self.measure(job.source, sandbox, is_tested=True) for _ in count()))
+        result = measure_repeatedly(lambda _: self._timed(next(timings), sandbox), job, self.settings.repeats)
+        metrics = result.metrics
+        return replace(result, message=f"{metrics['geom_mean_us']:,.1f} µs, {result.message} ({metrics['judge']})")
 
     def _timed(self, micros: list[float], sandbox: Sandbox) -> Result:
         suite = self._suite

@@ -45,6 +45,8 @@ class Task(ABC, Generic[S]):
     """Its settings that have no effect on a score. All others are part of the judge."""
     rivals: int = 0
     """How many best programs, past and present, a job brings along, for a task that judges by comparison."""
+    rivals_only_confirm: bool = False
+    """Whether its rivals serve only to confirm a new best, so that a score means the same without them."""
     holds_out: bool = True
     """Whether it has cases that selection never sees, for a job with `holdout`."""
     minutes: ClassVar[float] = 4.5
@@ -81,6 +83,11 @@ class Task(ABC, Generic[S]):
     def gpu(self) -> bool:
         """Whether a job needs a GPU to itself. On a cluster, `prepare` then runs on a node that has one."""
         return False
+
+    @property
+    def scores_by_comparison(self) -> bool:
+        """Whether a score depends on the rivals that the program met."""
+        return self.rivals > 0 and not self.rivals_only_confirm
 
     def files(self) -> FileBundle | None:
         """Returns the files that must go to another machine with a task that is a folder."""
@@ -134,7 +141,7 @@ class Task(ABC, Generic[S]):
         if not self.holds_out:
             return [program.score for program in programs]
         settings = run.settings
-        starts = run.store.top(1, starts_only=True) if self.rivals else []
+        starts = run.store.top(1, starts_only=True) if self.scores_by_comparison else []
         rivals = tuple(
             Rival(start.id, run.text_of(start), start.score) for start in starts
         )  # all runs share this rival

@@ -27,7 +27,7 @@ def measure_repeatedly(measure: Callable[[int], Result], job: Job, repeats: int)
     The task must have one rival. A program that is not shown to be better than that scores below it. One that becomes
     the best has had all its repeats, so that later children are compared with a sure figure.
     """
-    best = None if job.holdout else _measurements_in(job.best_metrics)
+    best = None if job.holdout else measurements_in(job.best_metrics)
     rule, verdict = _rule(repeats), None
     results: list[Result] = []
     while True:
@@ -67,7 +67,8 @@ def _student(degrees: int, probability: float) -> float:
     return float(stdtrit(degrees, probability))
 
 
-def _measurements_in(metrics: Mapping[str, Any]) -> Measurements | None:
+def measurements_in(metrics: Mapping[str, Any]) -> Measurements | None:
+    """Returns the summary that `measure_repeatedly` left in a result's metrics, if it did."""
     return Measurements(metrics[MEAN], metrics[DEVIATION], metrics[COUNT]) if COUNT in metrics else None
 
 

@@ -36,7 +36,8 @@ def test_all_ten_ask_for_a_hundred_diffs_to_cpp():
     classes = [task_class(f"ale:{name}") for name in problem.NAMES]
     assert len(classes) == 10
     for found in classes:
-        assert (found.language.name, found.defaults) == ("cpp", {"iterations": 100, "prompt": {"edits": ["diff"]}})
+        assert found.language.name == "cpp"
+        assert found.defaults == {"iterations": 100, "prompt": {"edits": ["diff"]}, "task.confirm_cases": 50}
 
 
 @pytest.mark.slow

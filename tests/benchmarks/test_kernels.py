@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.kernels.cases import SHARED_BYTES, TRIMUL, Case
 from evolve.errors import Fault
-from evolve.records import Job
+from evolve.records import Job, Rival
 from evolve.tasks.jobs import executor_for
 from evolve.tasks.registry import load_task
 from tests.helpers import command
@@ -71,6 +71,20 @@ def test_pytorch_is_timed_on_the_cpu_and_labelled_so(sandbox):
 def test_vecadd_scores_its_speedup(sandbox):
     result = judge(sandbox, "vecadd", "def custom_kernel(data): return [HONEST(data) for _ in range(200)][0]")
     assert result.score == 0.3 + result.metrics["speedup"] < 0.8
+
+
+def test_a_new_best_is_timed_again_and_a_clearly_slower_kernel_is_not(sandbox):
+    settings = {"device": "cpu", "largest": 32, "budget": 0.01, "repeats": 3}
+    task = load_task("trimul", settings)
+    fast = task.starts()["pytorch"]
+    slow = fast.replace("custom_kernel", "HONEST")
+    slow += "def custom_kernel(data): return [HONEST(data) for _ in range(30)][0]"
+    start = task.evaluate(Job("trimul", fast, settings, 0), sandbox)
+    assert start.metrics["measurements"] == 3 and start.metrics["score_low"] < start.score < start.metrics["score_high"]
+    assert "the mean of 3 measurements" in start.message and "not a GPU score" in start.message
+    steady = start.metrics | {"score_deviation": start.score / 100}  # whatever the load on this machine
+    job = Job("trimul", slow, settings, 0, rivals=(Rival(1, fast, start.score),), best_metrics=steady)
+    assert "measured once" in task.evaluate(job, sandbox).message
 
 
 def test_a_triton_kernel_is_checked_and_compiled_but_not_timed(sandbox):

@@ -115,7 +115,7 @@ class TuningProposer(Proposer):
         again, finds their scores among the stored trials, and is back where it was with no evaluation.
         """
         first, conditions = parent, self._known.conditions(parent)
-        while first.origin == self.origin and not self.task.rivals:
+        while first.origin == self.origin and not self.task.scores_by_comparison:
             earlier = self.history.parent_of(first)
             if not (earlier and earlier.scored and earlier.state == first.state):
                 break

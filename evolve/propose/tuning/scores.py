@@ -15,14 +15,14 @@ class KnownScores:
     def __init__(self, context: ProposerContext) -> None:
         self._history, self._task = context.history, context.task
         self._scores: dict[tuple[str, Conditions], float] = {}
-        if not self._task.rivals:
+        if not self._task.scores_by_comparison:
             for source, score in context.run.store.trial_scores():
                 if not inherits_state(source):  # a stored trial does not say which state it had
                     self.add(self._task.language.fingerprint(source), ("", 0), score)
 
     def conditions(self, program: Program) -> Conditions:
         """Returns the conditions under which a program, or a trial of its constants, is judged now."""
-        return program.state, len(self._history.champions) if self._task.rivals else 0
+        return program.state, len(self._history.champions) if self._task.scores_by_comparison else 0
 
     def add(self, fingerprint: str, conditions: Conditions, score: float | None) -> None:
         """Records a score, or None for a failure. The first that is recorded stays."""

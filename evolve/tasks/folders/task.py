@@ -36,6 +36,7 @@ class FolderTask(Task[FolderSettings]):
 
     Settings = FolderSettings
     non_scoring_settings = ("brief",)
+    rivals_only_confirm = True
     find_evaluator = staticmethod(layout.find_evaluator)
 
     def __init__(self, settings: FolderSettings, folder: Path) -> None:
