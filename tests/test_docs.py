@@ -38,6 +38,13 @@ def test_the_page_on_extending(tmp_path):
     assert {child.parent_id for child in children if "controller" in child.draws} == {1}
 
 
+def test_the_short_guide_to_a_project(tmp_path):
+    new, *lines = blocks("docs/guides.md", "sh")[1].splitlines()
+    command(*shlex.split(new), cwd=tmp_path)
+    first, status, rows = (command_json(*shlex.split(line), cwd=tmp_path) for line in lines)
+    assert first["score"] == status["start"]["score"] < status["best"]["score"] == rows[0]["score"]
+
+
 def test_the_page_on_learning(tmp_path):
     save_files("docs/learning.md", tmp_path)
     [line] = blocks("docs/learning.md", "sh")
