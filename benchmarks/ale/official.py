@@ -1,7 +1,6 @@
 """The official judge: the `ale_bench` package, which compiles and runs programs in Docker containers of its own."""
 
 import importlib
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -106,8 +105,8 @@ def _start(name: str, *, lite: bool, workers: int = 1) -> Any:
 
 
 def _cores() -> int:
-    """Programs watch the clock, so two must not share a physical core."""
-    return min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0)))
+    """Programs watch the clock, so two must not share a physical core. A worker's own pinning does not bind Docker."""
+    return psutil.cpu_count(logical=False) or 1
 
 
 def _grade(problem: Problem, result: Any, judge: str) -> Result:

@@ -37,7 +37,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace a file in one step, so that a reader, or a crash, sees either the old content or the new."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_bytes(content if isinstance(content, bytes) else content.encode(errors="replace"))
+        draft.write_bytes(_encoded(content))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -47,6 +47,13 @@ def save(path: Path, text: str | bytes) -> None:
     """Write a file that the user chose, creating its folder. Raises `UserError` if that fails."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, text)
+        if path.exists() and not path.is_file():  # a device or a pipe, such as /dev/null, must not be replaced
+            path.write_bytes(_encoded(text))
+        else:
+            write_atomically(Path(os.path.realpath(path)), text)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.encode(errors="replace")

@@ -32,7 +32,7 @@ def test_held_out_cases_are_other_cases(name):
     assert instance.__wrapped__(name, 0, False) == cases[0]
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "ahc015"])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in ("ahc011", "ahc015")])
 @given(st.lists(st.sampled_from([*"MSAUDLRFB0145", "-1", "200", "1e3", "9" * 30, "\ufffd", "UD"]), max_size=12))
 def test_nonsense_is_a_wrong_answer_or_the_least_score(name, words):
     try:

@@ -65,7 +65,9 @@ chart(tree, (pen, width, height) => {
   if (scale > 3.5) for (const [node] of spots) labels.push([node, `#${node.id}`, radius(node) + 8]);
   const written = [];
   for (const [node, text, away] of labels) { // above, or else below, or not at all
-    const [across, down] = at(node), half = pen.measureText(text).width / 2 + 3;
+    const [centre, down] = at(node), half = pen.measureText(text).width / 2 + 3;
+    if (centre < 0 || centre > width) continue;
+    const across = Math.min(Math.max(centre, half), width - half);
     const clear = (level) => written.every(([a, b, other]) => Math.abs(a - across) > half + other || Math.abs(b - level) > 13);
     const level = [down - away, down + away].find(clear);
     if (level === undefined) continue;

@@ -254,7 +254,7 @@ def test_a_short_evolution_without_stockfish_learns_and_can_be_played(tmp_path):
         api.match(run, "random")
     if CHROMIUM:
         with opened(run / "report.html") as page:
-            page.locator("#replay input").fill("0")
+            page.locator("#replay input[type=range]").fill("0")
             assert page.locator("#replay use[href='#piece80']").count() == 8
             page.click("#replay >> text=Next")
             assert page.locator("#replay .last").count() == 2

@@ -171,7 +171,7 @@ def test_kill_9_at_any_moment_loses_no_result_and_leaves_no_process(tmp_path, ow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["run", "chess"], "no task 'chess'"),
+        (["run", "draughts"], "no task 'draughts'"),
         (["run", "othello", "--model", "gpt"], "OPENAI_API_KEY"),
         (["run", "othello", "--start", "greedy"], "nothing for mutation"),
         (["run", "othello", "--out", ROOT / "tests"], "not empty"),

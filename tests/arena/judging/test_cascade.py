@@ -113,7 +113,7 @@ def simulate(rule, win_rate, seed):
     rng = random.Random(seed)
     wins = [rng.random() < win_rate for _ in range(100)]
     sums = list(accumulate(wins))
-    tallies = (SimpleNamespace(games=range(n), credit=sums[n - 1]) for n in range(4, 100, 2))
+    tallies = (SimpleNamespace(games=range(n), credit=sums[n - 1], wins=sums[n - 1], draws=0) for n in range(4, 100, 2))
     return any(map(rule, tallies)), sums[-1]
 
 

@@ -58,7 +58,7 @@ def test_a_solved_move_loses_what_plain_minimax_says(sandbox):
 def test_a_player_that_solves_the_ending_is_not_corrected_there(sandbox):
     tally = play("master:7", "master:2", 1, sandbox)
     for colour, game in enumerate(tally.games):
-        assert {move.loss for move in review_game(game, colour) if move.exact} == {0}
+        assert {move.loss for move in review_game(game, colour).values() if move.exact} == {0}
     assert "0.0 in moves 47 to 60" in "\n".join(describe_mistakes("it", tally))
 
 

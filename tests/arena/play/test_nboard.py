@@ -14,7 +14,7 @@ from othello.position import Position
 from tests.helpers import FIRST, argv, command, program
 
 START = "BO[8 ---------------------------O*------*O--------------------------- *]"
-BLACK_MUST_PASS = f"BO[8 O*{'-' * 62} *]"
+BLACK_MUST_PASS = f"BO[8 O*{'-' * 60}OO *]"
 
 
 def talk(sandbox, player, *lines, clock_ms=1000):

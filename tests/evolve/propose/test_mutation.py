@@ -67,7 +67,7 @@ def test_every_form_of_the_vocabulary_runs(sandbox, task):
     with closing(SandboxedProgram(OTHELLO, genome.source, sandbox, 9999)) as program:
         program.start(Position.after(), 0)
         answer = program.choose(Position.after(), (10**7, 10**7))
-    assert answer.square in Position.after().legal_squares(), answer.detail
+    assert answer.move in Position.after().legal_squares(), answer.detail
 
 
 def test_a_persons_own_lines_and_other_languages_are_respected():

@@ -245,7 +245,7 @@ def test_the_main_paths_work_in_firefox(games_report, tmp_path):
 
     offline = {"network.dns.forceResolve": "127.0.0.1"}
     firefox = Marionette(
-        bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=str(tmp_path), gecko_log=os.devnull
+        bin=FIREFOX, headless=True, port=0, prefs=offline, workspace=str(tmp_path), gecko_log=str(tmp_path)
     )
 
     def find(selector):

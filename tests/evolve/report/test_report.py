@@ -123,7 +123,7 @@ def test_the_tree_zooms_pans_searches_and_takes_clicks(tmp_path):
         box = tree.bounding_box()
         x, y = box["width"] / 2, box["height"] / 2
         page.click("#programs a")
-        expect(heading).not_to_contain_text(f"#{best} ")
+        expect(heading).to_contain_text("#17")
         page.click("#to-best")
         tree.drag_to(tree, source_position={"x": x, "y": y}, target_position={"x": x - 200, "y": y + 50})
         page.fill("#search", "")

@@ -87,10 +87,11 @@ def test_where_no_sandbox_works_it_refuses_and_names_the_remedy(monkeypatch, tmp
 
 
 def test_the_fork_server_holds_neither_referee_nor_opponents():
-    code = "import sys, evolve.sandbox.server, arena.runner.program; print(*sys.modules)"
+    loaded = "evolve.sandbox.server, arena.runner.program, arena.games.othello.game, arena.games.othello.sandbox"
+    code = f"import sys, {loaded}; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "othello.state" in modules
-    assert not [name for name in modules if name.startswith(("engines", "othello.referee", "sqlalchemy", "openai"))]
+    assert not [name for name in modules if name.startswith(("engines", "arena.play", "sqlalchemy", "openai"))]
 
 
 def test_a_gpu_profile_gets_what_the_driver_needs_and_still_no_network(sandbox, tmp_path):
