@@ -93,7 +93,13 @@ def _plan(name: str) -> _Plan:
         return _Plan(1, "speedup", "times PyTorch's speed", "")
     if name.startswith("ale:") and name[4:] in problem.NAMES:
         found = problem.load(name[4:])  # the official judge's private evaluation cannot be shortened
-        short = {"judge": "builtin", "cases": 12, "confirm_cases": 30, "private_cases": 50, "time_limit": 0.2}
+        short = {
+            "judge": "builtin",
+            "cases": 12,
+            "confirm_cases": 30,
+            "private_cases": 50,
+            "time_limit": found.time_limit / 10,
+        }
         return _Plan(3, "mean_score", "a case", found.best_known, {"task": short} | _TUNED)
     known = ", ".join(["packing", "trimul", "vecadd", *(f"ale:{name}" for name in problem.NAMES)])
     raise UserError(f"there is no benchmark {name!r}; choose from {known}")

@@ -1,12 +1,14 @@
 """The ALE tasks: on the built-in judge with a real compiler, and on a fake of the official one."""
 
 import os
+import re
 import sys
+from random import Random
 
 import pytest
 from scipy import stats
 
-from benchmarks.ale import problem
+from benchmarks.ale import builtin, problem
 from benchmarks.ale.builtin import check_compiler
 from benchmarks.ale.official import _cores
 from benchmarks.ale.verdicts import gain
@@ -67,6 +69,22 @@ def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, 
     assert result.metrics["rejected"] == 0 and "local instances" in result.message
     assert len(Genome(source, None, task.language).constants) == source.count("// tune") >= 5
     assert "TIME_LIMIT_MS" in task.brief() and name[3:] in task.brief()
+
+
+@pytest.mark.parametrize("name", [name for name in problem.NAMES if name != "ahc008"])  # which reads no clock
+def test_each_start_leaves_half_of_the_shortest_limit_for_a_busy_machine(name):
+    source = problem.load(name).text("initial_program.cpp")
+    share, margin = re.search(r"DEADLINE_MS = ([\d.]+) \* TIME_LIMIT_MS - (\d+)", source).groups()
+    assert 0 < float(share) * 50 - int(margin) <= 25
+
+
+@pytest.mark.slow
+@needs_compiler
+def test_the_start_of_ahc025_learns_from_weighings_of_many_items(sandbox):
+    found, rng = problem.load("ahc025"), Random(1)
+    case = "90 2 400\n" + " ".join(str(1 + round(rng.expovariate(1e-5))) for _ in range(90)) + "\n"
+    executable = builtin.build(found.text("initial_program.cpp"), "g++", sandbox)
+    assert 0 < builtin.run_case(found, executable, case, 10, sandbox).score < 3e6  # groups by chance score about 5e7
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ double sum_of(const Signs& signs, const Vector& values) {
 void absorb(Fact& fact) {
     Vector along = covariance_with(fact.signs);
     double m = sum_of(fact.signs, mean), v = sum_of(fact.signs, along);
-    if (v < ROUNDING || 1 / v - fact.precision < 0.02) return;
+    if (v < ROUNDING || 1 / v < 1.02 * fact.precision) return;  // little but this fact bears on its sum
     double rest_v = 1 / (1 / v - fact.precision), rest_m = rest_v * (m / v - fact.shift);
     double centre = rest_m - fact.is_prior * rest_v, spread = std::sqrt(rest_v + ROUNDING);
     double z = std::max(centre / spread, -25.0);
