@@ -17,7 +17,15 @@ from tests.release.support import CLI_MODULES, click_group
 WHOLE_MODULES = (
     "evolve.api",
     "evolve.sandbox",
+    "evolve.state",
+    "evolve.ui",
     "arena.api",
+    "benchmarks.packing.solver",
+    "bitchess.attacks",
+    "bitchess.board",
+    "bitchess.convert",
+    "engines.chess",
+    "engines.tables",
     "othello.types",
     "othello.state",
     "othello.bitboard",
@@ -29,22 +37,29 @@ SINGLE_NAMES = (
     "engines.clock.Allowance",
     "engines.clock.allow",
     "engines.native.Pointer",
+    "engines.network.Network",
+    "engines.network.State",
+    "engines.network.score",
     "engines.patterns.evaluate",
     "engines.search.Searcher",
     "engines.search.Style",
     "engines.search.scorer",
+    "engines.searcher.Style",
+    "engines.searcher.TreeSearch",
+    "evolve.cli.exit_quietly_on_interrupt",
     "benchmarks.suite.run",
     "benchmarks.ale.private.evaluate",
 )
 PARTLY_PUBLIC = {
-    "evolve.api.Run": ("path", "settings", "status", "featured"),
-    "evolve.api.Executor": ("run", "workers"),
+    "evolve.api.Run": ("path", "settings", "status", "featured", "name_of", "text_of", "store"),
+    "evolve.api.Executor": ("run", "evaluate", "workers"),
     "engines.book.Book": ("choose",),
 }
 """Classes of which only these members are public. Their constructors are not."""
 HISTORY_MEMBERS = ("programs", "best", "parent_of", "beats_parent")
+STORE_MEMBERS = ("top", "program", "result", "state", "snapshot")
 
-PACKAGES = ("arena", "benchmarks", "engines", "evolve", "othello")
+PACKAGES = ("arena", "benchmarks", "bitchess", "engines", "evolve", "othello")
 SPECIAL_METHODS = ("__enter__", "__exit__", "__invert__", "__call__", "__contains__", "__iter__", "__len__")
 POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -75,7 +90,8 @@ def exported_names(module):
         elif isinstance(statement, ast.AnnAssign):
             names.append(statement.target.id)
         elif isinstance(statement, ast.Assign):
-            names += [target.id for target in statement.targets]
+            assigned = [node for target in statement.targets for node in ast.walk(target)]
+            names += [node.id for node in assigned if isinstance(node, ast.Name)]
     return sorted(name for name in names if not name.startswith("_"))
 
 
@@ -138,6 +154,11 @@ def describe_member(cls, name):
     if inspect.isfunction(member) or inspect.ismethod(member):
         return describe_function(member)
     return {"is": "value"}
+
+
+def describe_members(value, names):
+    """For an object whose class has no public name."""
+    return {name: describe_member(type(value), name) for name in names}
 
 
 def describe_function(function):

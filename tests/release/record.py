@@ -6,23 +6,47 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+from evolve import api
 from tests.release import describe, json_cases, yardsticks
 from tests.release.support import controller_of_a_folder_run
 
 # No public function lists these names, so they are written out here. The tests use each of them.
 NAMES = {
-    "selectors": ["topk", "best_of_n", "beam", "islands", "map_elites", "independent"],
+    "selectors": ["topk", "best_of_n", "beam", "islands", "map_elites", "independent", "adaptive"],
     "controllers": ["stagnation", "rotation", "gating"],
     "operators": ["add", "constant", "weight", "vary", "recombine", "cross", "drop"],
     "beam strategies": ["best", "stochastic", "round_robin", "diversity_weighted"],
     "players": ["random", "greedy", "heuristic", "search:1", "master:1", "master"],
-    "outside players": ["egaroucid:1", "egaroucid4:1", "edax:1", "grhino:1", "gtp:missing-engine"],
-    "template filters": ["fenced", "score", "gist", "changes_from", "has_blocks"],
-    "template globals": ["task", "brief", "settings", "longest", "tuned"],
+    "outside players": [
+        "egaroucid:1",
+        "egaroucid4:1",
+        "edax:1",
+        "grhino:1",
+        "ntest:1",
+        "gtp:missing",
+        "nboard:missing",
+    ],
+    "chess players": ["random", "greedy", "heuristic", "search:2"],
+    "template filters": [
+        *("fenced", "fenced_file", "is_project", "score", "compared_with"),
+        *("gist", "changes_from", "has_blocks", "learns"),
+    ],
+    "template globals": ["task", "brief", "settings", "learning", "longest", "tuned"],
 }
 TEMPLATE_VARIABLES = {
     "system.jinja": [],
-    "prompt.jinja": ["parent", "inspirations", "draws", "note", "lineage", "setbacks", "advice"],
+    "prompt.jinja": [
+        "parent",
+        "inspirations",
+        "draws",
+        "note",
+        "lineage",
+        "setbacks",
+        "advice",
+        "hints",
+        "context",
+        "view",
+    ],
     "repair.jinja": ["prompt", "reply", "reason"],
     "advice.jinja": ["best", "attempts", "show_source", "page", "wins", "tries"],
 }
@@ -35,10 +59,12 @@ TEMPLATE_MACROS = {
 def interface():
     with tempfile.TemporaryDirectory() as folder:
         controller = controller_of_a_folder_run(Path(folder))
-    history = type(controller.history)
+        with api.Run(Path(folder) / "run") as run:
+            store = describe.describe_members(run.store, describe.STORE_MEMBERS)
     return {
         "python": {name: describe.describe_name(name) for name in describe.public_names()},
-        "history": {name: describe.describe_member(history, name) for name in describe.HISTORY_MEMBERS},
+        "history": describe.describe_members(controller.history, describe.HISTORY_MEMBERS),
+        "store": store,
         "commands": describe.describe_commands(),
         "tasks": describe.describe_tasks(),
         "settings": describe.describe_settings(controller),
@@ -58,8 +84,7 @@ def json_keys():
 
 
 def yardstick_games():
-    pairings = [*yardsticks.QUICK_PAIRINGS, *yardsticks.SLOW_PAIRINGS]
-    games = {pairing: yardsticks.moves_of(pairing) for pairing in pairings}
+    games = {pairing: yardsticks.moves_of(pairing) for pairing in yardsticks.PAIRINGS}
     return games | {"openings": {case: yardsticks.openings_of(case) for case in yardsticks.OPENING_CASES}}
 
 

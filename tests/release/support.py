@@ -14,14 +14,14 @@ import click
 from evolve import api
 from tests.helpers import ROOT, task_folder
 
-RELEASE_1 = ROOT / "tests/fixtures/format-1"
+RELEASES = RELEASE_1, RELEASE_2 = ROOT / "tests/fixtures/format-1", ROOT / "tests/fixtures/format-2"
 CLI_MODULES = {"evolve": "evolve.cli", "arena": "arena.cli", "evolve-bench": "benchmarks.cli"}
 TUNABLE_START = "x = 1  # tune 1..1000\n"
 
 
 def recorded(file_name):
-    """The contents of a file that `record.py` wrote with release 1."""
-    return json.loads((RELEASE_1 / file_name).read_text())
+    """What `record.py` wrote into a file of this name with each release, by the name of the release's folder."""
+    return {release.name: json.loads((release / file_name).read_text()) for release in RELEASES}
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What a program written against release 1 may use is still there. Additions are fine."""
+"""What a program written against a release may use is still there. Additions are fine."""
 
 import shutil
 
@@ -9,10 +9,16 @@ from arena import api as arena
 from evolve import api
 from tests.helpers import rewrite, task_folder
 from tests.release import describe
-from tests.release.support import RELEASE_1, TUNABLE_START, controller_of_a_folder_run, recorded
+from tests.release.support import RELEASE_1, RELEASE_2, TUNABLE_START, controller_of_a_folder_run, recorded
 
-INTERFACE = recorded("interface.json")
-NAMES = INTERFACE["names"]
+RELEASED = recorded("interface.json")
+*_, LATEST = RELEASED.values()
+NAMES = LATEST["names"]
+
+
+@pytest.fixture(params=RELEASED)
+def released(request):
+    return RELEASED[request.param]
 
 
 @pytest.fixture(scope="module")
@@ -29,38 +35,51 @@ def run_small_task(tmp_path):
     return run
 
 
-def test_python_names_and_signatures():
+def test_python_names_and_signatures(released):
     breaks = []
-    for name, old in INTERFACE["python"].items():
+    for name, old in released["python"].items():
         breaks += [f"{name}: {cause}" for cause in describe.python_breaks(old, describe.describe_name(name))]
     assert breaks == []
 
 
-@pytest.mark.parametrize("member", INTERFACE["history"])
-def test_what_a_controller_may_read_of_the_history(controller, member):
-    now = describe.describe_member(type(controller.history), member)
-    assert describe.python_breaks(INTERFACE["history"][member], now) == []
+def test_what_a_controller_may_read_of_the_history(released, controller):
+    for member, now in describe.describe_members(controller.history, released["history"]).items():
+        assert describe.python_breaks(released["history"][member], now) == [], member
 
 
-def test_commands_arguments_and_flags():
-    assert describe.command_breaks(INTERFACE["commands"], describe.describe_commands()) == []
+def test_what_a_task_may_read_of_the_store(tmp_path):
+    with api.Run(shutil.copytree(RELEASE_2 / "project-run", tmp_path / "run")) as run:
+        for member, now in describe.describe_members(run.store, LATEST["store"]).items():
+            assert describe.python_breaks(LATEST["store"][member], now) == [], member
 
 
-def test_tasks_and_their_starting_programs():
+def test_commands_arguments_and_flags(released):
+    assert describe.command_breaks(released["commands"], describe.describe_commands()) == []
+
+
+def test_tasks_and_their_starting_programs(released):
     now = describe.describe_tasks()
-    for task, starts in INTERFACE["tasks"].items():
+    for task, starts in released["tasks"].items():
         assert task in now
         assert set(starts) <= set(now[task]), task
 
 
-def test_settings_keep_their_class_defaults(controller):
+def test_settings_keep_their_class_defaults(released, controller):
     """A stored run takes the class default of any setting that it lacks, so a class default never changes.
 
     For the same reason, the class default of a new setting must give the old behaviour. To give new runs another value,
     put it in `Task.defaults`.
     """
     now = describe.describe_settings(controller)
-    assert {key: now.get(key, "the setting is gone") for key in INTERFACE["settings"]} == INTERFACE["settings"]
+    assert {key: now.get(key, "the setting is gone") for key in released["settings"]} == released["settings"]
+
+
+def test_the_latest_release_keeps_every_listed_name(released):
+    """So the tests below need to try only the latest release's names."""
+    for section in ("template variables", "template macros", "names"):
+        for kind, names in released[section].items():
+            kept = {name.partition(":")[0] for name in LATEST[section][kind]}
+            assert {name.partition(":")[0] for name in names} <= kept
 
 
 @pytest.mark.slow
@@ -86,6 +105,12 @@ def test_players_by_name_file_and_run(tmp_path, monkeypatch):
     assert {row.name for row in rows} == {*NAMES["players"], "run/best.py", "run@6", "run@2"}
 
 
+@pytest.mark.slow
+def test_chess_players_by_name():
+    rows = arena.tournament(NAMES["chess players"], game="chess", games=2, workers=1)
+    assert {row.name for row in rows} == set(NAMES["chess players"])
+
+
 @pytest.mark.parametrize("player", NAMES["outside players"])
 def test_outside_players_by_name(player):
     """No engine is started: each is refused, as missing or as unable to play on 6x6, but not as an unknown name."""
@@ -101,7 +126,7 @@ def test_outside_players_by_name(player):
 def test_a_users_templates_get_their_variables_and_filters(run_small_task, tmp_path, model):
     """A template that names a missing variable or filter stops the run."""
     (folder := tmp_path / "templates").mkdir()
-    for template, variables in INTERFACE["template variables"].items():
+    for template, variables in LATEST["template variables"].items():
         lines = [f"my own {template}"]
         lines += ["{{ " + name + " }}" for name in [*variables, *NAMES["template globals"]]]
         lines += ["{{ '" + name + "' is filter or missing_filter }}" for name in NAMES["template filters"]]
@@ -111,21 +136,21 @@ def test_a_users_templates_get_their_variables_and_filters(run_small_task, tmp_p
     mock = {"names": "mock", "base_url": model.url, "concurrency": 1}
     run_small_task({"iterations": 4, "prompt": prompt, "model": mock})
     sent = "\n".join(message["content"] for request in model.requests for message in request["messages"])
-    for template in INTERFACE["template variables"]:
+    for template in LATEST["template variables"]:
         assert f"my own {template}" in sent
 
 
 def test_a_users_macros_replace_the_built_in_ones(run_small_task, tmp_path, model):
     (folder := tmp_path / "templates").mkdir()
     parameters = {"imperatives.jinja": "", "variations.jinja": "parent, inspirations"}
-    for template, macros in INTERFACE["template macros"].items():
+    for template, macros in LATEST["template macros"].items():
         body = f"my own {template}"
         lines = [f"{{% macro {name}({parameters[template]}) %}}{body}{{% endmacro %}}" for name in macros]
         (folder / template).write_text("\n".join(lines))
     model.reply_with(*(rewrite(f"x = {x}") for x in range(2, 9)))
     mock = {"names": "mock", "base_url": model.url, "concurrency": 1}
     run_small_task({"iterations": 4, "prompt": {"templates": str(folder), "edits": "rewrite"}, "model": mock})
-    for template in INTERFACE["template macros"]:
+    for template in LATEST["template macros"]:
         assert f"my own {template}" in "\n".join(model.prompts)
 
 
@@ -156,7 +181,7 @@ def test_the_check_of_a_signature(changed, breaks):
 @pytest.mark.parametrize("name", ["evolve.api.export", "evolve.api.Sandbox"])
 def test_the_check_finds_a_removed_name(monkeypatch, name):
     monkeypatch.delattr(name)
-    assert describe.python_breaks(INTERFACE["python"][name], describe.describe_name(name)) == ["it is gone"]
+    assert describe.python_breaks(LATEST["python"][name], describe.describe_name(name)) == ["it is gone"]
 
 
 def test_the_check_finds_a_removed_method(monkeypatch):
@@ -166,7 +191,7 @@ def test_the_check_finds_a_removed_method(monkeypatch):
 
 def test_the_check_finds_a_new_abstract_method(monkeypatch):
     monkeypatch.setattr(api.Task, "__abstractmethods__", api.Task.__abstractmethods__ | {"rules"})
-    breaks = describe.python_breaks(INTERFACE["python"]["evolve.api.Task"], describe.describe_name("evolve.api.Task"))
+    breaks = describe.python_breaks(LATEST["python"]["evolve.api.Task"], describe.describe_name("evolve.api.Task"))
     assert breaks == ["subclasses must now define rules"]
 
 

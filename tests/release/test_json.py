@@ -1,4 +1,4 @@
-"""Every key that a command of release 1 printed with `--json` is still printed, with the same type."""
+"""Every key that a command of a release printed with `--json` is still printed, with the same type."""
 
 import shutil
 
@@ -17,11 +17,16 @@ def test_a_command_prints_the_keys_that_it_did(case, tmp_path, monkeypatch):
         pytest.skip("needs g++")
     json_cases.write_inputs(tmp_path)
     monkeypatch.chdir(tmp_path)
-    assert json_cases.key_breaks(KEYS[case], json_cases.printed_keys(case)) == []
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # where task.tar is unpacked
+    now = json_cases.printed_keys(case)
+    breaks = [json_cases.key_breaks(keys[case], now) for keys in KEYS.values() if case in keys]
+    assert breaks
+    assert not any(breaks), breaks
 
 
 def test_every_command_that_had_json_has_a_case():
-    commands = {key.removesuffix(" --json") for key in recorded("interface.json")["commands"] if key.endswith("--json")}
+    flags = {flag for interface in recorded("interface.json").values() for flag in interface["commands"]}
+    commands = {flag.removesuffix(" --json") for flag in flags if flag.endswith("--json")}
     assert commands == {" ".join(line.split()[:2]) for line in json_cases.COMMAND_LINES.values()}
 
 

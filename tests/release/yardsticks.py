@@ -9,10 +9,15 @@ SLOW_PAIRINGS = (
     "search:6 v master:3",
     "search:8 v master:5",
     "master:6 v master:8",
+    "chess: random v greedy",
+    "chess: heuristic v search:3",
 )
+PAIRINGS = QUICK_PAIRINGS + SLOW_PAIRINGS
 OPENING_CASES = {
     "the defaults": {},
     "seed 7, on 6x6, 4 plies": {"seed": 7, "size": 6, "opening_plies": 4, "games": 10},
+    "balanced": {"openings": "balanced", "games": 10},
+    "chess": {"game": "chess", "games": 10},
 }
 
 
@@ -24,7 +29,8 @@ def play(first, second, **options):
 
 def moves_of(pairing):
     """The moves of two openings, each played with both colours."""
-    games = play(*pairing.split(" v "), games=4, seed=1)
+    name, _, players = pairing.rpartition(": ")
+    games = play(*players.split(" v "), game=name or "othello", games=4, seed=1)
     return {f"{game.opening}, {game.black.name} as Black": game.moves for game in games}
 
 
