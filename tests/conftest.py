@@ -65,6 +65,12 @@ def own_tmp(monkeypatch):
         yield Path(folder)
 
 
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """Moves the cache, where a run's `task.tar` is unpacked, to `tmp_path / "cache"`."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
 class Lab:
     """Runs of a small task folder against the mock model, one request at a time."""
 

@@ -157,7 +157,7 @@ def describe_member(cls, name):
 
 
 def describe_members(value, names):
-    """For an object whose class has no public name."""
+    """Describes the named members of an object whose class has no public name."""
     return {name: describe_member(type(value), name) for name in names}
 
 

@@ -28,8 +28,15 @@ NAMES = {
     ],
     "chess players": ["random", "greedy", "heuristic", "search:2"],
     "template filters": [
-        *("fenced", "fenced_file", "is_project", "score", "compared_with"),
-        *("gist", "changes_from", "has_blocks", "learns"),
+        "fenced",
+        "fenced_file",
+        "is_project",
+        "score",
+        "compared_with",
+        "gist",
+        "changes_from",
+        "has_blocks",
+        "learns",
     ],
     "template globals": ["task", "brief", "settings", "learning", "longest", "tuned"],
 }

@@ -14,7 +14,9 @@ import click
 from evolve import api
 from tests.helpers import ROOT, task_folder
 
-RELEASES = RELEASE_1, RELEASE_2 = ROOT / "tests/fixtures/format-1", ROOT / "tests/fixtures/format-2"
+RELEASE_1 = ROOT / "tests/fixtures/format-1"
+RELEASE_2 = ROOT / "tests/fixtures/format-2"
+RELEASES = (RELEASE_1, RELEASE_2)
 CLI_MODULES = {"evolve": "evolve.cli", "arena": "arena.cli", "evolve-bench": "benchmarks.cli"}
 TUNABLE_START = "x = 1  # tune 1..1000\n"
 

@@ -21,18 +21,18 @@ RUNS = {
 
 
 @pytest.fixture(autouse=True)
-def copies(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # where task.tar is unpacked
+def copies(tmp_path, monkeypatch, own_cache):
     monkeypatch.chdir(shutil.copytree(RELEASE_2, tmp_path / "copies"))
     return tmp_path / "copies"
 
 
 @pytest.mark.parametrize("run", RUNS)
 def test_a_run_is_read_and_reported(run):
-    rows = api.list_programs(run)
-    assert ([row["id"] for row in rows], api.status(run).best.score) == RUNS[run]
+    ids, best_score = RUNS[run]
+    assert [row["id"] for row in api.list_programs(run)] == ids
+    assert api.status(run).best.score == best_score
     data = re.search(r'id="data">(.*?)</script>', api.report(run).read_text())[1]
-    assert sorted(json.loads(data)["archived"]) == sorted(RUNS[run][0])
+    assert sorted(json.loads(data)["archived"]) == sorted(ids)
 
 
 @pytest.mark.parametrize("run", ["run", "chess-run", "learning-run"])
@@ -62,7 +62,8 @@ def test_a_child_inherits_a_stored_state(model):
     model.reply_with(rewrite("from evolve.state import load\n\ndef answer():\n    return load(__file__)['point']"))
     api.resume("learning-run", iterations=1, settings={"model.names": "mock", "model.base_url": model.url})
     [child] = [row for row in api.list_programs("learning-run") if row["id"] == 5]
-    assert child["score"] == RUNS["learning-run"][1]
+    _, best_score = RUNS["learning-run"]
+    assert child["score"] == best_score
 
 
 def test_a_project_keeps_its_files_front_and_held_out_score(copies):

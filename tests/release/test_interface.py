@@ -9,10 +9,10 @@ from arena import api as arena
 from evolve import api
 from tests.helpers import rewrite, task_folder
 from tests.release import describe
-from tests.release.support import RELEASE_1, RELEASE_2, TUNABLE_START, controller_of_a_folder_run, recorded
+from tests.release.support import RELEASE_1, RELEASE_2, RELEASES, TUNABLE_START, controller_of_a_folder_run, recorded
 
 RELEASED = recorded("interface.json")
-*_, LATEST = RELEASED.values()
+LATEST = RELEASED[RELEASES[-1].name]
 NAMES = LATEST["names"]
 
 
@@ -75,7 +75,7 @@ def test_settings_keep_their_class_defaults(released, controller):
 
 
 def test_the_latest_release_keeps_every_listed_name(released):
-    """So the tests below need to try only the latest release's names."""
+    """The tests below try only the latest release's names, so those must include every earlier release's."""
     for section in ("template variables", "template macros", "names"):
         for kind, names in released[section].items():
             kept = {name.partition(":")[0] for name in LATEST[section][kind]}

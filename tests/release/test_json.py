@@ -12,15 +12,14 @@ SLOW_CASES = [pytest.param(case, marks=pytest.mark.slow) for case in json_cases.
 
 
 @pytest.mark.parametrize("case", [*json_cases.QUICK, *SLOW_CASES])
-def test_a_command_prints_the_keys_that_it_did(case, tmp_path, monkeypatch):
+def test_a_command_prints_the_keys_that_it_did(case, tmp_path, monkeypatch, own_cache):
     if "ale:" in json_cases.COMMAND_LINES[case] and not shutil.which("g++"):
         pytest.skip("needs g++")
     json_cases.write_inputs(tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # where task.tar is unpacked
     now = json_cases.printed_keys(case)
     breaks = [json_cases.key_breaks(keys[case], now) for keys in KEYS.values() if case in keys]
-    assert breaks
+    assert breaks, "no release recorded this case"
     assert not any(breaks), breaks
 
 

@@ -112,9 +112,8 @@ def test_the_closing_round_robin_keeps_its_games_and_openings(resumed):
 
 
 @pytest.fixture
-def folder_run(tmp_path, monkeypatch):
+def folder_run(tmp_path, own_cache):
     """A run that shortened a Golomb ruler, printed by a shell script. Its task's folder is gone, but for `task.tar`."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # where task.tar is unpacked
     return shutil.copytree(RELEASE_1 / "folder-run", tmp_path / "folder-run")
 
 

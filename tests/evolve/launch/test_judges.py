@@ -144,8 +144,7 @@ def test_a_mistaken_fork_makes_nothing(lab, tmp_path):
 
 
 @pytest.fixture
-def format_1(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def format_1(tmp_path, own_cache):
     return shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "format-1")
 
 

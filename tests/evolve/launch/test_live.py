@@ -32,8 +32,7 @@ def test_status_leaderboard_and_report_read_a_live_run_and_a_second_writer_is_re
     assert "<canvas" in (tmp_path / "live/report.html").read_text()
 
 
-def test_a_run_moves_to_a_machine_that_lacks_its_tasks_folder(lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def test_a_run_moves_to_a_machine_that_lacks_its_tasks_folder(lab, tmp_path, own_cache):
     (lab.task / ".env").write_text("dummy-key")
     lab.run(rewrite("x = 2"))
     lab.path = lab.path.rename(tmp_path / "on another machine")

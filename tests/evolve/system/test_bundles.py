@@ -11,10 +11,7 @@ from evolve.errors import Fault
 from evolve.system.bundles import FileBundle, unpack
 from tests.helpers import task_folder
 
-
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+pytestmark = pytest.mark.usefixtures("own_cache")
 
 
 def test_a_bundle_holds_contents_and_links_but_nothing_private(tmp_path):

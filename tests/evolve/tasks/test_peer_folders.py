@@ -39,8 +39,7 @@ def test_only_the_imported_files_come_from_the_folder_above(tmp_path):
     assert "PermissionError" in judge(task).message
 
 
-def test_files_from_above_are_part_of_the_judge_and_of_the_runs_copy(lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def test_files_from_above_are_part_of_the_judge_and_of_the_runs_copy(lab, tmp_path, own_cache):
     suite = write(tmp_path / "suite", common_py="K = 10")
     lab.task = task_folder(suite / "task", FROM_ABOVE)
     assert lab.run(rewrite("x = 2")).best.score == 12
