@@ -7,7 +7,7 @@ import shutil
 import sys
 import sysconfig
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from importlib.resources import files
@@ -19,7 +19,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from benchmarks.kernels.cases import TRIMUL, VECADD, Suite
+from benchmarks.kernels.cases import TRIMUL, VECADD, Case, Suite
 from benchmarks.replies import Rejected
 from evolve.api import (
     Check,
@@ -147,7 +147,9 @@ class KernelTask(Task[KernelSettings]):
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         with taking_turns(f"GPU {os.environ.get('CUDA_VISIBLE_DEVICES', '0')}") if self.gpu else nullcontext():
             try:
-                micros = self.measure(job.source, sandbox)
+                # A trial never becomes a program of the run, and its timed calls are checked too.
+                tests = self._suite.tests[:1] if job.trial else self._suite.tests
+                micros = self.measure(job.source, sandbox, tests)
                 return self._repeated(job, micros, sandbox) if micros else self._compiled(job.source, sandbox)
             except Rejected as rejection:
                 return rejection.result
@@ -160,16 +162,18 @@ class KernelTask(Task[KernelSettings]):
             judge = next(iter(timed.values())).metrics["judge"]
             yield bars("Cases", series, "{:,.1f} µs", f"Each has its own scale, and is {judge}.")
 
-    def measure(self, source: str, sandbox: Sandbox, *, is_tested: bool = False) -> list[float]:
-        """Tests a kernel, and returns each benchmark's microseconds, or none if it ran in Triton's interpreter."""
+    def measure(self, source: str, sandbox: Sandbox, tests: Sequence[Case] | None = None) -> list[float]:
+        """Returns each benchmark's microseconds, or none if the kernel ran in Triton's interpreter.
+
+        It must first pass `tests`, which by default are all of the suite's.
+        """
         from benchmarks.kernels.judge import candidate
 
         settings = self.settings
         suite = self._suite
         with candidate(sandbox, source, suite, settings.device, settings.timeout) as program:
-            if not is_tested:
-                for case in suite.tests:
-                    program.test(case)
+            for case in suite.tests if tests is None else tests:
+                program.test(case)
             if program.launches:
                 return []
             program.time(suite.benchmarks[0], _WARM_UP_SECONDS)
@@ -179,7 +183,7 @@ class KernelTask(Task[KernelSettings]):
         """Times a kernel again, for as long as it may be the best."""
         if self.settings.repeats == 1:
             return self._timed(first, sandbox)
-        timings = chain([first], (self.measure(job.source, sandbox, is_tested=True) for _ in count()))
+        timings = chain([first], (self.measure(job.source, sandbox, tests=()) for _ in count()))
         result = measure_repeatedly(lambda _: self._timed(next(timings), sandbox), job, self.settings.repeats)
         metrics = result.metrics
         return replace(result, message=f"{metrics['geom_mean_us']:,.1f} µs, {result.message} ({metrics['judge']})")

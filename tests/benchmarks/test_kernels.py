@@ -87,6 +87,15 @@ def test_a_new_best_is_timed_again_and_a_clearly_slower_kernel_is_not(sandbox):
     assert "measured once" in task.evaluate(job, sandbox).message
 
 
+def test_a_tuning_trial_skips_the_later_tests_and_a_program_does_not(sandbox):
+    settings = {"device": "cpu", "largest": 32, "budget": 0.01}
+    task = load_task("trimul", settings)
+    source = task.starts()["pytorch"].replace("custom_kernel", "HONEST")
+    source += "def custom_kernel(data): return HONEST(data) * (data[1].min() if len(data[0]) == 1 else 1)"
+    assert task.evaluate(Job("trimul", source, settings, 0, trial=True), sandbox).status == "ok"
+    assert "bs=1, dim=128, masked" in task.evaluate(Job("trimul", source, settings, 0), sandbox).message
+
+
 def test_a_triton_kernel_is_checked_and_compiled_but_not_timed(sandbox):
     result = judge(sandbox, "vecadd", "triton")
     assert (result.score, result.metrics["geom_mean_us"]) == (0.3, None), result.message
