@@ -70,7 +70,9 @@ $(BIN)/pip:
 
 .venv/.installed-dev: .venv/.installed-test
 
+# pip would byte-compile on one core. Like pip, we pass over the few files that do not compile.
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once." >&2
-	@$(BIN)/pip install --quiet --editable '.$(if $(filter-out base,$*),[$*])' >&2
+	@$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter-out base,$*),[$*])' >&2
+	@$(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib || true
 	@touch $@ .venv/.installed-base
