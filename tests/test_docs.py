@@ -25,6 +25,7 @@ def save_files(page, folder):
         path.write_text(block)
 
 
+@pytest.mark.slow
 def test_the_page_on_extending(tmp_path):
     save_files("docs/extending.md", tmp_path)
     for line in blocks("docs/extending.md", "sh"):
@@ -38,6 +39,7 @@ def test_the_page_on_extending(tmp_path):
     assert {child.parent_id for child in children if "controller" in child.draws} == {1}
 
 
+@pytest.mark.slow
 def test_the_short_guide_to_a_project(tmp_path):
     new, *lines = blocks("docs/guides.md", "sh")[1].splitlines()
     command(*shlex.split(new), cwd=tmp_path)
@@ -45,6 +47,7 @@ def test_the_short_guide_to_a_project(tmp_path):
     assert first["score"] == status["start"]["score"] < status["best"]["score"] == rows[0]["score"]
 
 
+@pytest.mark.slow
 def test_the_page_on_learning(tmp_path):
     save_files("docs/learning.md", tmp_path)
     [line] = blocks("docs/learning.md", "sh")
@@ -79,6 +82,7 @@ def test_the_page_on_a_new_game(tmp_path):
     assert len(command("arena", "convert", "games.jsonl", "--to", "moves", **options).stdout.splitlines()) == 20
 
 
+@pytest.mark.slow
 def test_the_readmes_program_beats_greedy(tmp_path):
     save_files("README.md", tmp_path)
     assert re.search(r"Elo \+", command("arena", "match", "corners.py", "greedy", cwd=tmp_path).stdout)

@@ -8,6 +8,7 @@ from othello.position import Position
 from tests.helpers import command, command_json, program
 
 
+@pytest.mark.slow
 def test_a_match_reports_and_stores_what_was_played(tmp_path):
     (path := tmp_path / "my ai.py").write_bytes(b"\xef\xbb\xbf" + program().replace("\n", "\r\n").encode())
     result = command_json("arena", "match", "heuristic", path, "--games", 40, "--out", tmp_path / "games.jsonl")
@@ -23,6 +24,7 @@ def test_a_match_reports_and_stores_what_was_played(tmp_path):
     assert not any(Position.after(parse_moves(game.moves)).legal for game in games)
 
 
+@pytest.mark.slow
 def test_games_depend_on_the_seed_and_not_on_the_workers():
     def games(**options):
         played = []
@@ -32,6 +34,7 @@ def test_games_depend_on_the_seed_and_not_on_the_workers():
     assert games(workers=1) == games(workers=2) != games(workers=1, seed=1)
 
 
+@pytest.mark.slow
 def test_a_tournament_and_its_stored_games_give_one_table(tmp_path):
     players = ["random", "search:4", "heuristic"]
     rows = command_json("arena", "tournament", *players, "--out", tmp_path / "games.jsonl")
@@ -39,6 +42,7 @@ def test_a_tournament_and_its_stored_games_give_one_table(tmp_path):
     assert command_json("arena", "leaderboard", tmp_path / "games.jsonl") == rows
 
 
+@pytest.mark.slow
 def test_a_bad_program_loses_and_its_words_stay_text(tmp_path):
     (path := tmp_path / "[red]bad.py").write_text(program(r"raise ValueError('\x1b[2J[bold]x')"))
     shown = command("arena", "match", path, "random", "--games", 2, "--out", tmp_path / "games.jsonl").stdout

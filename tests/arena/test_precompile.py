@@ -13,6 +13,7 @@ from tests.helpers import ROOT
 KERNEL = "from numba import njit\n{}\n@njit('int64()', cache=True)\ndef value(): return {}\n"
 
 
+@pytest.mark.slow
 def test_it_compiles_with_a_message_once_and_again_when_a_callee_changes(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(precompile, "_sources", lambda game: sorted(tmp_path.glob("*.py")))
     monkeypatch.setattr(precompile, "_IMPORTS", {"othello": "caller"})

@@ -161,6 +161,7 @@ def test_the_paired_interval_is_students():
     )
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_a_private_evaluation_beside_a_reference(tmp_path):
     (tmp_path / "idle.cpp").write_text(main(""))
@@ -243,12 +244,14 @@ class TestOfficialJudge:
         result = judge(sandbox, "ahc039", "// cases: BINARY", holdout, judge="official")
         assert result.status == "invalid" and "not UTF-8" in result.message
 
+    @pytest.mark.slow
     def test_its_own_failures_are_faults(self, monkeypatch):
         self.program.write_text("// cases: 10 INTERNAL_ERROR")
         assert "internal error" in command("evolve", "eval", "ale:ahc039", self.program, status=1).stderr
         monkeypatch.setenv("ALE_FAKE_BROKEN", "1")
         assert "no Docker daemon" in command("evolve", "eval", "ale:ahc039", self.program, status=1).stderr
 
+    @pytest.mark.slow
     def test_a_private_evaluation_has_rank_and_performance(self, tmp_path):
         self.program.write_text("// cases: 10")
         (tmp_path / "b.cpp").write_text("// cases: 10 RUNTIME_ERROR")
@@ -256,6 +259,7 @@ class TestOfficialJudge:
         assert (whole["score"], whole["rank"], whole["performance"]) == (60, 17, 2345)
         assert (broken["score"], broken["rank"]) == (None, 17)
 
+    @pytest.mark.slow
     def test_a_run_ends_with_a_private_evaluation_on_all_cores(self, model, tmp_path):
         self.program.write_text("// cases: 1")
         model.reply_with(rewrite("// cases: 7\nint main() {}").replace("python", "cpp"))

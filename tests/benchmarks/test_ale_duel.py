@@ -47,6 +47,7 @@ def test_luck_seldom_wins_and_a_real_gain_does(name, advantage, fewest_wins, mos
     assert sum(cases) / 200 < most_cases
 
 
+@pytest.mark.slow
 @needs_compiler
 def test_a_program_that_only_knows_the_public_case_does_not_become_the_best(tmp_path):
     x, y = map(int, instance("ahc039", 0).split()[1:3])

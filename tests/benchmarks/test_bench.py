@@ -14,6 +14,7 @@ def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
     assert all(words in table for words in ("Start Evolved Gain (95%) Best known", "3,780", "not run", "`apt install"))
 
 
+@pytest.mark.slow
 def test_the_others_still_run(tmp_path):
     (tmp_path / "ale-ahc008").write_text("a file where the run should go")
     missing, packing = command_json("evolve-bench", "run", "ale:ahc008,packing", *BRIEF, "--out", tmp_path)

@@ -81,6 +81,7 @@ def test_a_mate_comes_before_the_fifty_moves():
     assert str(classical_search().best(chess.Board("7k/8/6K1/8/8/8/8/R7 w - - 99 80"), depth=2).move) == "a1a8"
 
 
+@pytest.mark.slow
 def test_self_play_learns_that_pieces_are_worth_more_than_pawns_and_a_child_inherits_that():
     seed_generators(0)
     evaluation = Evaluation(["pawns", "knights", "bishops", "rooks", "queens"], {})

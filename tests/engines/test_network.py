@@ -129,6 +129,7 @@ def test_practice_teaches_a_network_that_knows_nothing(labelled):
     assert error(network, late) < 0.8 * late["margin"].std()
 
 
+@pytest.mark.slow
 def test_a_missing_corner_is_a_better_prospect_than_the_centre(labelled):
     prospects = Prospects(trained(labelled, ["c3 d3 d4"]))
     assert prospects.gain(Table.parse("a1 b1 b2")) > 3 * prospects.gain(Table.parse("d4 e4 e5"))

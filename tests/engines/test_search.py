@@ -164,6 +164,7 @@ def test_a_subclass_of_style_replaces_rules_and_cannot_make_a_search_endless():
         assert list(careless.deepen(me, opp, depth=4))[-1].depth == 4
 
 
+@pytest.mark.slow
 def test_a_probe_with_a_narrow_window_tells_wins_from_losses(searcher):
     for position in positions(12, 51):
         searcher.begin(None)
@@ -178,6 +179,7 @@ def test_the_book_knows_every_mirror_image_of_its_lines():
     assert not any(book.load().choose(position.me, position.opp) for position in positions(5, 20))
 
 
+@pytest.mark.slow
 def test_training_learns_and_gives_the_same_files_however_it_is_interrupted(tmp_path):
     recipe = {"generations": 4, "games": 300, "depth": 1, "book_positions": 5, "book_depth": 2}
 
@@ -199,6 +201,7 @@ def test_training_learns_and_gives_the_same_files_however_it_is_interrupted(tmp_
         api.train(tmp_path / "a", **recipe | {"seed": 1})
 
 
+@pytest.mark.slow
 def test_solving_a_file_as_people_save_it(tmp_path):
     [position] = positions(1, 52)
     must_pass, over = "XO" + "-" * 30 + "X" * 32 + " O", "X" * 60 + "---- O"

@@ -63,6 +63,7 @@ def test_a_studys_results_are_not_measured_again(copies, monkeypatch):
     assert not list(copies.glob("study/*-seed*"))
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_under_the_defaults_that_it_began_with(copies, monkeypatch):
     monkeypatch.setattr(plots, "write", lambda *_: None)  # slow
     file = copies / "study.yaml"

@@ -77,6 +77,7 @@ def resumed(tmp_path_factory):
     return SimpleNamespace(folder=folder, before=before, after=after, recorder=recorder, copy_of=copy_of)
 
 
+@pytest.mark.slow
 def test_resuming_keeps_the_stored_settings(resumed):
     stored = stored_settings(RELEASE_1 / "run")
     for settings in (resumed.recorder.settings, stored_settings(resumed.folder)):
@@ -156,6 +157,7 @@ def test_a_stored_program_still_counts_as_a_duplicate(folder_run, model):
     assert "duplicate" in child.result.message
 
 
+@pytest.mark.slow
 def test_a_stored_run_still_allows_a_slow_first_call(tmp_path):
     """New runs stop a warm-up call that thinks for much longer than the clock, and release 1 did not."""
     run = shutil.copytree(RELEASE_1 / "run", tmp_path / "run")

@@ -149,6 +149,7 @@ def test_a_draw_counts_half_towards_a_gate_in_chess_alone():
         )
 
 
+@pytest.mark.slow
 def test_games_name_their_game_are_never_pooled_and_export_as_pgn(tmp_path):
     file, name = tmp_path / "games.jsonl", tmp_path / 'a "quoted" name.py'
     name.write_text(program(FIRST))
@@ -180,6 +181,7 @@ def test_pgn_as_people_write_it(tmp_path):
     assert (resigned.move_names, resigned.ending.winner, unfinished.ending) == (["e4", "e5", "Nf3"], 1, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -195,6 +197,7 @@ def test_a_mistake_is_named(arguments, cause):
     assert cause in command("arena", *arguments, status=2).stderr
 
 
+@pytest.mark.slow
 def test_without_python_chess_the_extra_is_named_and_the_rest_works(tmp_path):
     (tmp_path / "chess.py").write_text("raise ModuleNotFoundError(name='chess')")
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
@@ -211,6 +214,7 @@ def test_stockfish_plays_at_its_elo_or_by_its_command():
     assert all(row.yardstick for row in rows) and all(row.version for row in rows[:2])
 
 
+@pytest.mark.slow
 def test_python_chess_plays_a_whole_game_against_our_uci_server(tmp_path):
     (tmp_path / "first.py").write_text(program(FIRST))
     board = chess.Board()

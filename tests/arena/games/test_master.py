@@ -18,12 +18,14 @@ from tests.helpers import FIRST, ROOT, command_json, program, rewrite
 GREEDY, SEARCH = ((ROOT / f"engines/programs/{name}.py").read_text() for name in ("greedy", "search"))
 
 
+@pytest.mark.slow
 def test_master_has_three_blocks_and_wins_on_the_shortest_clock():
     assert len(blocks.split(master_source())) == 7
     result = arena.match("master", "search:4", games=10, clock_ms=100, workers=1)
     assert result.wins >= 9 and set(result.reasons) <= {"none_empty", "two_passes"}
 
 
+@pytest.mark.slow
 def test_a_fixed_depth_is_a_yardstick_that_plays_alike_every_time():
     games = []
     for workers in (1, 2):
@@ -54,6 +56,7 @@ def test_only_masters_own_task_reaches_its_weights_and_solver(sandbox, task, rea
     assert status(task, {"stages": "random", "games": 2}) == "error"
 
 
+@pytest.mark.slow
 def test_an_evolved_program_gains_no_scaffolding_in_a_match(tmp_path):
     path = tmp_path / "sly.py"
     path.write_text(program(head="try:\n    import engines.search\nexcept Exception:\n    pass"))
@@ -73,6 +76,7 @@ def test_the_sequential_test_matches_fastchess():
     assert verdicts == [None, "H1", "H0", None]
 
 
+@pytest.mark.slow
 def test_a_match_stops_when_its_test_decides():
     result = command_json("arena", "match", "heuristic", "random", "--sprt", 0, 50, "--workers", 1)
     assert result["sprt"] == "H1" and result["llr"] > 2.94 and result["wins"] < 1000
@@ -82,6 +86,7 @@ def test_a_match_stops_when_its_test_decides():
         arena.match("random", "greedy", sprt=(20, 0))
 
 
+@pytest.mark.slow
 def test_only_a_passed_test_takes_the_title(sandbox):
     def judge(source, **settings):
         settings["sprt"] = 0, 200

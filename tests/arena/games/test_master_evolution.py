@@ -45,6 +45,7 @@ def judge(sandbox, source, champion, job=None, **settings):
     return load_task(job.task, settings).evaluate(job, sandbox)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", network_mutation.operators(SMALL))
 def test_each_operator_changes_only_the_shape_and_says_how(small, operator):
     source, change = network_mutation.mutate(None, operator, small, 1)
@@ -61,6 +62,7 @@ def test_no_operator_passes_the_limit_on_data():
     assert network_mutation.operators(master_source()) and not network_mutation.operators(SEARCH)
 
 
+@pytest.mark.slow
 def test_a_mutant_needs_the_labels_and_then_the_games(sandbox):
     mutant = {"cheap": True}
     worse = judge(sandbox, SEARCH + GUESSES_NOTHING, GREEDY + KNOWS, mutant)
@@ -85,6 +87,7 @@ def test_no_program_reads_the_labels(sandbox):
     assert judge(sandbox, program(head=reach), GREEDY).status == "error"
 
 
+@pytest.mark.slow
 def test_a_title_must_be_confirmed_on_the_longer_clock(sandbox):
     sprinter = f"{SEARCH}\nfast = ai\ndef ai(board, player, clock):\n"
     sprinter += "    return fast(board, player, clock) if max(clock) <= 200 else (9, 9)\n"
@@ -99,6 +102,7 @@ def test_a_trial_plays_only_the_screening_games_and_may_score_above_the_champion
     assert (strong.metrics["games"], strong.metrics["champion"]) == (20, False)
 
 
+@pytest.mark.slow
 def test_a_run_teaches_a_network_and_shows_its_tables(tmp_path):
     (start := tmp_path / "start.py").write_text(SMALL)
     task = {"mutant_sprt": [-800, 0], "title_games": 60, "holdout_games": 4, "clock_ms": 40}
@@ -108,6 +112,7 @@ def test_a_run_teaches_a_network_and_shows_its_tables(tmp_path):
     assert "Learned tables" in evolve.report(tmp_path / "run").read_text()
 
 
+@pytest.mark.slow
 def test_training_a_player_starts_from_nothing_and_goes_on(tmp_path):
     files = command_json("arena", "train", "master", "--minutes", 0.01, "--out", tmp_path / "a")
     first = float(np.load(files["state"])["practised"])

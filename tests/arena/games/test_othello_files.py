@@ -129,6 +129,7 @@ def test_a_damaged_game_does_not_hide_the_others_and_a_large_file_is_not_read_th
     assert games.numbered(2).ending and (games.count, games.is_counted) == (2, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_reviews_endgame_is_the_solvers(seed):
     rng = random.Random(seed)
@@ -148,6 +149,7 @@ def test_a_reviews_endgame_is_the_solvers(seed):
     assert all(row["exact"] and (row["best"] == row["move"]) == (not row["lost"]) for row in rows)
 
 
+@pytest.mark.slow
 def test_a_review_marks_no_forced_move_and_knows_chess():
     api.match("random", "greedy", games=2, workers=1, out="games.jsonl")
     game = stored_games("games.jsonl", 8).numbered(2).up_to(14)

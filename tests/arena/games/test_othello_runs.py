@@ -90,6 +90,7 @@ def test_make_evolves_through_the_real_client_past_bad_replies(model, tmp_path, 
     assert not any(b"dummy-key-123" in file.read_bytes() for file in (tmp_path / "run").iterdir())
 
 
+@pytest.mark.slow
 def test_the_skeleton_prompt_holds_the_task_and_the_top_completions(model, tmp_path):
     body = "return get_legal_squares(board, player)[-1]"
     model.reply_with(f"Last square.\n```python\n{body}\n```")
@@ -117,6 +118,7 @@ def test_the_skeleton_prompt_holds_the_task_and_the_top_completions(model, tmp_p
         assert expected in model.prompts[1]
 
 
+@pytest.mark.slow
 def test_minutes_cut_a_running_evaluation_and_keep_its_reply(model, tmp_path, own_tmp):
     model.reply_with(f"```python\n{program('while True: pass')}```")
     settings = {"model.names": "m", "model.base_url": model.url, "task.games": 2, "task.final_games": 0}
@@ -186,6 +188,7 @@ def test_a_mistake_is_named_and_creates_nothing(tmp_path, arguments, cause):
     assert (done.stdout, list(tmp_path.iterdir())) == ("", [])
 
 
+@pytest.mark.slow
 def test_only_the_user_turns_the_sandbox_off(tmp_path):
     (config := tmp_path / "config.yaml").write_text(
         "sandbox: none\niterations: 0\nworkers: 1\ntask: {games: 2, final_games: 0}"

@@ -31,6 +31,7 @@ def test_the_start_names_no_table_and_only_adding_applies_to_it():
     assert list(table_mutation.operators(START)) == ["add groups"]
 
 
+@pytest.mark.slow
 def test_each_operator_changes_what_it_says():
     assert sizes(mutated("add groups")) == [3, 3, 7, 7, 7, 7]
     assert len(mutated("add a count")) == 4
@@ -44,6 +45,7 @@ def test_each_operator_changes_what_it_says():
         assert set(closest_image(parse_group(old), parse_group(new))) <= set(parse_group(new))
 
 
+@pytest.mark.slow
 def test_growth_ends_with_the_largest_state_that_the_default_cap_allows():
     names = [*random_tables(["a1 b1 c1 d1 e1 f1 g1 h1 a2"] * 12, seed=0), *COUNTS[:3]]
     grown = mutated("grow", names)

@@ -34,11 +34,13 @@ def judge(sandbox, source, best=None, score=900.0, cheap=True, **settings):
     return load_task("othello", job.settings).evaluate(job, sandbox)
 
 
+@pytest.mark.slow
 def test_the_start_plays_at_chance_and_fails_the_first_gate(sandbox):
     result = judge(sandbox, load_task("othello", SETTINGS).starts()["default"], cheap=False, games=200, win_rate=0.9)
     assert 0.35 < result.metrics["win_rate:random"] < 0.6 and result.score < 1
 
 
+@pytest.mark.slow
 def test_a_stronger_program_takes_over_and_is_rated_with_an_interval(sandbox):
     result = judge(sandbox, searching(5), best=searching(1))
     metrics = result.metrics
@@ -46,6 +48,7 @@ def test_a_stronger_program_takes_over_and_is_rated_with_an_interval(sandbox):
     assert metrics["score_low"] < metrics["rating"] < metrics["score_high"] and metrics["rating"] > REFERENCE_RATING
 
 
+@pytest.mark.slow
 def test_the_same_program_cannot_become_the_best(sandbox):
     result = judge(sandbox, searching(3), best=searching(3))
     assert result.message.startswith("did not beat #7")

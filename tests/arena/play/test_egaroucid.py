@@ -74,6 +74,7 @@ def test_an_engine_that_keeps_dying_stops_the_match(folder):
         arena.match("random", "egaroucid:1", workers=1)
 
 
+@pytest.mark.slow
 def test_missing_weights_are_named_before_a_run_starts(folder, tmp_path):
     shutil.rmtree(folder / "resources")
     with pytest.raises(Fault, match="can't open eval"):
@@ -83,12 +84,14 @@ def test_missing_weights_are_named_before_a_run_starts(folder, tmp_path):
     assert check["ok"] is False
 
 
+@pytest.mark.slow
 def test_doctor_asks_it_for_a_move(folder):
     checks = {check["name"]: check for check in command_json("evolve", "doctor")}
     assert checks["sandbox"]["ok"] is True
     assert checks["egaroucid"]["detail"].endswith("version 7.8.0, opened with e6")
 
 
+@pytest.mark.slow
 def test_it_becomes_the_upper_stages(folder):
     result = evolve.evaluate("othello-skeleton", "greedy", settings={"task.games": 2, "task.win_rate": 0})
     stages = [key.removeprefix("win_rate:") for key in result.metrics if key.startswith("win_rate")]
@@ -111,6 +114,7 @@ def test_how_it_is_found(folder, monkeypatch):
         arena.match("random", "egaroucid:1")
 
 
+@pytest.mark.slow
 def test_it_dies_with_a_killed_match(folder):
     with subprocess.Popen(argv("arena", "match", "random", "egaroucid:1", "--games", 2000, "--workers", 1)) as match:
         engine = int(eventually(lambda: (folder / "log").exists() and log(folder))[0].split()[1])

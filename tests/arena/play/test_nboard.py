@@ -42,6 +42,7 @@ def test_a_games_clock_is_read(clock, seconds):
     assert ggf.read_game(f"(;TI[{clock}]PB[a]PW[b]{START}B[f5/-1.5/2.0];)").clock_seconds == seconds
 
 
+@pytest.mark.slow
 def test_a_conversation():
     lines = ["nboard 2", "dance", "", f"set game (;{START}B[F5];)\r", "move d6/1.0/2", "ping 7", "go", "go", "learn"]
     said = command("arena", "nboard", "greedy", input="\n".join([*lines, "quit", "ping 8"])).stdout.splitlines()
@@ -89,6 +90,7 @@ def test_a_programs_clock_runs_down_over_a_game_and_is_full_again_in_the_next(sa
     assert [line[:6] for line in said] == ["=== D3", "status"] * 2 and "no legal move" in said[1]
 
 
+@pytest.mark.slow
 def test_a_served_player_plays_its_own_games_and_its_cpu_time_is_counted(tmp_path):
     body = f"end = time.process_time() + 0.004\nwhile time.process_time() < end: pass\ntime.sleep(0.012)\n{FIRST}"
     (tmp_path / "busy.py").write_text(program(body, "import time"))

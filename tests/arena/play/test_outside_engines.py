@@ -68,6 +68,7 @@ def test_grhino_plays_by_name_as_by_command_and_as_a_stage():
     assert result.metrics["win_rate:grhino:2"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("player", "size"), [("search:2", 8), (ROOT / "engines/programs/greedy.py", 6)])
 def test_a_player_served_over_gtp_plays_its_own_games(player, size):
     served = "gtp:" + shlex.join(argv("arena", "gtp", player))

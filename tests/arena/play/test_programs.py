@@ -146,6 +146,7 @@ def test_short_moves_are_not_free_and_the_clock_is_shown(sandbox):
     assert all(side.micros > 20 * 500 and not side.detail for side in tally.sides)
 
 
+@pytest.mark.slow
 def test_loading_and_late_compilation_are_off_the_clock(sandbox):
     head = "import numba, time\ntime.sleep(0.3)\n@numba.njit\ndef solve(n): return np.sort(np.arange(n)).sum()"
     assert set(play(sandbox, program(f"if board.sum() > 55: solve(3)\n{FIRST}", head), clock_ms=100).reasons) <= NATURAL
@@ -202,6 +203,7 @@ def prepare():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", [SLOW_COMPILING, SLOW_TABLE], ids=["compiling", "table"])
 def test_a_first_call_may_prepare_for_longer_than_the_clock(sandbox, head):
     tally = play(sandbox, program(f"prepare()\n{FIRST}", f"import time\n{head}"), clock_ms=100)

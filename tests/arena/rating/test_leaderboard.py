@@ -57,6 +57,7 @@ def test_the_same_games_give_the_same_bytes_and_no_games_are_no_error(form):
     assert "a.py" in FORMATS[form](rate(GAMES)) and "a.py" not in FORMATS[form]([])
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_format(tmp_path):
     GameFile(path := tmp_path / "games.jsonl").append(game(name, "random") for name in NAMES)
     spelled = [name.replace("\x1b", "\\x1b") for name in NAMES]
@@ -70,6 +71,7 @@ def test_names_stay_text_in_every_format(tmp_path):
     assert "&lt;/script&gt;&lt;img" in FORMATS["html"](rows) and "<img" not in FORMATS["html"](rows)
 
 
+@pytest.mark.slow
 def test_a_file_gets_the_format_of_its_suffix_and_a_source_is_never_overwritten(tmp_path):
     GameFile(path := tmp_path / "games.json").append(GAMES)
     rows = command_json("arena", "leaderboard", path, "--out", tmp_path / "new/table.JSON")
@@ -87,6 +89,7 @@ def test_a_copy_of_a_file_adds_no_games(tmp_path):
     assert api.leaderboard([tmp_path, tmp_path / "games.jsonl", tmp_path / "copy.jsonl"]) == rate(GAMES * 2)
 
 
+@pytest.mark.slow
 def test_a_match_played_twice_counts_once_and_a_crash_is_quoted(tmp_path):
     (crash := tmp_path / "crash.py").write_text(program("return 1 / 0"))
     for _ in range(2):
@@ -109,6 +112,7 @@ def test_a_provisional_table_rates_programs_by_one_opponent(tmp_path):
     assert names == ["@3 (in selection)", "@2 (in selection)", "heuristic"]
 
 
+@pytest.mark.slow
 def test_a_wide_cross_table_is_whole_in_a_narrow_terminal(tmp_path):
     GameFile(tmp_path / "games.jsonl").append(game(f"p{a}", f"p{b}") for a, b in combinations(range(20), 2))
     cross = command("arena", "leaderboard", tmp_path, env={"COLUMNS": "80"}).stdout.partition("Cross table")[2]

@@ -31,6 +31,7 @@ def test_a_move_takes_two_clicks_and_a_promotion_a_third(open_window):
     assert list(CHESS.drawing(user.view.record.positions[9]).last) == [square("b7"), square("a8")]
 
 
+@pytest.mark.slow
 def test_black_sees_the_board_upside_down_gets_a_hint_and_saves_pgn(open_window):
     user = open_window(game(None, "random", "f3 e5 g4", rules=CHESS))
     user.press("h")

@@ -80,6 +80,7 @@ def test_a_slow_load_shows_how_long_it_has_taken(open_window):
     assert (user.view.clock(BLACK).caption, user.view.status().headline) == ("loading", "Black is loading")
 
 
+@pytest.mark.slow
 def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_window):
     slow = Entrant("slow", source=program("time.sleep(500 * (board.sum() == 5)); return 2, 3", head="import time"))
     user = open_window(game(None, slow))
@@ -99,6 +100,7 @@ def test_nothing_waits_for_a_thinking_ai_and_nothing_is_left(own_tmp, open_windo
     eventually(lambda: not leftovers(own_tmp))
 
 
+@pytest.mark.slow
 def test_a_program_stays_sandboxed_and_its_failure_is_shown(open_window, tmp_path):
     user = open_window(game(None, Entrant("nosy", source=program(head=f"open({str(tmp_path / 'out')!r}, 'w')"))))
     assert "PermissionError" in user.wait(lambda: user.view.notice).detail
@@ -114,11 +116,13 @@ def test_a_person_who_asked_for_a_clock_can_lose_on_time(open_window):
     assert user.wait(lambda: user.view.record.ending)[:2] == (-64, "time_limit")
 
 
+@pytest.mark.slow
 def test_two_ais_play_a_small_board_to_its_end(open_window):
     user = open_window(game("greedy", "heuristic", size=4))
     assert not user.wait(lambda: user.view.record.ending).forfeit
 
 
+@pytest.mark.slow
 def test_the_default_opponent_and_the_picker(open_window):
     assert (roster.default_player(OTHELLO, 8), roster.default_player(OTHELLO, 6)) == ("master", "heuristic")
     make_run("old", "othello-skeleton", 4)
@@ -139,6 +143,7 @@ def test_the_default_opponent_and_the_picker(open_window):
     assert user.view.record.names == ("You", "greedy")
 
 
+@pytest.mark.slow
 def test_a_replay_shows_passes_results_and_exact_values(open_window):
     Path("games.txt").write_text(f"{BLACK_MUST_PASS}e3\n{WIPEOUT}\n")
     user = open_window(Replaying(stored_games("games.txt", 8), 0))
@@ -184,6 +189,7 @@ def test_with_no_display_it_says_so_in_one_line(tmp_path):
     assert "no display" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_evaluation_is_off_for_a_player_until_it_is_asked_for(open_window):
     user = open_window(game(None, "greedy"), evaluating=True)
     assert not user.view.evaluating
@@ -199,6 +205,7 @@ def test_the_picker_offers_an_opponent_from_outside_the_runs_folder(open_window)
     assert user.view.record.names[WHITE] == "elsewhere@7"
 
 
+@pytest.mark.slow
 def test_a_review_marks_mistakes_and_every_square_gets_its_score(open_window, monkeypatch):
     written, write = [], canvas.Canvas.text
     monkeypatch.setattr(canvas.Canvas, "text", lambda *a, **k: written.append(a[1]) or write(*a, **k))
@@ -224,6 +231,7 @@ def test_a_replay_can_be_played_on_from_and_returned_to(open_window):
     assert (user.view.ply, len(user.view.record.moves)) == (1, 2)
 
 
+@pytest.mark.slow
 def test_a_position_is_set_up_by_hand_or_pasted_and_then_played_and_saved(open_window):
     user = open_window(game(None, "greedy"))
     user.click("Set up")
@@ -268,6 +276,7 @@ def test_the_level_is_changed_in_the_window(open_window):
     assert user.wait(lambda: user.view.playable) and user.view.record.names[BLACK] == "greedy (level 1)"
 
 
+@pytest.mark.slow
 def test_a_game_is_saved_as_a_picture_and_as_a_gif(open_window):
     user = open_window(Replaying(stored_games("f5d6c3", 8), 0))
     user.press("g")

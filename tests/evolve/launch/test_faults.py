@@ -68,6 +68,7 @@ def test_a_program_is_evaluated_once_in_flight_and_after_resuming(lab):
     assert "duplicate of #2" in lab.programs[-1].result.message
 
 
+@pytest.mark.slow
 def test_a_model_that_repeats_itself_waits_for_the_first_verdict(lab):
     lab.run(model__concurrency=2)
     lab.model.reply_with(rewrite("import time; time.sleep(60)"))

@@ -19,6 +19,7 @@ def programs(path):
         return sorted(run.store.programs(), key=lambda program: program.id)
 
 
+@pytest.mark.slow
 def test_an_edited_evaluator_is_refused_and_the_run_stays_as_it_was(lab):
     lab.run(rewrite("x = 5"))
     before = contents(lab.path)
@@ -81,6 +82,7 @@ def test_a_setting_that_a_later_release_adds_does_not_change_the_judge(lab):
     assert lab.programs[1].result.judge == "earlier"
 
 
+@pytest.mark.slow
 def test_a_fork_judges_again_for_no_tokens_and_leaves_the_old_run_untouched(lab, tmp_path):
     task_folder(lab.task, EVALUATOR.replace('["x"]', '["x"] + 0 / (runpy.run_path(program_path)["x"] + 7)'))
     lab.run(prompt__repair=False)
@@ -101,6 +103,7 @@ def test_a_fork_judges_again_for_no_tokens_and_leaves_the_old_run_untouched(lab,
     assert lab.programs[-1].parent_id == 3
 
 
+@pytest.mark.slow
 def test_a_fork_with_the_same_judge_keeps_the_results(lab, tmp_path):
     task_folder(lab.task, "import time\ndef evaluate(path): return {'combined_score': time.time()}")
     lab.run(rewrite("x = 2"))
@@ -110,6 +113,7 @@ def test_a_fork_with_the_same_judge_keeps_the_results(lab, tmp_path):
         assert api.fork(lab.path, tmp_path / str(number), settings=change).start.score > lab.programs[1].score
 
 
+@pytest.mark.slow
 def test_top_keeps_the_best_programs_with_their_ancestors(lab, tmp_path):
     lab.run()
     lab.step(*(rewrite(f"x = {x}") for x in (0, 2, -1, 9, 3)))
@@ -122,6 +126,7 @@ def test_top_keeps_the_best_programs_with_their_ancestors(lab, tmp_path):
     assert lab.step(rewrite("x = 10")).best.id == 6
 
 
+@pytest.mark.slow
 def test_a_fork_goes_on_from_a_child_whose_ancestors_now_fail(lab, tmp_path):
     lab.run(prompt__advice_every=1)
     lab.step(rewrite("x = 2"), rewrite("x = 3"))
@@ -148,6 +153,7 @@ def format_1(tmp_path, own_cache):
     return shutil.copytree(ROOT / "tests/fixtures/format-1", tmp_path / "format-1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["run", "folder-run"])
 def test_a_run_in_format_1_is_read_and_forked_without_being_changed(format_1, tmp_path, name):
     before, old = contents(format_1 / name), api.status(format_1 / name)

@@ -32,6 +32,7 @@ def test_status_leaderboard_and_report_read_a_live_run_and_a_second_writer_is_re
     assert "<canvas" in (tmp_path / "live/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_run_moves_to_a_machine_that_lacks_its_tasks_folder(lab, tmp_path, own_cache):
     (lab.task / ".env").write_text("dummy-key")
     lab.run(rewrite("x = 2"))

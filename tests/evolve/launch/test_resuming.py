@@ -37,6 +37,7 @@ def children(path):
         return database.execute("SELECT parent_id, source FROM programs ORDER BY id").fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "search",
     [
@@ -73,6 +74,7 @@ def test_a_lost_database_never_costs_the_best_program_and_the_report(lab, damage
     assert all(contents(lab.path)[name] == before[name] for name in ("best.py", "report.html"))
 
 
+@pytest.mark.slow
 def test_a_best_file_that_the_database_does_not_hold_is_kept(lab):
     lab.run(rewrite("x = 5"))
     (lab.path / "best.py").write_text("x = 5  # with my own notes\n")
@@ -101,6 +103,7 @@ def test_a_failed_resumption_keeps_the_earlier_settings(lab, mistake):
     assert lab.step(rewrite("x = 3")).best.score == 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.geteuid() == 0 and not shutil.which("setpriv"), reason="root needs setpriv to obey modes")
 def test_a_read_only_run_is_read_and_forked(lab, tmp_path):
     lab.run(rewrite("x = 2"))
@@ -140,6 +143,7 @@ def test_an_interrupt_during_the_imports_prints_no_traceback(tmp_path, name):
     assert command(name, "--help", status=1, env=environment).stderr == ""
 
 
+@pytest.mark.slow
 def test_classes_in_the_main_script_can_be_named(tmp_path):
     task_folder(tmp_path / "task")
     (tmp_path / "script.py").write_text(

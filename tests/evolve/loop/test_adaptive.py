@@ -1,6 +1,8 @@
 import random
 from collections import Counter
 
+import pytest
+
 from evolve import api
 from evolve.storage.run import Run
 from tests.evolve.search.test_selection import filled, made
@@ -59,6 +61,7 @@ def test_a_stall_asks_for_approaches_once_and_prompts_carry_them_in_turn(lab):
         assert [expense.purpose for expense in run.store.expenses()].count("controller") == 1
 
 
+@pytest.mark.slow
 def test_a_run_that_is_resumed_after_every_few_children_sends_the_same_prompts(lab, tmp_path):
     lab.model.answer = answer
     lab.run(iterations=28, **SETTINGS)

@@ -8,6 +8,7 @@ def scoring(*scores):
     return [rewrite(f"x = {score}") for score in scores]
 
 
+@pytest.mark.slow
 def test_gating_keeps_worse_children_from_breeding_but_quotes_them(lab):
     lab.run(search__name="beam", search__controller="gating", search__beam_selection_strategy="round_robin")
     lab.step(*scoring(0.5, 0.25, 2, -1))
@@ -15,6 +16,7 @@ def test_gating_keeps_worse_children_from_breeding_but_quotes_them(lab):
     assert "Scored 0.5" in lab.model.prompts[1]
 
 
+@pytest.mark.slow
 def test_stagnation_explores_from_runners_up_until_a_new_best(lab):
     lab.run(*scoring(*range(0, -20, -1)), search__controller="stagnation", search__patience=5)
     children = lab.programs[1:]
@@ -27,6 +29,7 @@ def test_stagnation_explores_from_runners_up_until_a_new_best(lab):
     assert not any("controller" in child.draws for child in lab.programs[-3:])
 
 
+@pytest.mark.slow
 def test_rotation_stays_while_an_island_pays_and_combines_with_others(lab):
     lab.run(search={"name": "islands", "islands": 2, "controller": "rotation,gating", "rotation_patience": 2})
     lab.step(*scoring(-1, 2, -2, -3, -4, -5, -6))
@@ -90,6 +93,7 @@ class EverySecond(api.DiscoveryController):
         return self.asked % 2 == 0
 
 
+@pytest.mark.slow
 def test_stagnation_does_not_ask_accept_a_second_time(lab):
     lab.run(search__controller=f"stagnation,{__name__}:EverySecond")
     lab.step(*scoring(2, 3, 4))

@@ -26,6 +26,7 @@ def lab(lab):
     return lab
 
 
+@pytest.mark.slow
 def test_each_child_learns_on_from_its_parent_and_the_start_does_not_learn(lab):
     lab.run(model__names="mutation", iterations=3)
     api.resume(lab.path, iterations=1)
@@ -44,6 +45,7 @@ def test_a_model_is_told_the_limits_of_the_learning_step(lab):
     assert "`learn` is given 0.01 s, and its state may hold 8 MB" in lab.model.prompts[0]
 
 
+@pytest.mark.slow
 def test_a_program_and_its_state_are_one_file_for_export_eval_start_and_fork(lab, tmp_path):
     lab.run(rewrite(adding(7)))
     exported = tmp_path / "exported.py"
@@ -60,12 +62,14 @@ def test_a_program_and_its_state_are_one_file_for_export_eval_start_and_fork(lab
     assert "cut off" in command("evolve", "eval", lab.task, exported, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_child_with_no_learning_step_keeps_the_state(lab):
     lab.run(rewrite(adding(3)))
     assert lab.step(rewrite(HEAD + "x *= 2")).best.score == 6
     assert lab.programs[2].state == lab.programs[1].state != ""
 
 
+@pytest.mark.slow
 def test_the_learning_of_other_children_is_offered_to_each_line_once(lab):
     def child(step):
         body = f"return {{'n': state.get('n', 0) + {step} + sum(100 * abs(o['step']) for o in others), 'step': {step}}}"
@@ -97,6 +101,7 @@ def test_a_bad_learning_step_fails_only_its_own_child(lab, body, status, cause):
     assert cause in failure.message
 
 
+@pytest.mark.slow
 def test_a_kill_while_children_learn_loses_no_result_and_no_state(lab, own_tmp):
     task_folder(lab.task, start=learner("import time; time.sleep(0.2); return {'n': state.get('n', 0) + 1}"))
     lab.run(model__names="mutation", iterations=0)
@@ -119,6 +124,7 @@ def test_a_model_cannot_write_a_state(lab):
     assert lab.run(rewrite(state.attach(HEAD, state.encode({"n": 99})))).failed == 1
 
 
+@pytest.mark.slow
 def test_only_the_states_that_may_be_needed_are_kept(lab, tmp_path):
     steps = [1, 2, *range(-1, -14, -1)]
     lab.run(*(rewrite(adding(step)) for step in steps), learning__others=2)
@@ -133,6 +139,7 @@ def test_only_the_states_that_may_be_needed_are_kept(lab, tmp_path):
     assert api.fork(lab.path, tmp_path / "fork", settings={"seed": 1}).evaluated == len(kept)
 
 
+@pytest.mark.slow
 def test_in_a_fork_a_child_that_had_failed_learns_from_a_parent_that_is_judged_beside_it(lab, tmp_path):
     task_folder(lab.task, EVALUATOR.replace('["x"]', '["x"] + 0 / (runpy.run_path(program_path)["x"] - 7)'), adding(1))
     assert lab.run(rewrite(adding(3)), rewrite(adding(4))).failed == 1

@@ -21,6 +21,7 @@ def evaluate(path):
 TWO_MARKS = "x = 5  # tune 1..9\nwaste = 3  # tune 0..5\n"
 
 
+@pytest.mark.slow
 def test_the_front_holds_the_programs_that_no_other_beats_and_breeds_from_them(tmp_path):
     task, path = task_folder(tmp_path / "task", TRADE_OFF, TWO_MARKS), tmp_path / "run"
     flags = "--iterations", 25, "--workers", 1, "--set", "search.objectives=score,-cost"
@@ -70,6 +71,7 @@ def test_a_run_whose_first_children_all_fail_alike_stops_and_can_go_on(lab):
     assert lab.step(rewrite("x = 2")).best.score == 2
 
 
+@pytest.mark.slow
 def test_a_list_has_every_program_best_first_and_its_csv_holds_no_formula(lab):
     lab.run(rewrite("x = 0", "=HYPERLINK(1)"), rewrite("x = 1 / 0"), rewrite("x = 7", "\x1b[2J[red]up"))
     rows = command_json("evolve", "list", lab.path)
@@ -82,6 +84,7 @@ def test_a_list_has_every_program_best_first_and_its_csv_holds_no_formula(lab):
     assert "[red]" in shown and "\x1b" not in shown
 
 
+@pytest.mark.slow
 def test_a_stopped_run_takes_a_hint_and_a_program_into_its_lineage(lab, tmp_path):
     lab.run(diff("x = 1", "x = 2"))
     (mine := tmp_path / "mine.py").write_bytes(b"\xef\xbb\xbfx = 50\r\n")
@@ -99,6 +102,7 @@ def test_a_stopped_run_takes_a_hint_and_a_program_into_its_lineage(lab, tmp_path
         api.hint(lab.path, "x" * 4001)
 
 
+@pytest.mark.slow
 def test_a_live_run_takes_them_too(lab, tmp_path):
     steered = threading.Event()
 

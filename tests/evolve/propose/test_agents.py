@@ -120,6 +120,7 @@ def test_the_key_the_held_out_data_the_run_and_other_ports_stay_out_of_reach(lab
     assert not re.search("dummy.(key|answers|secret)", transcript) and not lab.model.requests
 
 
+@pytest.mark.slow
 def test_it_is_bounded_in_time_and_its_work_so_far_is_the_child(lab, own_tmp):
     child, _ = child_of(lab, "agent:echo 'x = 3' > program.py; sleep 999", agent__minutes=0.03)
     assert child.score == 3
@@ -133,6 +134,7 @@ def test_it_is_bounded_in_tokens(lab, limit):
     assert len(lab.model.requests) == 3
 
 
+@pytest.mark.slow
 def test_the_runs_time_limit_keeps_the_work_for_the_next_session(lab):
     lab.run()
     api.resume(lab.path, minutes=0.05, settings={"model.names": ["agent:echo 'x = 3' > program.py; sleep 999"]})

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = r"""
 from evolve.errors import Unusable
 from evolve.propose.llm.edits.reading import read_child
@@ -42,6 +44,7 @@ except ValueError as error:
 }
 
 
+@pytest.mark.slow
 def test_huge_inputs_are_parsed_without_stalling():
     script = SCRIPT + "".join(CHECKS.values())
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)

@@ -62,6 +62,7 @@ def test_a_lasting_fault_ends_the_run_resumably(lab, monkeypatch, fault, cause, 
     assert not any(b"dummy-key-123" in file.read_bytes() for file in lab.path.iterdir())
 
 
+@pytest.mark.slow
 def test_an_outage_exits_with_1_after_saving_the_replies_in_flight(lab):
     def answer(request, number):
         eventually(lambda: len(lab.model.requests) == 3)
@@ -105,6 +106,7 @@ def test_a_prompt_too_long_for_the_server_is_shortened_or_named(lab):
         lab.step(overflow)
 
 
+@pytest.mark.slow
 def test_requests_overlap_whatever_the_cores_and_wait_for_evaluation(lab):
     (lab.task / "evaluator.py").write_text(
         "import time\ndef evaluate(path):\n    time.sleep(60 * ('x = 1\\n' != open(path).read()))\n    return {'x': 1}"
@@ -117,6 +119,7 @@ def test_requests_overlap_whatever_the_cores_and_wait_for_evaluation(lab):
     assert status.proposed == len(lab.model.requests) == 12
 
 
+@pytest.mark.slow
 def test_models_are_drawn_by_weight_priced_and_stopped_by_a_budget(lab):
     lab.model.answer = counting
     prices = {"a": [1000, 5000], "b": [1000, 5000]}
@@ -139,6 +142,7 @@ def test_mutation_tunes_a_models_idea_for_free(lab):
     assert 1 < len(lab.model.requests) < 20 and "tuned for you" in lab.model.prompts[-1]
 
 
+@pytest.mark.slow
 def test_a_command_gets_the_prompt_as_text(lab, tmp_path):
     (lab.task / "initial_program.py").write_text(f"x = 1  # $(touch {tmp_path}/ran); é\n")
     script = "import sys; print('```\\nx =', 5 * ('$(touch' in sys.stdin.read()), '\\n```')"
@@ -154,6 +158,7 @@ def test_a_command_gets_the_prompt_as_text(lab, tmp_path):
             api.resume(lab.path, iterations=1, settings=settings)
 
 
+@pytest.mark.slow
 def test_the_inbox_waits_for_reply_files(lab, tmp_path):
     inbox = tmp_path / "in box"
 
@@ -173,6 +178,7 @@ def test_the_inbox_waits_for_reply_files(lab, tmp_path):
     assert [path.name for path in inbox.iterdir()] == ["done"]
 
 
+@pytest.mark.slow
 def test_a_server_that_hangs_until_the_time_limit_is_a_failure(lab):
     lab.run()
     lab.model.answer = lambda request, number: time.sleep(5)

@@ -8,6 +8,7 @@ from evolve.storage.run import Run
 from tests.helpers import diff, rewrite, task_folder
 
 
+@pytest.mark.slow
 def test_a_prompt_carries_reasoning_artifacts_and_setbacks(lab):
     task_folder(
         lab.task,
@@ -55,6 +56,7 @@ def test_every_draw_is_stored_and_shapes_its_prompt(lab):
             assert ("What other programs tried" in prompt) == (shown and child.draws["variation"] == "ideas")
 
 
+@pytest.mark.slow
 def test_advice_is_rewritten_and_the_page_that_pays_wins_the_prompts(lab):
     pages = iter(["Good advice.", *["Bad advice."] * 9])
 

@@ -100,6 +100,7 @@ def test_concurrent_calls_try_each_setting_once_and_end_when_none_is_left(lab):
     assert status.failed or None in dict(tried).values()
 
 
+@pytest.mark.slow
 def test_later_children_and_a_resumed_run_go_on_with_the_same_optimiser(lab, tmp_path):
     tune(lab, BOWL, 14, trials=6)
     api.resume(lab.path, iterations=7)

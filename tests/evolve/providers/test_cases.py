@@ -62,6 +62,7 @@ def test_replies_that_are_all_thinking_stop_the_run_after_three(lab):
     assert (len(lab.model.requests), api.status(lab.path).tokens) == (3, 3 * 4196)
 
 
+@pytest.mark.slow
 def test_a_prompt_that_ollama_cut_is_sent_again_shorter(lab):
     lab.run(rewrite(f"x = 1; y = '{'long ' * 2500}'"), prompt__variations="programs", prompt__edits="rewrite")
     lab.model.answer = lambda request, number: whole(usage=counts(2048)) if "long long" in str(request) else GOOD

@@ -120,6 +120,7 @@ def test_a_folders_config_cannot_aim_a_key_or_an_agent(tmp_path, config):
         configure(task_folder(tmp_path, config_yaml=config), None, {"model.names": "config"}, print)
 
 
+@pytest.mark.slow
 def test_a_dry_run_shows_the_real_first_prompt_and_calls_no_model(lab, tmp_path):
     flags = ["--model=m", f"--base-url={lab.model.url}", "--iterations=10", "--set=model.prices={m: [2, 10]}"]
     found = command_json("evolve", "run", lab.task, "--dry-run", *flags, cwd=tmp_path)
@@ -130,6 +131,7 @@ def test_a_dry_run_shows_the_real_first_prompt_and_calls_no_model(lab, tmp_path)
     assert estimate["children"] == 10 and 10 * 300 * 10 / 1e6 < found["cost"][0] < found["cost"][1] < 1
 
 
+@pytest.mark.slow
 def test_a_dry_run_needs_no_key_and_gives_no_partial_total(lab):
     done = command("evolve", "run", lab.task, "--dry-run", "--model=claude-x", "--model=gpt-5-mini")
     assert "needs a key in ANTHROPIC_API_KEY" in done.stderr and "x = 1" in done.stdout

@@ -251,6 +251,7 @@ def test_an_interrupted_run_leaves_its_report(lab):
     assert "1.0000" in (lab.path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_finds_the_latest_run_and_writes_only_html(tmp_path):
     assert "no run under runs/" in command("evolve", "report", cwd=tmp_path, status=2).stderr
     os.utime(stored(tmp_path / "runs/z-old") / "settings.yaml", (0, 0))

@@ -116,6 +116,7 @@ def test_one_candidates_leftovers_never_reach_the_next(sandbox):
     assert (first.output, one.output, other.output) == ("behind\n", "", "")
 
 
+@pytest.mark.slow
 def test_the_clock_charges_thinking_and_sleeping_but_not_waiting_for_its_turn(sandbox):
     with sandbox.spawn(SINGLE_PROCESS) as process:
         run(process, "time.sleep(0.2)")

@@ -34,6 +34,7 @@ fs.promises.writeFile("answer", answer).then(() => console.log(fs.readFileSync("
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "files"),
     [

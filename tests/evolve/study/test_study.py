@@ -65,6 +65,7 @@ class Impatient(api.Observer):
             raise api.Fault("stop")
 
 
+@pytest.mark.slow
 def test_a_study_does_only_what_is_missing_and_never_pools_other_settings(write, tmp_path, monkeypatch):
     monkeypatch.setattr(plots, "write", lambda *_: None)  # slow, and tested below
     out, longer = tmp_path / "out", {"iterations": 5}
@@ -96,6 +97,7 @@ def test_a_study_does_only_what_is_missing_and_never_pools_other_settings(write,
             api.study(write(), out)
 
 
+@pytest.mark.slow
 def test_the_command_with_a_stand_in_that_takes_its_time(write, tmp_path):
     file = write(arms={"=$\\oops$|": {"model.names": "stand-in:100", "model.concurrency": 1}})
     [row] = command_json("evolve", "study", file, "--set", "iterations=3", cwd=tmp_path)["arms"]
@@ -212,6 +214,7 @@ def test_a_performance_is_the_most_likely_rating_and_always_finite():
     assert elo.performance([elo.Encounter(0, 0, 10)]) == pytest.approx(-636.4258)
 
 
+@pytest.mark.slow
 def test_the_ladder_finds_a_yardstick_near_its_own_rating():
     task = OthelloTask(OthelloSettings(ladder_games=50, clock_ms=9999))
     programs = [

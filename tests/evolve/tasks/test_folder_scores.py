@@ -84,6 +84,7 @@ METRICS_OF_THE_PROGRAM = """
 PEERS_FEATURES = "database: {feature_dimensions: [length]}"
 
 
+@pytest.mark.slow
 def test_feature_dimensions_stay_out_of_the_mean(lab):
     start = "metrics = {'accuracy': 0.1, 'length': 10}"
     task_folder(lab.task, METRICS_OF_THE_PROGRAM, start, config_yaml=PEERS_FEATURES)

@@ -146,6 +146,7 @@ def test_a_cpp_task_is_edited_compiled_and_run(lab):
     assert "```cpp\n" in lab.model.prompts[0]
 
 
+@pytest.mark.slow
 def test_several_starts_or_none(lab, tmp_path):
     task_folder(lab.task, initial_program_other_py="x = 3")
     status = lab.run(starts=["initial_program.py", "initial_program_other.py", "initial_program.py"])
@@ -172,6 +173,7 @@ PEER_CONFIG = """
 """
 
 
+@pytest.mark.slow
 def test_a_peers_config_is_used_but_sends_nothing_unless_the_user_asks(lab, monkeypatch):
     monkeypatch.setenv("MY_MODEL", "theirs")
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-123")

@@ -21,6 +21,7 @@ def shifted(x):
     return x + OFFSET
 
 
+@pytest.mark.slow
 def test_only_the_closing_measurement_reads_held_out_data_and_no_prompt_has_private_metrics(lab):
     evaluator = """
     import os, runpy
@@ -80,6 +81,7 @@ def test_requirements_are_never_installed_unasked(tmp_path):
     assert "add --install" in done.stderr and not list(tmp_path.glob("othello-arena/environment-*"))
 
 
+@pytest.mark.slow
 def test_a_variable_is_passed_by_name_and_never_stored(tmp_path):
     evaluator = """
     import os
@@ -109,6 +111,7 @@ def ask(text):
 """
 
 
+@pytest.mark.slow
 def test_a_prompt_evolves_against_a_model_whose_tokens_count(lab):
     evaluator = """
     import openai
@@ -154,6 +157,7 @@ def evaluate(path):
     assert [request["model"] for request in model.requests] == ["pupil"]
 
 
+@pytest.mark.slow
 def test_a_spendthrift_fails_but_a_broken_server_is_not_the_candidates_fault(tmp_path, model):
     task = task_folder(tmp_path, f"{ASKING}\ndef evaluate(path):\n    while True: ask('again')\n")
     settings = {"task.model": "pupil", "task.model_url": model.url, "task.model_tokens": 300}
@@ -191,6 +195,7 @@ def test_a_function_evolves_against_a_closure_in_the_sandbox_and_resumes(tmp_pat
     assert api.resume(tmp_path / "run", iterations=2).evaluated == 22
 
 
+@pytest.mark.slow
 def test_a_string_is_a_start_too_and_what_cannot_be_sent_is_named(tmp_path):
     status = api.optimise(
         "x = 12", lambda path: {"n": Path(path).stat().st_size}, tmp_path / "a", settings={"iterations": 0}

@@ -46,6 +46,7 @@ def texts(source):
     return {file.name: file.text for file in project.files_of(source).values()}
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.from_regex(r"[a-z]{1,3}(/[a-z]{1,3})?\.py", fullmatch=True), st.text("a\n@ "), min_size=1))
 def test_a_project_keeps_every_file_exactly(files):
     assert texts(project.join(File(*item) for item in files.items())) == files
@@ -132,6 +133,7 @@ def test_duplicates_are_found_in_each_files_own_language():
     )
 
 
+@pytest.mark.slow
 def test_a_model_evolves_a_project_which_is_stored_once_exported_and_forked(lab, tmp_path):
     evaluator = EVALUATOR.replace("return total", "return total + len(open(folder + '/data.bin', 'rb').read())")
     make_project(lab, FILES | {"data.bin": b"\0\0"}, evaluator)
@@ -164,6 +166,7 @@ def test_marked_constants_change_in_every_file_and_plain_numbers_do_not(lab, pro
     assert "a = 1 " not in best["pkg/a.py"] and "b = 1 " not in best["pkg/b.py"] and "c = 77" in best["pkg/b.py"]
 
 
+@pytest.mark.slow
 def test_prompts_of_a_large_project_fit_and_show_other_files_each_time(lab):
     many = {f"pkg/module_{number}.py": f"value_{number} = 1\n" + "# filler\n" * 200 for number in range(200)}
     make_project(lab, FILES | many)

@@ -3,6 +3,8 @@
 import random
 from statistics import fmean
 
+import pytest
+
 from evolve import api
 from evolve.records import Job, Result, Rival
 from evolve.tasks.repeats import measure_repeatedly
@@ -57,6 +59,7 @@ def test_a_run_confirms_its_best_and_one_failure_among_the_repeats_fails_a_child
     assert better.metrics["score_low"] < 5 < better.metrics["score_high"] and "x 5 (the mean of 20" in better.message
 
 
+@pytest.mark.slow
 def test_a_run_warns_only_of_a_start_whose_score_varies(tmp_path):
     def warns(name, *flags, **files):
         task = task_folder(tmp_path / name, start="x = 5\n", **files)
