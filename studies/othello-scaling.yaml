@@ -3,10 +3,8 @@
 task: othello
 seeds: 5
 settings:
-  minutes: 1.5
+  minutes: 4.5
   workers: 2
-  task.challenge: false # the cascade, from the start `bitboard`
-  task.openings: random
   task.final_games: 0
   task.stages: [random, greedy, heuristic, "master:1", "master:2", "master:4", "master:6", "master:8"] # on any machine
 arms:

@@ -3,12 +3,12 @@
 task: packing
 seeds: 5
 settings:
-  starts: [] # the first start, `optimiser`, which does not learn
-  minutes: 1.5
+  minutes: 0.75
   workers: 2
+  task.n: 400
 arms:
   1 worker: {workers: 1}
   2 workers: {}
-  100 tokens/s, 2 in flight: {model.names: "stand-in:100", model.concurrency: 2}
-  100 tokens/s, 8 in flight: {model.names: "stand-in:100", model.concurrency: 8}
-  400 tokens/s, 2 in flight: {model.names: "stand-in:400", model.concurrency: 2}
+  200 tokens/s, 2 in flight: {model.names: "stand-in:200", model.concurrency: 2}
+  200 tokens/s, 8 in flight: {model.names: "stand-in:200", model.concurrency: 8}
+  800 tokens/s, 2 in flight: {model.names: "stand-in:800", model.concurrency: 2}
