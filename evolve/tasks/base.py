@@ -4,9 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic
-
-from rich.console import RenderableType
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 from evolve.config.settings import S, Section
 from evolve.execution.concurrency import gather
@@ -17,6 +15,9 @@ from evolve.source.grammar import Grammar
 from evolve.source.languages import PYTHON, Language
 from evolve.storage.run import Run
 from evolve.system.bundles import FileBundle
+
+if TYPE_CHECKING:  # every worker imports this file, and prints nothing
+    from rich.console import RenderableType
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Task(ABC, Generic[S]):
         """Returns the whole program, given the code in a model's reply."""
         return code
 
-    async def conclude(self, run: Run, executor: Executor) -> RenderableType | None:
+    async def conclude(self, run: Run, executor: Executor) -> "RenderableType | None":
         """Does any closing work of a run, and returns what to show of it."""
         return None
 
