@@ -13,7 +13,7 @@ install: .venv/.compiled
 evolve-othello: .venv/.compiled
 	@$(BIN)/evolve run "$$TASK" $(RUN_FLAGS)
 
-evolve-chess: .venv/.compiled-chess
+evolve-chess: .venv/.compiled .venv/.compiled-chess
 	@$(BIN)/evolve run chess $(RUN_FLAGS)
 
 play: .venv/.compiled
@@ -32,7 +32,8 @@ gpu-check: .venv/.installed-dev
 	$(BIN)/evolve eval vecadd triton --set task.device=cuda
 	KERNEL_DEVICE=cuda $(BIN)/pytest tests/benchmarks/test_kernels.py -k "cheat or frees"
 
-test: .venv/.installed-test .venv/.compiled-chess
+test: .venv/.installed-test
+	@$(MAKE) -s -j2 .venv/.compiled .venv/.compiled-chess
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.installed-dev
@@ -41,7 +42,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-perf: .venv/.installed-perf .venv/.compiled-chess
+perf: .venv/.installed-perf .venv/.compiled .venv/.compiled-chess
 	PYTHONPATH="$$PWD" $(BIN)/python -m tests.perf $(ARGS)
 
 # What the tests of installing, and the Docker image, are made from with no network.
@@ -65,7 +66,7 @@ $(BIN)/pip:
 .venv/.compiled: $(wildcard othello/*.py engines/*.py engines/*/*.py) .venv/.installed-base
 	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once()' && touch $@
 
-.venv/.compiled-chess: $(wildcard bitchess/*.py) .venv/.compiled .venv/.installed-chess
+.venv/.compiled-chess: $(wildcard bitchess/*.py engines/*.py engines/chess/*.py) .venv/.installed-chess
 	@$(BIN)/python -c 'from arena.precompile import compile_once; compile_once("chess")' && touch $@
 
 .venv/.installed-dev: .venv/.installed-test
@@ -75,4 +76,4 @@ $(BIN)/pip:
 	@echo "Installing into .venv; this takes a minute or two, once." >&2
 	@$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter-out base,$*),[$*])' >&2
 	@$(BIN)/python -W ignore -m compileall -qq -j0 .venv/lib || true
-	@touch $@ .venv/.installed-base
+	@touch $@ .venv/.installed-base $(if $(filter test dev perf,$*),.venv/.installed-chess)
