@@ -72,6 +72,7 @@ $(BIN)/pip:
 .venv/.installed-dev: .venv/.installed-test
 
 # pip would byte-compile on one core. Like pip, we pass over the few files that do not compile.
+# The extras test, dev and perf include chess, so they mark it as installed too.
 .venv/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv; this takes a minute or two, once." >&2
 	@$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter-out base,$*),[$*])' >&2

@@ -1,5 +1,5 @@
 # What each part of the search adds, at an equal number of candidates. With 26 circles every arm would reach the best
-# known sum, so there are so many that one learning step is not enough.
+# known sum. With 400, one learning step is not enough.
 task: packing
 seeds: 5
 settings:

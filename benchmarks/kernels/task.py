@@ -147,7 +147,7 @@ class KernelTask(Task[KernelSettings]):
     def evaluate(self, job: Job, sandbox: Sandbox) -> Result:
         with taking_turns(f"GPU {os.environ.get('CUDA_VISIBLE_DEVICES', '0')}") if self.gpu else nullcontext():
             try:
-                # A trial never becomes a program of the run, and its timed calls are checked too.
+                # One test is enough for a trial: it never joins the run, and its timed calls are checked as well.
                 tests = self._suite.tests[:1] if job.trial else self._suite.tests
                 micros = self.measure(job.source, sandbox, tests)
                 return self._repeated(job, micros, sandbox) if micros else self._compiled(job.source, sandbox)
@@ -165,7 +165,7 @@ class KernelTask(Task[KernelSettings]):
     def measure(self, source: str, sandbox: Sandbox, tests: Sequence[Case] | None = None) -> list[float]:
         """Returns each benchmark's microseconds, or none if the kernel ran in Triton's interpreter.
 
-        It must first pass `tests`, which by default are all of the suite's.
+        The kernel must first pass `tests`, which by default are all of the suite's.
         """
         from benchmarks.kernels.judge import candidate
 

@@ -16,7 +16,7 @@ from evolve.source.languages import PYTHON, Language
 from evolve.storage.run import Run
 from evolve.system.bundles import FileBundle
 
-if TYPE_CHECKING:  # every worker imports this file, and prints nothing
+if TYPE_CHECKING:  # every worker imports this file, and would start more slowly with rich
     from rich.console import RenderableType
 
 
