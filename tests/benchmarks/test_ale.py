@@ -71,7 +71,7 @@ def test_each_start_is_a_real_solver_with_constants_to_tune(sandbox, name, low, 
     assert "TIME_LIMIT_MS" in task.brief() and name[3:] in task.brief()
 
 
-@pytest.mark.parametrize("name", [name for name in problem.NAMES if name != "ahc008"])  # which reads no clock
+@pytest.mark.parametrize("name", problem.NAMES)
 def test_each_start_leaves_half_of_the_shortest_limit_for_a_busy_machine(name):
     source = problem.load(name).text("initial_program.cpp")
     share, margin = re.search(r"DEADLINE_MS = ([\d.]+) \* TIME_LIMIT_MS - (\d+)", source).groups()

@@ -1,199 +1,331 @@
+#ifndef TIME_LIMIT_MS
+#define TIME_LIMIT_MS 3000
+#endif
 // The people build blind lanes on both sides of a corridor, and close each lane once a pet is inside. Dogs follow
 // people and stay out of the lanes, so they are caught in a passage along the top wall, with people at both its ends.
+// Variants of this plan race through rollouts against simulated pets: other layouts before the first turn, and other
+// prices and waiting times later on.
 // EVOLVE-BLOCK-START
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <cstdio>
-#include <string>
+#include <ctime>
 #include <vector>
 
-constexpr int LANE_PITCH = 3;  // tune 3..6: columns from one wall to the next
+constexpr int LANE_PITCH = 4;  // tune 3..6: columns from one wall to the next
 constexpr int CORRIDOR = 16;  // tune 13..19: its row
-constexpr int CELLS_PER_PET = 45;  // tune 20..120: the most room that is given up to catch a pet
+constexpr int CELLS_PER_PET = 60;  // tune 20..120: the most room that is given up to catch a pet
 constexpr int LAST_TURNS = 12;  // tune 2..60: in which any wall that raises the score is built
-constexpr int LAST_BUILDING_TURN = 190;  // tune 120..240
-constexpr int DOG_PATIENCE = 65;  // tune 35..110: turns of waiting for all the dogs at once
+constexpr int LAST_BUILDING_TURN = 220;  // tune 120..260
+constexpr int DOG_PATIENCE = 90;  // tune 35..130: turns of waiting for all the dogs at once
+constexpr int ENTRANTS = 8;  // tune 2..24: plans in each race
+constexpr int RACE_INTERVAL = 25;  // tune 10..100: turns from one race to the next
+constexpr double FIRST_RACE_SHARE = 0.5;  // tune 0.1..0.9: of all the time
+constexpr double HEAD_START = 100;  // tune 0.0..400.0: cells, so that a few lucky rollouts do not replace the plan
 
-constexpr int SIDE = 30, ROW = SIDE + 2, CELLS = ROW * ROW, TURNS = 300, FAR = 9999, DOG = 4;
-constexpr int STEP[4] = {-ROW, ROW, -1, 1}, WEST_END = ROW + 1, EAST_END = ROW + SIDE;
+constexpr double DEADLINE_MS = 0.9 * TIME_LIMIT_MS - 40;  // the turns themselves take time, as does starting on a busy machine
+constexpr int SIDE = 30, ROW = SIDE + 2, TURNS = 300, FAR = 9999, DOG = 4;
+constexpr int STEP[4] = {-ROW, ROW, -1, 1}, NEXT_CLOCKWISE[4] = {1, -1, -ROW, ROW}, ANY_WAY = 15;
+constexpr int WEST_END = ROW + 1, EAST_END = ROW + SIDE;
 constexpr char MOVES[] = "UDLR", BLOCKS[] = "udlr";
-using Distances = std::array<int, CELLS>;
 
-bool blocked[CELLS], planned[CELLS];
-std::vector<int> pets, kinds, people, mouths;
-std::vector<std::vector<int>> walls;
-std::string actions;
+double now_ms() { return 1000.0 * std::clock() / CLOCKS_PER_SEC; }
 
-Distances distances_from(int start) {
-    Distances distance;
-    distance.fill(FAR);
-    std::vector<int> queue{start};
-    distance[start] = 0;
-    for (size_t at = 0; at < queue.size(); at++)
-        for (int step : STEP)
-            if (int cell = queue[at] + step; !blocked[cell] && distance[cell] == FAR)
-                distance[cell] = distance[queue[at]] + 1, queue.push_back(cell);
-    return distance;
-}
-
-struct Region {
-    int cells = 0, pets = 0, people = 0, dogs = 0;
+struct Random {
+    uint64_t state;
+    int below(uint64_t count) { return ((state = state * 6364136223846793005ULL + 1442695040888963407ULL) >> 32) * count >> 32; }
 };
 
-Region region_of(int start) {
-    Distances distance = distances_from(start);
-    Region region{int(CELLS - std::ranges::count(distance, FAR))};
-    for (size_t i = 0; i < pets.size(); i++)
-        if (distance[pets[i]] < FAR) region.pets++, region.dogs += kinds[i] == DOG;
-    for (int person : people) region.people += distance[person] < FAR;
-    return region;
-}
+// A set of cells, with a word for each row and an empty word at each end.
+struct Cells {
+    uint32_t rows[ROW + 2] = {};
 
-double score() {
-    double sum = 0;
-    for (int person : people) {
-        Region region = region_of(person);
-        if (region.people == int(people.size())) return std::ldexp(region.cells, -region.pets);
-        sum += std::ldexp(region.cells, -region.pets) / people.size();
+    Cells() = default;
+    explicit Cells(int cell) { add(cell); }
+    bool has(int cell) const { return rows[cell / ROW + 1] >> cell % ROW & 1; }
+    void add(int cell) { rows[cell / ROW + 1] |= 1u << cell % ROW; }
+    void remove(int cell) { rows[cell / ROW + 1] &= ~(1u << cell % ROW); }
+    // Adds the open neighbours of its cells, and returns whether any was new.
+    bool grow(const Cells& open) {
+        uint32_t added[ROW], any = 0;
+        for (int r = 1; r <= ROW; r++)
+            any |= added[r - 1] = (rows[r] << 1 | rows[r] >> 1 | rows[r - 1] | rows[r + 1]) & open.rows[r] & ~rows[r];
+        for (int r = 1; r <= ROW; r++) rows[r] |= added[r - 1];
+        return any;
     }
-    return sum;
-}
+};
 
-bool may_block(int cell) {
-    auto is_near = [&](int pet) { return pet == cell || std::abs(pet - cell) == 1 || std::abs(pet - cell) == ROW; };
-    return !blocked[cell] && !std::ranges::count(people, cell) && std::ranges::none_of(pets, is_near);
-}
+struct Plan {
+    int pitch = LANE_PITCH, corridor = CORRIDOR;
+    int cells_per_pet = CELLS_PER_PET, last_building_turn = LAST_BUILDING_TURN, dog_patience = DOG_PATIENCE;
+    std::vector<std::vector<int>> walls;
+    std::vector<int> mouths;
+    Cells planned;
+    double total = 0;  // of its rollouts in a race
 
-void plan_walls(bool has_dogs) {
-    auto add = [](int row, int column) { walls.back().push_back(row * ROW + column), planned[row * ROW + column] = true; };
-    for (int outwards : {-1, 1})
-        for (int first = 1; first < SIDE; first += LANE_PITCH) {
-            int wall = first + LANE_PITCH - 1, is_last = wall >= SIDE - 1;
-            walls.emplace_back();
-            mouths.push_back((CORRIDOR + outwards) * ROW + first);
-            for (int column = first + 1; column < (is_last ? SIDE + 1 : wall); column++) add(CORRIDOR + outwards, column);
-            if (is_last) break;
-            for (int row = CORRIDOR + 2 * outwards; row > 2 * has_dogs && row <= SIDE; row += outwards) add(row, wall);
-            for (int column = wall - LANE_PITCH + 1; has_dogs && outwards < 0 && column <= wall; column++)
-                if (column > 1) add(2, column);
-            for (int column = wall + 1; has_dogs && outwards < 0 && wall + LANE_PITCH >= SIDE - 1 && column < SIDE; column++) add(2, column);
+    void lay_out(bool has_dogs) {
+        walls.clear(), mouths.clear(), planned = {};
+        auto add = [&](int row, int column) { walls.back().push_back(row * ROW + column), planned.add(row * ROW + column); };
+        for (int outwards : {-1, 1})
+            for (int first = 1; first < SIDE; first += pitch) {
+                int wall = first + pitch - 1, is_last = wall >= SIDE - 1;
+                walls.emplace_back();
+                mouths.push_back((corridor + outwards) * ROW + first);
+                for (int column = first + 1; column < (is_last ? SIDE + 1 : wall); column++) add(corridor + outwards, column);
+                if (is_last) break;
+                for (int row = corridor + 2 * outwards; row > 2 * has_dogs && row <= SIDE; row += outwards) add(row, wall);
+                int passage_end = wall + pitch >= SIDE - 1 ? SIDE - 1 : wall;
+                for (int column = std::max(first, 2); has_dogs && outwards < 0 && column <= passage_end; column++) add(2, column);
+            }
+    }
+};
+
+struct Pet { int cell, kind, target = -1; };  // a dog's target is a person, and a cat's a cell
+struct Person { int cell, wall = -1, passage_end = 0, goal = 0; char action; };
+struct Region { Cells cells; int size = 0, pets = 0, people = 0, dogs = 0; };
+
+struct Game {
+    Cells open;
+    std::vector<Pet> pets;
+    std::vector<Person> people;
+    Region room;  // that the people share
+    int turn = 0, waited = 0;
+
+    Region region_of(int start) const {
+        Region region{Cells(start)};
+        while (region.cells.grow(open)) {}
+        for (uint32_t row : region.cells.rows) region.size += std::popcount(row);
+        for (const Pet& pet : pets)
+            if (region.cells.has(pet.cell)) region.pets++, region.dogs += pet.kind == DOG;
+        for (const Person& person : people) region.people += region.cells.has(person.cell);
+        return region;
+    }
+
+    // Returns what a cell that has just been blocked leaves of the room. There is no search if its neighbours still meet around it.
+    Region room_without(int cell, const Person& person) const {
+        int pieces = 0;
+        for (int way = 0; way < 4; way++) {
+            int side = cell + STEP[way], next = NEXT_CLOCKWISE[way];
+            pieces += open.has(side) && !(open.has(side + next) && open.has(cell + next));
         }
-}
-
-// Blocks a cell beside a person, if that shuts in pets at a fair price and leaves all the people together.
-// While dogs are free, both ends of the passage must stay as near as they are.
-void catch_pets(int i, bool has_dogs, bool is_late) {
-    auto to_the_ends = [&] { return distances_from(people[i])[WEST_END] + distances_from(people[i])[EAST_END]; };
-    int detour = has_dogs ? to_the_ends() : 0;
-    Region before = region_of(people[i]);
-    double old_score = is_late ? score() : 0;
-    for (int way = 0; way < 4 && before.pets; way++) {
-        int cell = people[i] + STEP[way];
-        if (!may_block(cell)) continue;
-        blocked[cell] = true;
-        Region after = region_of(people[i]);
-        bool is_fair = after.people == before.people && before.cells - after.cells <= CELLS_PER_PET * (before.pets - after.pets);
-        is_fair = is_fair && !(has_dogs && to_the_ends() > detour);
-        if (is_fair || (is_late && score() > 1.02 * old_score)) return void(actions[i] = BLOCKS[way]);
-        blocked[cell] = false;
+        if (pieces > 1) return region_of(person.cell);
+        Region rest = room;
+        return rest.cells.remove(cell), rest.size--, rest;
     }
-}
 
-// Returns the nearest place from which to build a part of a wall and its distance, which is FAR if there is none.
-std::pair<int, int> site_for(const std::vector<int>& wall, const Distances& distance) {
-    std::pair best{FAR, 0};
-    for (int cell : wall)
-        for (int step : STEP)
-            if (int site = cell + step; !blocked[cell] && distance[cell] < FAR && !planned[site] && distance[site] < FAR)
-                best = std::min(best, {distance[site] + 3 * !may_block(cell), site});
-    return best;
-}
-
-// Returns where a builder should go, or 0 if every wall that is left has somebody else.
-int build(int i, std::vector<int>& wall_of) {
-    Distances distance = distances_from(people[i]);
-    if (wall_of[i] < 0 || site_for(walls[wall_of[i]], distance).first == FAR) {
-        std::pair nearest{FAR, -1};
-        for (int wall = 0; wall < int(walls.size()); wall++)
-            if (!std::ranges::count(wall_of, wall)) nearest = std::min(nearest, {site_for(walls[wall], distance).first, wall});
-        if ((wall_of[i] = nearest.second) < 0) return 0;
+    int distance(int from, int to) const {
+        int steps = 0;
+        for (Cells seen(from); !seen.has(to); steps++)
+            if (!seen.grow(open)) return FAR;
+        return steps;
     }
-    for (int way = 0; way < 4 && !planned[people[i]]; way++)
-        if (int cell = people[i] + STEP[way]; planned[cell] && may_block(cell)) {
-            int together = region_of(people[i]).people;
-            blocked[cell] = true;
-            if (region_of(people[i]).people == together) return actions[i] = BLOCKS[way], people[i];
-            blocked[cell] = false;
+
+    // Returns a bit for each direction that leads nearer to the goal.
+    unsigned ways_to(int goal, int from) const {
+        unsigned ways = 0;
+        for (Cells seen(goal); goal != from && open.has(goal);) {
+            for (int way = 0; way < 4; way++) ways |= seen.has(from + STEP[way]) << way;
+            if (ways || !seen.grow(open)) break;
         }
-    return site_for(walls[wall_of[i]], distance).second;
-}
-
-// Closes both ends of the passage if enough dogs are in it, and nobody else.
-void close_the_passage(int dogs_wanted) {
-    int west = std::ranges::find(people, WEST_END) - people.begin(), east = std::ranges::find(people, EAST_END) - people.begin();
-    if (std::max(west, east) == int(people.size()) || !may_block(WEST_END + 1) || !may_block(EAST_END - 1)) return;
-    blocked[WEST_END + 1] = blocked[EAST_END - 1] = true;
-    Region inside = region_of(WEST_END + 2);
-    if (inside.dogs >= dogs_wanted && !inside.people) actions[west] = 'r', actions[east] = 'l';
-    else blocked[WEST_END + 1] = blocked[EAST_END - 1] = false;
-}
-
-// Returns the place in the corridor from which to close the nearest lane that has a pet, or else to wait by a free pet.
-int hunt(int i, std::vector<int>& taken) {
-    Distances distance = distances_from(people[i]);
-    std::pair best{FAR, CORRIDOR * ROW + 1 + int((2 * i + 1) * SIDE / (2 * people.size()))};
-    for (int mouth : mouths) {
-        int post = CORRIDOR * ROW + mouth % ROW, offset = FAR;
-        if (blocked[mouth] || distance[post] == FAR || std::ranges::count(taken, post)) continue;
-        for (int pet : pets)
-            if (int across = pet % ROW - mouth % ROW; distance[pet] < FAR && across >= 0 && across < LANE_PITCH)
-                offset = std::min(offset, (pet / ROW - CORRIDOR) * (mouth / ROW - CORRIDOR) > 1 ? 0 : 12);
-        if (offset < FAR) best = std::min(best, {distance[post] + offset, post});
+        return ways;
     }
-    taken.push_back(best.second);
-    return best.second;
+
+    double score() const {
+        double sum = 0;
+        for (const Person& person : people) {
+            Region region = region_of(person.cell);
+            if (region.people == int(people.size())) return std::ldexp(region.size, -region.pets);
+            sum += std::ldexp(region.size, -region.pets) / people.size();
+        }
+        return sum;
+    }
+
+    bool may_block(int cell) const {
+        auto is_near = [&](int pet) { return pet == cell || std::abs(pet - cell) == 1 || std::abs(pet - cell) == ROW; };
+        return open.has(cell) && !std::ranges::count(people, cell, &Person::cell) && std::ranges::none_of(pets, is_near, &Pet::cell);
+    }
+
+    // Blocks a cell beside a person, if that shuts in pets at a fair price and leaves all the people together.
+    // While dogs are free, both ends of the passage must stay as near as they are.
+    void catch_pets(Person& person, const Plan& plan, bool has_dogs) {
+        auto to_the_ends = [&] { return has_dogs ? distance(person.cell, WEST_END) + distance(person.cell, EAST_END) : 0; };
+        bool is_late = turn >= TURNS - LAST_TURNS;
+        for (int way = 0; way < 4 && room.pets; way++) {
+            int cell = person.cell + STEP[way];
+            if (!may_block(cell)) continue;
+            open.remove(cell);
+            Region rest = room_without(cell, person);
+            bool is_fair = rest.people == room.people && room.size - rest.size <= plan.cells_per_pet * (room.pets - rest.pets);
+            int detour = is_fair ? to_the_ends() : 0;
+            double new_score = is_late ? score() : 0;
+            open.add(cell);
+            if ((is_fair && detour <= to_the_ends()) || (is_late && new_score > 1.02 * score()))
+                return open.remove(cell), room = rest, void(person.action = BLOCKS[way]);
+        }
+    }
+
+    // Gives a person the nearest place from which to build a part of a wanted wall, and returns whether there is one.
+    bool choose_site(Person& person, const Plan& plan, auto is_wanted) {
+        struct Site { int place, cell, wall; };
+        std::vector<Site> sites;
+        for (int wall = 0; wall < int(plan.walls.size()); wall++)
+            if (is_wanted(wall))
+                for (int cell : plan.walls[wall])
+                    for (int step : STEP)
+                        if (room.cells.has(cell) && room.cells.has(cell + step) && !plan.planned.has(cell + step))
+                            sites.push_back({cell + step, cell, wall});
+        person.wall = -1;
+        Cells seen(person.cell);
+        for (int steps = 0, best = FAR; steps < best && !sites.empty(); steps++) {
+            for (auto [place, cell, wall] : sites)
+                if (int cost = seen.has(place) ? steps + 3 * !may_block(cell) : FAR; cost < best)
+                    best = cost, person.goal = place, person.wall = wall;
+            if (!seen.grow(open)) break;
+        }
+        return person.wall >= 0;
+    }
+
+    // A builder finishes one wall, and then takes the nearest that has nobody else.
+    void build(Person& person, const Plan& plan) {
+        auto is_own = [&](int wall) { return wall == person.wall; };
+        auto is_free = [&](int wall) { return !std::ranges::count(people, wall, &Person::wall); };
+        if (!choose_site(person, plan, is_own) && !choose_site(person, plan, is_free)) return;
+        for (int way = 0; way < 4 && !plan.planned.has(person.cell); way++)
+            if (int cell = person.cell + STEP[way]; plan.planned.has(cell) && may_block(cell)) {
+                open.remove(cell);
+                if (Region rest = room_without(cell, person); rest.people == room.people) return room = rest, void(person.action = BLOCKS[way]);
+                open.add(cell);
+            }
+    }
+
+    // Closes both ends of the passage if enough dogs are in it, and nobody else.
+    void close_the_passage(int dogs_wanted) {
+        auto west = std::ranges::find(people, WEST_END, &Person::cell), east = std::ranges::find(people, EAST_END, &Person::cell);
+        if (std::max(west, east) == people.end() || !may_block(WEST_END + 1) || !may_block(EAST_END - 1)) return;
+        open.remove(WEST_END + 1), open.remove(EAST_END - 1);
+        Region inside = region_of(WEST_END + 2);
+        if (inside.dogs >= dogs_wanted && !inside.people) west->action = 'r', east->action = 'l', room = region_of(WEST_END);
+        else open.add(WEST_END + 1), open.add(EAST_END - 1);
+    }
+
+    // Returns a person's end of the passage, which at first is the one that has fewer people.
+    int passage_end_of(Person& person) {
+        if (person.passage_end) return person.passage_end;
+        int west = std::ranges::count(people, WEST_END, &Person::passage_end), east = std::ranges::count(people, EAST_END, &Person::passage_end);
+        return person.passage_end = west < east || (west == east && person.cell % ROW <= SIDE / 2) ? WEST_END : EAST_END;
+    }
+
+    // Returns the place in the corridor from which to close the nearest lane that has a pet, or else to wait by a free pet.
+    int hunt(const Person& person, const Plan& plan) const {
+        int index = &person - people.data();
+        std::pair best{FAR, plan.corridor * ROW + 1 + int((2 * index + 1) * SIDE / (2 * people.size()))};
+        for (int mouth : plan.mouths) {
+            int post = plan.corridor * ROW + mouth % ROW, offset = FAR;
+            if (!open.has(mouth) || !room.cells.has(post) || std::ranges::count(people, post, &Person::goal)) continue;
+            for (const Pet& pet : pets)
+                if (int across = pet.cell % ROW - mouth % ROW; across >= 0 && across < plan.pitch && room.cells.has(pet.cell))
+                    offset = std::min(offset, (pet.cell / ROW - plan.corridor) * (mouth / ROW - plan.corridor) > 1 ? 0 : 12);
+            if (offset < FAR) best = std::min(best, {std::abs(post % ROW - person.cell % ROW) + offset, post});
+        }
+        return best.second;
+    }
+
+    // Chooses and makes this turn's action for each person.
+    void move_people(const Plan& plan) {
+        for (Person& person : people) person.action = '.', person.goal = 0;
+        if (room = region_of(people[0].cell); !room.pets) return;
+        int overdue = waited - plan.dog_patience, dogs = !open.has(WEST_END + 1) || overdue > 25 ? 0 : room.dogs;
+        if (dogs && waited) close_the_passage(overdue < 0 ? dogs : std::max(dogs - overdue / 8 - 1, 1));
+        for (Person& person : people) {
+            if (person.action == '.') catch_pets(person, plan, dogs);
+            if (person.action == '.' && turn < plan.last_building_turn) build(person, plan);
+        }
+        waited += dogs && (turn >= plan.last_building_turn || std::ranges::max(people, {}, &Person::wall).wall < 0);
+        for (Person& person : people) {
+            if (!person.goal) person.goal = dogs ? passage_end_of(person) : hunt(person, plan);
+            if (unsigned ways = person.action == '.' ? ways_to(person.goal, person.cell) : 0)
+                person.action = MOVES[std::countr_zero(ways)], person.cell += STEP[std::countr_zero(ways)];
+        }
+    }
+
+    void simulate(Pet& pet, Random& random) const {
+        auto step = [&](unsigned ways) {
+            int way = random.below(4);
+            while (!(ways >> way & 1) || !open.has(pet.cell + STEP[way])) way = random.below(4);
+            pet.cell += STEP[way];
+        };
+        if (pet.kind < DOG) {
+            for (int steps = 0; steps < pet.kind; steps++) step(ANY_WAY);
+            return;
+        }
+        auto goal = [&] { return pet.kind == DOG ? people[pet.target].cell : pet.target; };
+        for (int tries = 0; tries < 30 && (pet.target < 0 || goal() == pet.cell || !room.cells.has(goal())); tries++)
+            pet.target = random.below(pet.kind == DOG ? people.size() : ROW * ROW);
+        if (unsigned ways = ways_to(goal(), pet.cell)) step(ways);
+        bool has_met = goal() == pet.cell;
+        step(ANY_WAY);
+        if (has_met || goal() == pet.cell) pet.target = -1;
+    }
+};
+
+double roll_out(Game game, const Plan& plan, Random random) {
+    for (; game.turn < TURNS && game.room.pets; game.turn++) {
+        game.move_people(plan);
+        for (Pet& pet : game.pets)
+            if (game.room.cells.has(pet.cell)) game.simulate(pet, random);
+    }
+    return game.score();
 }
 
-void walk(int i, int goal) {
-    Distances distance = distances_from(goal);
-    for (int way = 0; way < 4 && actions[i] == '.'; way++)
-        if (int cell = people[i] + STEP[way]; !blocked[cell] && distance[cell] < distance[people[i]])
-            actions[i] = MOVES[way], people[i] = cell;
+Plan make_variant(Plan plan, const Game& game, int number, Random& random) {
+    if (!game.turn) plan.pitch = 3 + number % 4, plan.corridor += random.below(5) - 2, plan.lay_out(game.room.dogs);
+    else if (number % 3 == 0 && game.room.dogs) plan.dog_patience = game.waited + random.below(80);
+    else if (number % 2) plan.last_building_turn = game.turn + random.below(TURNS - game.turn);
+    else plan.cells_per_pet = 20 + random.below(100);
+    return plan;
+}
+
+// All plans meet the same random futures, and the weaker half drops out after each round.
+Plan race(const Game& game, const Plan& incumbent, Random& random, double until) {
+    std::vector<Plan> plans{incumbent};
+    while (plans.size() < ENTRANTS) plans.push_back(make_variant(incumbent, game, plans.size(), random));
+    for (Plan& plan : plans) plan.total = &plan == plans.data() ? HEAD_START : 0;
+    for (int rounds = std::bit_width(plans.size() - 1); rounds; rounds--) {
+        for (double end = now_ms() + (until - now_ms()) / rounds; now_ms() < end;) {
+            Random future{uint64_t(random.below(1 << 30))};
+            std::vector<double> scores;
+            while (scores.size() < plans.size() && now_ms() < until) scores.push_back(roll_out(game, plans[scores.size()], future));
+            for (size_t i = 0; i < plans.size() && scores.size() == plans.size(); i++) plans[i].total += scores[i];
+        }
+        std::ranges::stable_sort(plans, std::greater(), &Plan::total);
+        plans.resize((plans.size() + 1) / 2);
+    }
+    return plans[0];
 }
 
 int main() {
+    Game game;
     int count, row, column, kind;
-    for (std::scanf("%d", &count); count--; pets.push_back(row * ROW + column), kinds.push_back(kind)) std::scanf("%d %d %d", &row, &column, &kind);
-    for (std::scanf("%d", &count); count--; people.push_back(row * ROW + column)) std::scanf("%d %d", &row, &column);
-    for (int cell = 0; cell < CELLS; cell++) blocked[cell] = cell / ROW % (SIDE + 1) == 0 || cell % ROW % (SIDE + 1) == 0;
-    plan_walls(std::ranges::count(kinds, DOG));
-    count = people.size();
-    std::vector<int> wall_of(count, -1), end_of(count);
-    for (int turn = 0, waited = 0; turn < TURNS; turn++) {
-        actions.assign(count, '.');
-        std::vector<int> goals(count), taken;
-        int dogs = blocked[WEST_END + 1] || waited > DOG_PATIENCE + 25 ? 0 : region_of(people[0]).dogs;
-        if (dogs && waited) close_the_passage(waited < DOG_PATIENCE ? dogs : std::max(dogs - (waited - DOG_PATIENCE) / 8 - 1, 1));
-        for (int i = 0; i < count; i++) {
-            if (actions[i] == '.') catch_pets(i, dogs, turn >= TURNS - LAST_TURNS);
-            if (actions[i] == '.' && turn < LAST_BUILDING_TURN) goals[i] = build(i, wall_of);
-        }
-        bool is_built = turn >= LAST_BUILDING_TURN || std::ranges::max(wall_of) < 0;
-        waited += dogs && is_built;
-        for (int i = 0; i < count; i++) {
-            if (!goals[i] && dogs && !end_of[i]) {
-                int west = std::ranges::count(end_of, WEST_END), east = std::ranges::count(end_of, EAST_END);
-                end_of[i] = west < east || (west == east && people[i] % ROW <= SIDE / 2) ? WEST_END : EAST_END;
-            }
-            walk(i, goals[i] ? goals[i] : dogs ? end_of[i] : hunt(i, taken));
-        }
-        std::puts(actions.c_str()), std::fflush(stdout);
-        for (int& pet : pets) {
+    for (std::scanf("%d", &count); count--; game.pets.push_back({row * ROW + column, kind})) std::scanf("%d %d %d", &row, &column, &kind);
+    for (std::scanf("%d", &count); count--; game.people.push_back({row * ROW + column})) std::scanf("%d %d", &row, &column);
+    for (row = 1; row <= SIDE; row++)
+        for (column = 1; column <= SIDE; column++) game.open.add(row * ROW + column);
+    game.room = game.region_of(WEST_END);
+    Plan plan;
+    plan.lay_out(game.room.dogs);
+    for (Random random{8}; game.turn < TURNS; game.turn++) {
+        double share = game.turn ? std::min(1.0, double(RACE_INTERVAL) / (TURNS - game.turn)) : FIRST_RACE_SHARE;
+        if (game.turn % RACE_INTERVAL == 0 && game.room.pets) plan = race(game, plan, random, now_ms() + share * (DEADLINE_MS - now_ms()));
+        game.move_people(plan);
+        for (const Person& person : game.people) std::putchar(person.action);
+        std::puts(""), std::fflush(stdout);
+        for (Pet& pet : game.pets) {
             char steps[8];
             std::scanf("%7s", steps);
             for (char* step = steps; *step; step++)
-                for (int way = 0; way < 4; way++) pet += (*step == MOVES[way]) * STEP[way];
+                for (int way = 0; way < 4; way++) pet.cell += (*step == MOVES[way]) * STEP[way];
         }
     }
 }
