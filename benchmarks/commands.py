@@ -1,7 +1,7 @@
 """The subcommands of `evolve-bench`."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -96,10 +96,12 @@ def _describe_gain(row: suite.Row) -> str:
     return "none was confirmed" if row.start is not None and row.start == row.evolved else ""
 
 
-def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Text wraps to fit the terminal, and a number stays on one line."""
     table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False, leading=1)
-    for column in table.columns:
+    for index, column in enumerate(table.columns):
         column.overflow = "fold"
+        column.no_wrap = any(isinstance(row[index], int | float) for row in rows)
     for row in rows:
         table.add_row(*(plain(_format_cell(cell)) for cell in row))
     out.print(table)
@@ -107,5 +109,6 @@ def _show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def _format_cell(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.6f}" if abs(cell) < 10 else f"{cell:,.1f}"
+        decimals = 6 if abs(cell) < 10 else 1 if abs(cell) < 1e5 else 0
+        return f"{cell:,.{decimals}f}"
     return "-" if cell in (None, "") else str(cell)

@@ -1,6 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
-from benchmarks import suite
+from benchmarks import commands, suite
 from benchmarks.gain import Gain
 from evolve import api
 from tests.helpers import command, command_json
@@ -12,6 +13,14 @@ def test_one_table_with_the_remedy_for_a_task_that_cannot_run(tmp_path):
     flags = ("--set", "task.compiler=no-such-g++", "--out", tmp_path)
     table = " ".join(command("evolve-bench", "run", "ale:ahc039", *flags, status=1).stdout.split())
     assert all(words in table for words in ("Start Evolved Gain (95%) Best known", "3,780", "not run", "`apt install"))
+
+
+def test_a_long_figure_stays_on_one_line_of_the_table(monkeypatch):
+    words = "built-in judge, held-back local instances, 0.3 s each"
+    row = suite.Row("ale:ahc016", "a case", words, words, 125_622_116.2, 127_077_705.2, "run", Gain(5, -4, 15))
+    monkeypatch.setattr(suite, "run", lambda *_, **__: [row])
+    monkeypatch.setattr(commands.out, "_width", 80)
+    assert {"125,622,116", "127,077,705"} <= set(CliRunner().invoke(commands.cli, ["run"]).output.split())
 
 
 @pytest.mark.slow
