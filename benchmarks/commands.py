@@ -109,6 +109,7 @@ def _show_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> No
 
 def _format_cell(cell: object) -> str:
     if isinstance(cell, float):
-        decimals = 6 if abs(cell) < 10 else 1 if abs(cell) < 1e5 else 0
-        return f"{cell:,.{decimals}f}"
+        if abs(cell) < 10:
+            return f"{cell:.6f}"
+        return f"{cell:,.1f}" if abs(cell) < 100_000 else f"{cell:,.0f}"
     return "-" if cell in (None, "") else str(cell)

@@ -3,8 +3,8 @@
 #endif
 // The people build blind lanes on both sides of a corridor, and close each lane once a pet is inside. Dogs follow
 // people and stay out of the lanes, so they are caught in a passage along the top wall, with people at both its ends.
-// Variants of this plan race through rollouts against simulated pets: other layouts before the first turn, and other
-// prices and waiting times later on.
+// Variants of this plan race through rollouts against simulated pets. Before the first turn they differ in their layout,
+// and later in the room that they give up for a pet, in when they stop building, and in how long they wait for dogs.
 // EVOLVE-BLOCK-START
 #include <algorithm>
 #include <bit>
@@ -23,7 +23,7 @@ constexpr int DOG_PATIENCE = 90;  // tune 35..130: turns of waiting for all the 
 constexpr int ENTRANTS = 8;  // tune 2..24: plans in each race
 constexpr int RACE_INTERVAL = 25;  // tune 10..100: turns from one race to the next
 constexpr double FIRST_RACE_SHARE = 0.5;  // tune 0.1..0.9: of all the time
-constexpr double HEAD_START = 100;  // tune 0.0..400.0: cells, so that a few lucky rollouts do not replace the plan
+constexpr double HEAD_START = 100;  // tune 0.0..400.0: added to the current plan's total, so that a few lucky rollouts do not replace it
 
 constexpr double DEADLINE_MS = 0.9 * TIME_LIMIT_MS - 40;  // the turns themselves take time, as does starting on a busy machine
 constexpr int SIDE = 30, ROW = SIDE + 2, TURNS = 300, FAR = 9999, DOG = 4;
@@ -103,7 +103,8 @@ struct Game {
         return region;
     }
 
-    // Returns what a cell that has just been blocked leaves of the room. There is no search if its neighbours still meet around it.
+    // Returns a person's part of the room, after `cell` has been blocked. If the cell's open neighbours are still joined
+    // through its corners, the room is still whole, and needs no search.
     Region room_without(int cell, const Person& person) const {
         int pieces = 0;
         for (int way = 0; way < 4; way++) {
@@ -112,7 +113,14 @@ struct Game {
         }
         if (pieces > 1) return region_of(person.cell);
         Region rest = room;
-        return rest.cells.remove(cell), rest.size--, rest;
+        rest.cells.remove(cell), rest.size--;
+        return rest;
+    }
+
+    void block(Person& person, int way, const Region& rest) {
+        open.remove(person.cell + STEP[way]);
+        person.action = BLOCKS[way];
+        room = rest;
     }
 
     int distance(int from, int to) const {
@@ -161,8 +169,7 @@ struct Game {
             int detour = is_fair ? to_the_ends() : 0;
             double new_score = is_late ? score() : 0;
             open.add(cell);
-            if ((is_fair && detour <= to_the_ends()) || (is_late && new_score > 1.02 * score()))
-                return open.remove(cell), room = rest, void(person.action = BLOCKS[way]);
+            if ((is_fair && detour <= to_the_ends()) || (is_late && new_score > 1.02 * score())) return block(person, way, rest);
         }
     }
 
@@ -195,8 +202,9 @@ struct Game {
         for (int way = 0; way < 4 && !plan.planned.has(person.cell); way++)
             if (int cell = person.cell + STEP[way]; plan.planned.has(cell) && may_block(cell)) {
                 open.remove(cell);
-                if (Region rest = room_without(cell, person); rest.people == room.people) return room = rest, void(person.action = BLOCKS[way]);
+                Region rest = room_without(cell, person);
                 open.add(cell);
+                if (rest.people == room.people) return block(person, way, rest);
             }
     }
 
@@ -250,6 +258,7 @@ struct Game {
         }
     }
 
+    // Moves a pet for one turn, by the rules of its kind.
     void simulate(Pet& pet, Random& random) const {
         auto step = [&](unsigned ways) {
             int way = random.below(4);
@@ -291,13 +300,15 @@ Plan make_variant(Plan plan, const Game& game, int number, Random& random) {
 Plan race(const Game& game, const Plan& incumbent, Random& random, double until) {
     std::vector<Plan> plans{incumbent};
     while (plans.size() < ENTRANTS) plans.push_back(make_variant(incumbent, game, plans.size(), random));
-    for (Plan& plan : plans) plan.total = &plan == plans.data() ? HEAD_START : 0;
+    for (Plan& plan : plans) plan.total = 0;
+    plans[0].total = HEAD_START;
     for (int rounds = std::bit_width(plans.size() - 1); rounds; rounds--) {
         for (double end = now_ms() + (until - now_ms()) / rounds; now_ms() < end;) {
             Random future{uint64_t(random.below(1 << 30))};
             std::vector<double> scores;
             while (scores.size() < plans.size() && now_ms() < until) scores.push_back(roll_out(game, plans[scores.size()], future));
-            for (size_t i = 0; i < plans.size() && scores.size() == plans.size(); i++) plans[i].total += scores[i];
+            if (scores.size() < plans.size()) break;  // the time ran out before every plan had met this future
+            for (size_t i = 0; i < plans.size(); i++) plans[i].total += scores[i];
         }
         std::ranges::stable_sort(plans, std::greater(), &Plan::total);
         plans.resize((plans.size() + 1) / 2);
